@@ -1,0 +1,61 @@
+#include "app/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+
+#include "app/cli/command.h"
+#include "app/cli/output.h"
+
+namespace flatlens::cli {
+namespace {
+
+std::vector<Command> allCommands() {
+  return {
+      infoCommand(),
+      editCommand(),
+  };
+}
+
+void addArgument(CLI::App& parser, const Argument& argument) {
+  CLI::Option* option = std::visit(
+      [&]<typename T>(T* target) {
+        if constexpr (std::is_same_v<T, bool>)
+          return parser.add_flag(argument.names, *target, argument.help);
+        else
+          return parser.add_option(argument.names, *target, argument.help)->type_name(argument.valueName);
+      },
+      argument.target);
+  option->required(argument.required);
+  if (option->nonpositional()) option->allow_extra_args(false);
+}
+
+ExitStatus parseAndRun(int argc, char** argv) {
+  CLI::App parser("Opens, runs, debugs and edits TFLite and Circle models.", "flatlens");
+  parser.set_version_flag("--version", "flatlens " FLATLENS_VERSION);
+  parser.require_subcommand(1);
+  const std::vector<Command> commands = allCommands();
+  for (const Command& command : commands) {
+    CLI::App* subparser = parser.add_subcommand(command.name, command.summary)->footer(command.footer);
+    for (const Argument& argument : command.arguments) addArgument(*subparser, argument);
+  }
+  try {
+    parser.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return parser.exit(error) == 0 ? ExitStatus::Fine : ExitStatus::Trouble;
+  }
+  return std::ranges::find(commands, parser.get_subcommands().front()->get_name(), &Command::name)->run();
+}
+
+}  // namespace
+
+int runCommandLine(int argc, char** argv) {
+  try {
+    return static_cast<int>(parseAndRun(argc, argv));
+  } catch (const std::bad_alloc&) {
+    printMessage("out of memory");
+  } catch (const std::exception& error) {
+    printMessage(error.what());
+  }
+  return static_cast<int>(ExitStatus::Trouble);
+}
+
+}  // namespace flatlens::cli

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace flatlens::cli {
+
+/// Runs the subcommand that the arguments name, and returns the exit status.
+int runCommandLine(int argc, char** argv);
+
+}  // namespace flatlens::cli

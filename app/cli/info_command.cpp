@@ -1,0 +1,164 @@
+#include "app/cli/command.h"
+#include "app/cli/output.h"
+#include "core/base/text.h"
+#include "core/base/zip.h"
+#include "core/formats/model_file.h"
+#include "core/model/real_values.h"
+#include "core/model/references.h"
+
+namespace flatlens::cli {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+std::map<std::string, int64_t> countOperators(const Model& model) {
+  std::map<std::string, int64_t> counts;
+  for (const SubgraphId id : model.subgraphs.ids()) {
+    const Subgraph& subgraph = model.subgraphs[id];
+    for (const OperatorId op : subgraph.order) ++counts[subgraph.operators[op].type()];
+  }
+  return counts;
+}
+
+/// A damaged archive does not keep the rest of the model from being described.
+std::vector<ZipMember> packedFiles(const Model& model) {
+  try {
+    if (!model.appendix.archive.empty()) return readZip(model.appendix.archive);
+  } catch (const Error& error) {
+    printMessage(fmt::format("the packed files are not listed: {}", error.what()));
+  }
+  return {};
+}
+
+Json portsJson(const Model& model, SubgraphId subgraph, const std::vector<TensorId>& ids) {
+  Json ports = Json::array();
+  for (const TensorId id : ids) {
+    const Tensor* tensor = model.find(TensorRef{subgraph, id});
+    if (!tensor) {
+      ports.push_back(nullptr);
+      continue;
+    }
+    Json port{{"name", tensor->name},
+              {"type", typeName(tensor->type)},
+              {"shape", tensor->shape},
+              {"tensor", referenceText(TensorRef{subgraph, id})}};
+    if (!tensor->shapeSignature.empty()) port["shape_signature"] = tensor->shapeSignature;
+    if (const Quantization& quantization = tensor->quantization; quantization.isAffine())
+      port["quantization"] = {
+          {"scale", quantization.scales}, {"zero_point", quantization.zeroPoints}, {"axis", quantization.axis}};
+    ports.push_back(std::move(port));
+  }
+  return ports;
+}
+
+Json signatureJson(const Signature& signature) {
+  const auto entries = [&](const std::vector<SignatureEntry>& list) {
+    Json named = Json::object();
+    for (const SignatureEntry& entry : list)
+      named[entry.name] = referenceText(TensorRef{signature.subgraph, entry.tensor});
+    return named;
+  };
+  return {{"key", signature.key},
+          {"subgraph", signature.subgraph.value},
+          {"inputs", entries(signature.inputs)},
+          {"outputs", entries(signature.outputs)}};
+}
+
+size_t metadataSize(const Model& model, const Metadata& entry) {
+  const Buffer* buffer = model.buffers.find(entry.buffer);
+  return buffer ? buffer->data.size() : 0;
+}
+
+Json infoJson(const ModelFile& file) {
+  const Model& model = *file.model;
+  Json info{
+      {"format", formatName(model.format)}, {"bytes", file.bytes.size()}, {"description", model.description},
+      {"op_counts", countOperators(model)}, {"subgraphs", Json::array()}, {"signatures", Json::array()},
+      {"metadata", Json::array()},          {"files", Json::array()},     {"unknown_content", model.unknownContent}};
+  for (const SubgraphId id : model.subgraphs.ids()) {
+    const Subgraph& subgraph = model.subgraphs[id];
+    info["subgraphs"].push_back({{"name", subgraph.name},
+                                 {"operators", subgraph.order.size()},
+                                 {"tensors", subgraph.tensors.size()},
+                                 {"inputs", portsJson(model, id, subgraph.inputs)},
+                                 {"outputs", portsJson(model, id, subgraph.outputs)}});
+  }
+  for (const Signature& signature : model.signatures) info["signatures"].push_back(signatureJson(signature));
+  for (const Metadata& entry : model.metadata)
+    info["metadata"].push_back({{"name", entry.name}, {"bytes", metadataSize(model, entry)}});
+  for (const ZipMember& member : packedFiles(model))
+    info["files"].push_back({{"name", member.name}, {"bytes", member.content.size()}});
+  return info;
+}
+
+void printSubgraph(const Model& model, SubgraphId id) {
+  const Subgraph& subgraph = model.subgraphs[id];
+  fmt::print("\n{}: {}, {}\n", describe(model, id), counted(subgraph.order.size(), "operator"),
+             counted(subgraph.tensors.size(), "tensor"));
+  Rows rows;
+  const auto addPorts = [&](const std::string& side, const std::vector<TensorId>& ports) {
+    for (const TensorId port : ports) {
+      if (const Tensor* tensor = subgraph.tensors.find(port))
+        rows.push_back({side, describe(model, TensorRef{id, port}),
+                        typeName(tensor->type) +
+                            shapeText(tensor->shapeSignature.empty() ? tensor->shape : tensor->shapeSignature),
+                        quantizationFormula(tensor->quantization)});
+      else
+        rows.push_back({side, "(no such tensor)"});
+    }
+  };
+  addPorts("input", subgraph.inputs);
+  addPorts("output", subgraph.outputs);
+  printTable(rows);
+}
+
+void printSection(std::string_view title, const Rows& rows) {
+  if (rows.empty()) return;
+  fmt::print("\n{}\n", title);
+  printTable(rows);
+}
+
+void printInfo(const ModelFile& file) {
+  const Model& model = *file.model;
+  fmt::print("{} model, {}\n", formatName(model.format), byteSizeText(file.bytes.size()));
+  if (!model.description.empty()) fmt::print("{}\n", printable(model.description));
+  for (const SubgraphId id : model.subgraphs.ids()) printSubgraph(model, id);
+
+  Rows operators, signatures, metadata, files, unknown;
+  for (const auto& [type, count] : countOperators(model)) operators.push_back({printable(type), std::to_string(count)});
+  for (const Signature& signature : model.signatures)
+    signatures.push_back({printable(signature.key), describe(model, signature.subgraph)});
+  for (const Metadata& entry : model.metadata)
+    metadata.push_back({printable(entry.name), byteSizeText(metadataSize(model, entry))});
+  for (const ZipMember& member : packedFiles(model))
+    files.push_back({printable(member.name), byteSizeText(member.content.size())});
+  for (const std::string& place : model.unknownContent) unknown.push_back({place});
+  printSection("operators", operators);
+  printSection("signatures", signatures);
+  printSection("metadata", metadata);
+  printSection("packed files", files);
+  printSection("content newer than flatlens", unknown);
+}
+
+}  // namespace
+
+Command infoCommand() {
+  struct Options {
+    std::string model;
+    bool json = false;
+  };
+  const auto options = std::make_shared<Options>();
+  return {"info",
+          "Describe a model: subgraphs, inputs and outputs, operators, metadata",
+          {{"MODEL", &options->model, "FILE", "The model", true}, {"--json", &options->json, "", "Print JSON"}},
+          [options] {
+            const ModelFile file = openModelFile(options->model);
+            if (options->json)
+              printJson(infoJson(file));
+            else
+              printInfo(file);
+            return ExitStatus::Fine;
+          }};
+}
+
+}  // namespace flatlens::cli

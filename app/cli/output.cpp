@@ -1,0 +1,31 @@
+#include "app/cli/output.h"
+
+#include <fmt/format.h>
+
+namespace flatlens::cli {
+
+void printJson(const Json& json) {
+  fmt::print("{}\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
+  std::fflush(stdout);
+}
+
+void printMessage(std::string_view message) {
+  std::fflush(stdout);
+  fmt::print(stderr, "flatlens: {}\n", message);
+}
+
+void printTable(const std::vector<std::vector<std::string>>& rows, int indent) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  for (const auto& row : rows) {
+    std::string line(indent, ' ');
+    for (size_t column = 0; column < row.size(); ++column) line += fmt::format("{:<{}}  ", row[column], widths[column]);
+    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+}  // namespace flatlens::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nlohmann/json.hpp>
+
+namespace flatlens::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// One line on standard output. Bytes that are not UTF-8 become U+FFFD.
+void printJson(const Json& json);
+
+/// "flatlens: message" on standard error.
+void printMessage(std::string_view message);
+
+/// Rows on standard output, indented, with aligned columns.
+void printTable(const std::vector<std::vector<std::string>>& rows, int indent = 2);
+
+}  // namespace flatlens::cli

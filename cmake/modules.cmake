@@ -1,0 +1,48 @@
+# Headers are precompiled once per layer. The owner of each is an empty library that others reuse.
+function(flatlens_precompiled_headers name)
+  cmake_parse_arguments(ARG "" "" "HEADERS;USES;OPTIONS" ${ARGN})
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  add_library(${name}_flags INTERFACE)
+  target_link_libraries(${name}_flags INTERFACE ${ARG_USES})
+  set_target_properties(${name} PROPERTIES FLATLENS_OPTIONS "${ARG_OPTIONS}")
+  target_compile_options(${name} PRIVATE ${ARG_OPTIONS})
+  target_link_libraries(${name} PRIVATE ${name}_flags)
+  list(TRANSFORM ARG_HEADERS REPLACE "(.+)" "<\\1>")
+  target_precompile_headers(${name} PRIVATE ${ARG_HEADERS})
+endfunction()
+
+function(flatlens_use_precompiled_headers target headers)
+  get_target_property(options ${headers} FLATLENS_OPTIONS)
+  target_compile_options(${target} PRIVATE ${options})
+  target_link_libraries(${target} PRIVATE ${headers}_flags)
+  target_precompile_headers(${target} REUSE_FROM ${headers})
+endfunction()
+
+# Makes every source file under `folder` into the library `target`. Its headers are published through a folder of
+# links of its own, so including a module that is not listed in USES fails to compile.
+function(flatlens_module target folder)
+  cmake_parse_arguments(ARG "MOC" "HEADERS" "USES;PRIVATE;EXCLUDE" ${ARGN})
+  set(source ${PROJECT_SOURCE_DIR}/${folder})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${source}/*.cpp ${source}/*.h)
+  foreach(pattern ${ARG_EXCLUDE})
+    list(FILTER files EXCLUDE REGEX ${pattern})
+  endforeach()
+  add_library(${target} STATIC ${files})
+
+  set(published ${PROJECT_BINARY_DIR}/include/${target})
+  cmake_path(GET folder PARENT_PATH parent)
+  file(MAKE_DIRECTORY ${published}/${parent})
+  file(CREATE_LINK ${source} ${published}/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC ${published})
+
+  target_link_libraries(${target} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
+  set_target_properties(${target} PROPERTIES AUTOMOC ${ARG_MOC} OPTIMIZE_DEPENDENCIES ON)
+  if(ARG_HEADERS)
+    flatlens_use_precompiled_headers(${target} ${ARG_HEADERS})
+  endif()
+endfunction()
+
+set(FLATLENS_STANDARD_HEADERS algorithm array atomic chrono cmath complex cstdint cstring functional limits map memory
+    mutex numeric optional set span stdexcept stop_token string string_view unordered_map unordered_set variant vector
+    fmt/format.h)

@@ -1,0 +1,26 @@
+flatlens_precompiled_headers(core_headers HEADERS ${FLATLENS_STANDARD_HEADERS} USES fmt::fmt)
+
+function(core_module name)
+  flatlens_module(core_${name} core/${name} HEADERS core_headers ${ARGN})
+endfunction()
+
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
+
+core_module(base USES fmt::fmt Threads::Threads PRIVATE Qt6::Core PkgConfig::LIBZIP)
+
+find_package(FlatBuffers REQUIRED)
+core_module(schema USES core_base flatbuffers::flatbuffers)
+include(schema/compile_declarations.cmake)
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+core_module(model USES core_schema PRIVATE Eigen3::Eigen)
+
+core_module(formats USES core_model)
+
+core_module(ops USES core_model)
+
+core_module(kernels USES core_ops)
+
+core_module(runtime USES core_kernels)
+
+core_module(edit USES core_ops core_formats)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/base/bytes.h"
+#include "core/base/progress.h"
+
+// Paths are UTF-8 throughout core.
+namespace flatlens {
+
+Bytes readFile(const std::string& path);
+
+/// UTF-8 text with "\n" line ends, from a file in UTF-8 or in the encoding that its byte-order mark names.
+std::string decodeText(const Bytes& bytes);
+
+/// Writes the pieces one after the other, atomically: on any failure an existing file stays as it was.
+void writeFile(const std::string& path, std::span<const Bytes> pieces, const Progress& progress = {});
+void writeFile(const std::string& path, const Bytes& content);
+
+}  // namespace flatlens

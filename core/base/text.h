@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace flatlens {
+
+/// These take the whole text and ignore the locale. They fail with a message that quotes it.
+int64_t parseInteger(std::string_view text);
+double parseReal(std::string_view text);
+
+/// Empty pieces are kept, but an empty text has no pieces.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string_view trimmed(std::string_view text);
+
+/// A model's own text made safe for a terminal or a one-line label: control characters become escapes such as \x1b.
+std::string printable(std::string_view text);
+
+/// "1 operator", "2 operators".
+std::string counted(uint64_t count, std::string_view noun);
+/// "512 B", "1.5 KiB", "3.2 MiB".
+std::string byteSizeText(uint64_t bytes);
+
+}  // namespace flatlens

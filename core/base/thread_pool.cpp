@@ -1,0 +1,51 @@
+#include "core/base/thread_pool.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace flatlens {
+
+ThreadPool::ThreadPool(int threadCount) : threadCount_(std::max(threadCount, 1)) {
+  for (int share = 1; share < threadCount_; ++share) workers_.emplace_back([this, share] { serve(share); });
+}
+
+ThreadPool::~ThreadPool() {
+  work_ = nullptr;
+  ++generation_;
+  generation_.notify_all();
+}
+
+void ThreadPool::forRanges(int64_t count, const RangeWork& work) {
+  if (count <= 0) return;
+  if (threadCount_ == 1 || count == 1) return work(0, count);
+  work_ = &work;
+  count_ = count;
+  busy_ = threadCount_ - 1;
+  ++generation_;
+  generation_.notify_all();
+  runShare(0);
+  while (const int busy = busy_) busy_.wait(busy);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void ThreadPool::serve(int share) {
+  for (int seen = 0;; ++seen) {
+    generation_.wait(seen);
+    if (work_ == nullptr) return;
+    runShare(share);
+    if (--busy_ == 0) busy_.notify_one();
+  }
+}
+
+void ThreadPool::runShare(int share) {
+  const int64_t begin = count_ * share / threadCount_;
+  const int64_t end = count_ * (share + 1) / threadCount_;
+  try {
+    if (begin < end) (*work_)(begin, end);
+  } catch (...) {
+    const std::lock_guard lock(failureMutex_);
+    failure_ = std::current_exception();
+  }
+}
+
+}  // namespace flatlens

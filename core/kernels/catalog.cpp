@@ -1,0 +1,30 @@
+#include <algorithm>
+
+#include "core/kernels/reference/families.h"
+
+namespace flatlens {
+
+const std::vector<Kernel>& referenceKernels() {
+  static const std::vector<Kernel> all = [] {
+    std::vector<Kernel> kernels;
+    for (const auto family : {
+             stateKernels,
+         })
+      std::ranges::copy(family(), std::back_inserter(kernels));
+    std::ranges::sort(kernels, {}, &Kernel::type);
+    return kernels;
+  }();
+  return all;
+}
+
+const Kernel* findReferenceKernel(std::string_view type) {
+  const std::vector<Kernel>& all = referenceKernels();
+  const auto found = std::ranges::lower_bound(all, type, {}, &Kernel::type);
+  return found != all.end() && found->type == type ? &*found : nullptr;
+}
+
+Evaluate prepareKernel(const KernelSetup& setup, KernelSet /*kernels*/) {
+  return findReferenceKernel(setup.op().type())->prepare(setup);
+}
+
+}  // namespace flatlens

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "core/model/model.h"
+
+// How people and scripts name entities: op:12 and t:5 in subgraph 0, op:2:12 and t:2:5 in subgraph 2.
+namespace flatlens {
+
+/// Always the long form.
+std::string referenceText(TensorRef ref);
+std::string referenceText(OperatorRef ref);
+
+/// For messages: "t:0:5 'input'", "op:0:12 (CONV_2D)", "subgraph 2 'body'".
+std::string describe(const Model& model, TensorRef ref);
+std::string describe(const Model& model, OperatorRef ref);
+std::string describe(const Model& model, SubgraphId id);
+
+/// Takes a reference or a name. Fails when there is no such tensor, or several of that name.
+TensorRef resolveTensor(const Model& model, std::string_view text);
+OperatorRef resolveOperator(const Model& model, std::string_view text);
+const Signature& resolveSignature(const Model& model, std::string_view key);
+
+}  // namespace flatlens

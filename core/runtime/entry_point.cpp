@@ -1,0 +1,35 @@
+#include "core/runtime/entry_point.h"
+
+#include "core/model/references.h"
+
+namespace flatlens {
+namespace {
+
+std::vector<Port> portsOf(const Model& model, SubgraphId subgraph, const std::vector<TensorId>& tensors,
+                          const std::vector<SignatureEntry>& names) {
+  std::vector<Port> ports;
+  for (const TensorId id : tensors) {
+    const Tensor* tensor = model.find(TensorRef{subgraph, id});
+    if (!tensor) fail("an input or output of {} names no tensor", describe(model, subgraph));
+    const auto named = std::ranges::find(names, id, &SignatureEntry::tensor);
+    ports.push_back({{subgraph, id}, tensor->name, named != names.end() ? named->name : ""});
+  }
+  return ports;
+}
+
+Signature mainSignature(const Model& model) {
+  const SubgraphId main = model.mainSubgraph();
+  const auto found = std::ranges::find(model.signatures, main, &Signature::subgraph);
+  return found != model.signatures.end() ? *found : Signature{.subgraph = main};
+}
+
+}  // namespace
+
+EntryPoint findEntryPoint(const Model& model, std::string_view key) {
+  const Signature signature = key.empty() ? mainSignature(model) : resolveSignature(model, key);
+  const Subgraph& subgraph = model.subgraphs[signature.subgraph];
+  return {signature.subgraph, signature.key, portsOf(model, signature.subgraph, subgraph.inputs, signature.inputs),
+          portsOf(model, signature.subgraph, subgraph.outputs, signature.outputs)};
+}
+
+}  // namespace flatlens

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/model/model.h"
+
+namespace flatlens {
+
+/// An input or output of an entry point.
+struct Port {
+  TensorRef tensor;
+  std::string tensorName;
+  std::string signatureName;  ///< empty when no signature names it
+
+  const std::string& name() const { return signatureName.empty() ? tensorName : signatureName; }
+};
+
+/// Where an invocation starts. Ports are in the subgraph's order, which is that of `Machine::start`.
+struct EntryPoint {
+  SubgraphId subgraph;
+  std::string signature;  ///< empty when it has none
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+/// That of a signature, or without one the main subgraph. Fails on an unknown key, listing the known ones.
+EntryPoint findEntryPoint(const Model& model, std::string_view signature = {});
+
+}  // namespace flatlens

@@ -1,0 +1,173 @@
+#include "core/runtime/machine.h"
+
+#include "core/model/references.h"
+#include "core/runtime/plans.h"
+
+namespace flatlens {
+namespace {
+
+/// Zero in real terms for INT8, zero bytes for every other type, as in LiteRT.
+Array initialVariableValue(const Tensor& tensor) {
+  Array value = Array::zeros(tensor.arrayType());
+  if (tensor.type == ElementType::Int8)
+    std::ranges::fill(value.writable<int8_t>(), static_cast<int8_t>(tensor.quantization.zeroPoint()));
+  return value;
+}
+
+void requireTypeOf(const Model& model, TensorRef ref, const ArrayPtr& value) {
+  require(value != nullptr, "no value is given for {}", referenceText(ref));
+  if (memoryType(value->type()) != memoryType(model[ref].type))
+    fail("{} is {} but is given {}", describe(model, ref), model[ref].type, value->type());
+}
+
+}  // namespace
+
+Machine::Machine(ModelPtr model, RunOptions options)
+    : model_(std::move(model)),
+      options_(std::move(options)),
+      plans_(std::make_unique<Plans>(*model_, options_)),
+      threads_(options_.threads) {}
+
+Machine::~Machine() = default;
+
+OperatorRef Machine::operatorAt(const Frame& frame) const {
+  const std::vector<OperatorId>& order = model_->subgraphs[frame.subgraph].order;
+  return {frame.subgraph, frame.position < order.size() ? order[frame.position] : OperatorId()};
+}
+
+template <typename Action>
+void Machine::advance(Action action) {
+  try {
+    action();
+    while (!finished() && !operatorAt(state_.frames.back()).id) leaveFrame();
+  } catch (const Error& error) {
+    // A frame that cannot be left is its caller's failure.
+    for (auto frame = state_.frames.rbegin(); frame != state_.frames.rend(); ++frame)
+      if (const OperatorRef op = operatorAt(*frame); op.id)
+        throw RunError(op, fmt::format("{}: {}", describe(*model_, op), error.what()));
+    throw RunError({}, error.what());
+  }
+}
+
+void Machine::start(SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
+  state_.frames = {makeFrame(entry, inputs)};
+  state_.lastCalls.clear();
+  state_.outputs.clear();
+  state_.steps = 0;
+  state_.loopRounds = 0;
+  advance([] {});
+}
+
+void Machine::step() {
+  require(!finished(), "the run has finished");
+  advance([&] {
+    Frame& frame = state_.frames.back();
+    if (!operatorAt(frame).id) return;
+    if ((*plans_)[frame.subgraph].operators[frame.position].spec->category == Category::Control)
+      enterCall(frame);
+    else
+      compute(frame);
+    ++state_.steps;
+  });
+}
+
+void Machine::run(const std::stop_token& stop) {
+  while (!finished() && !stop.stop_requested()) step();
+}
+
+const std::vector<ArrayPtr>& Machine::invoke(SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
+  start(entry, inputs);
+  run();
+  return state_.outputs;
+}
+
+void Machine::supplyOutputs(const std::vector<ArrayPtr>& outputs) {
+  require(!finished(), "the run has finished");
+  advance([&] {
+    finishOperator(state_.frames.back(), outputs);
+    ++state_.steps;
+  });
+}
+
+void Machine::finishOperator(Frame& frame, std::span<const ArrayPtr> outputs) {
+  const OperatorRef ref = operatorAt(frame);
+  const std::vector<TensorId>& targets = (*model_)[ref].outputs;
+  require(outputs.size() == targets.size(), "it has {} outputs but gets {} values", targets.size(), outputs.size());
+  for (size_t i = 0; i < targets.size(); ++i)
+    if (targets[i]) requireTypeOf(*model_, {frame.subgraph, targets[i]}, outputs[i]);
+
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (!targets[i]) continue;
+    const TensorRef target{frame.subgraph, targets[i]};
+    ((*model_)[target].isVariable ? state_.resources.variableTensors[target] : frame.values[target.id.value]) =
+        outputs[i];
+  }
+  for (const TensorId tensor : (*plans_)[frame.subgraph].operators[frame.position].lastReads)
+    frame.values[tensor.value].reset();
+  ++frame.position;
+}
+
+Frame Machine::makeFrame(SubgraphId id, const std::vector<ArrayPtr>& arguments) const {
+  const Subgraph& subgraph = model_->subgraphs[id];
+  if (arguments.size() != subgraph.inputs.size())
+    fail("{} takes {} inputs but is given {}", describe(*model_, id), subgraph.inputs.size(), arguments.size());
+  Frame frame{.subgraph = id, .values = std::vector<ArrayPtr>(subgraph.tensors.idLimit())};
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    requireTypeOf(*model_, {id, subgraph.inputs[i]}, arguments[i]);
+    frame.values[subgraph.inputs[i].value] = arguments[i];
+  }
+  return frame;
+}
+
+ArrayPtr Machine::lookUp(SubgraphId subgraph, const std::vector<ArrayPtr>* values, TensorId id) const {
+  const TensorRef ref{subgraph, id};
+  const Tensor& tensor = (*model_)[ref];
+  if (tensor.isVariable)
+    if (const auto written = state_.resources.variableTensors.find(ref);
+        written != state_.resources.variableTensors.end())
+      return written->second;
+  if (values && (*values)[id.value]) return (*values)[id.value];
+  if (const auto replaced = state_.replacedConstants.find(ref); replaced != state_.replacedConstants.end())
+    return replaced->second;
+  if (ArrayPtr constant = plans_->constant(ref)) return constant;
+  return tensor.isVariable ? share(initialVariableValue(tensor)) : nullptr;
+}
+
+ArrayPtr Machine::read(const Frame& frame, TensorId id) const {
+  if (ArrayPtr value = lookUp(frame.subgraph, &frame.values, id)) return value;
+  const TensorRef ref{frame.subgraph, id};
+  const Tensor& tensor = (*model_)[ref];
+  // A constant without elements has no bytes to be recognised by.
+  if (elementCount(tensor.shape) == 0) return share(Array::zeros(tensor.arrayType()));
+  fail("{} is read before anything gives it a value", describe(*model_, ref));
+}
+
+std::vector<ArrayPtr> Machine::read(const Frame& frame, std::span<const TensorId> tensors) const {
+  std::vector<ArrayPtr> values;
+  values.reserve(tensors.size());
+  for (const TensorId tensor : tensors) values.push_back(tensor ? read(frame, tensor) : nullptr);
+  return values;
+}
+
+ArrayPtr Machine::value(TensorRef tensor) const {
+  const auto frame = std::ranges::find(state_.frames.rbegin(), state_.frames.rend(), tensor.subgraph, &Frame::subgraph);
+  if (frame != state_.frames.rend()) return lookUp(tensor.subgraph, &frame->values, tensor.id);
+  const auto last = state_.lastCalls.find(tensor.subgraph);
+  return lookUp(tensor.subgraph, last != state_.lastCalls.end() ? last->second.get() : nullptr, tensor.id);
+}
+
+void Machine::setValue(TensorRef ref, ArrayPtr value) {
+  requireTypeOf(*model_, ref, value);
+  const Tensor& tensor = (*model_)[ref];
+  if (tensor.isVariable) {
+    state_.resources.variableTensors[ref] = std::move(value);
+  } else if (model_->isConstant(tensor)) {
+    state_.replacedConstants[ref] = std::move(value);
+  } else {
+    const auto frame = std::ranges::find(state_.frames.rbegin(), state_.frames.rend(), ref.subgraph, &Frame::subgraph);
+    if (frame == state_.frames.rend()) fail("{} is not being run", describe(*model_, ref.subgraph));
+    frame->values[ref.id.value] = std::move(value);
+  }
+}
+
+}  // namespace flatlens

@@ -1,0 +1,32 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+# Two executables hold all tests, since linking and start-up are paid per executable.
+flatlens_precompiled_headers(test_headers HEADERS ${FLATLENS_STANDARD_HEADERS} random QtTest/QtTest
+                             USES fmt::fmt Qt6::Test OPTIONS -O0)
+flatlens_precompiled_headers(gui_test_headers HEADERS ${FLATLENS_STANDARD_HEADERS} random QtWidgets/QtWidgets QtTest/QtTest
+                             USES fmt::fmt Qt6::Test Qt6::Widgets OPTIONS -O0)
+
+flatlens_module(test_support tests/support HEADERS test_headers USES core_formats core_runtime Qt6::Test)
+set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
+                            "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+# Makes one executable of the files under `folder`, and one CTest entry of each *_test.cpp among them.
+function(flatlens_tests folder headers)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
+  add_executable(${folder}_tests ${files})
+  target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
+  flatlens_use_precompiled_headers(${folder}_tests ${headers})
+  set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON)
+  add_dependencies(${folder}_tests flatlens)
+  list(FILTER files INCLUDE REGEX "_test\\.cpp$")
+  foreach(file ${files})
+    cmake_path(GET file STEM name)
+    add_test(NAME ${name} COMMAND ${folder}_tests ${name})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
+  endforeach()
+endfunction()
+
+get_directory_property(core_modules DIRECTORY ${PROJECT_SOURCE_DIR}/core BUILDSYSTEM_TARGETS)
+list(FILTER core_modules INCLUDE REGEX "^core_")
+list(REMOVE_ITEM core_modules core_headers core_headers_flags)
+flatlens_tests(core test_headers ${core_modules} nlohmann_json::nlohmann_json)
