@@ -2,7 +2,7 @@
 function(flatlens_precompiled_headers name)
   cmake_parse_arguments(ARG "" "" "HEADERS;USES;OPTIONS" ${ARGN})
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
-  add_library(${name} OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
   add_library(${name}_flags INTERFACE)
   target_link_libraries(${name}_flags INTERFACE ${ARG_USES})
   set_target_properties(${name} PROPERTIES FLATLENS_OPTIONS "${ARG_OPTIONS}")

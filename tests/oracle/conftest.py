@@ -1,0 +1,33 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def binary():
+    return ROOT / "build" / "flatlens"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder with the corpus and the acceptance suites."""
+    folder = Path(os.environ.get("FLATLENS_SHARED", ROOT.parent / "shared"))
+    if not (folder / "corpus").is_dir():
+        pytest.skip(f"there is no corpus in {folder}")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def flatlens(binary):
+    """Runs the program, checks its exit status and returns the finished process."""
+
+    def run(*arguments, status=0):
+        done = subprocess.run([binary, *map(str, arguments)], capture_output=True, text=True, errors="replace")
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run

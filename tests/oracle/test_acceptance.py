@@ -1,0 +1,17 @@
+import subprocess
+import sys
+
+import pytest
+
+SUITES = [
+    "read real ops large --only *.tflite",
+    "read real --only *.circle",
+    "rewrite real ops large",
+]
+
+
+@pytest.mark.parametrize("arguments", SUITES)
+def test_suite_passes(shared, binary, arguments):
+    command = [sys.executable, shared / "accept" / "accept", *arguments.split(), "--binary", binary]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
