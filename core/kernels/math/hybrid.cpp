@@ -1,0 +1,73 @@
+#include "core/kernels/math/hybrid.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace flatlens {
+namespace {
+
+/// NaN gives `lowest`, as LiteRT's conversion does on x86.
+int8_t roundedByte(float value, float lowest) {
+  const float rounded = std::round(value);
+  return static_cast<int8_t>(rounded > lowest ? std::min(rounded, 127.0F) : lowest);
+}
+
+RowScale asymmetricRowScale(double lowest, double highest) {
+  const double scale = (highest - lowest) / 255;
+  const bool fromLowest = 128 + std::abs(lowest / scale) < 127 + std::abs(highest / scale);
+  const double zeroPoint = fromLowest ? -128 - lowest / scale : 127 - highest / scale;
+  return {static_cast<float>(scale),
+          zeroPoint > -128 ? static_cast<int32_t>(std::round(std::min(zeroPoint, 127.0))) : -128};
+}
+
+}  // namespace
+
+RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, bool asymmetric) {
+  float lowest = 0;
+  float highest = 0;
+  for (const float value : row) {
+    lowest = std::min(lowest, value);
+    highest = std::max(highest, value);
+  }
+  if (lowest == highest) {
+    std::ranges::fill(quantized, 0);
+    return {};
+  }
+  if (asymmetric) {
+    const RowScale result = asymmetricRowScale(lowest, highest);
+    const float inverse = 1 / result.scale;
+    for (size_t i = 0; i < row.size(); ++i) quantized[i] = roundedByte(result.zeroPoint + row[i] * inverse, -128);
+    return result;
+  }
+  const float range = std::max(-lowest, highest);
+  const float inverse = 127 / range;
+  for (size_t i = 0; i < row.size(); ++i) quantized[i] = roundedByte(row[i] * inverse, -127);
+  return {range / 127, 0};
+}
+
+QuantizedRows quantizeRows(std::span<const float> values, int64_t rowCount, bool asymmetric, int64_t step) {
+  QuantizedRows result{std::vector<int8_t>(values.size()), std::vector<RowScale>(rowCount)};
+  if (values.empty()) return result;
+  const int64_t length = std::ssize(values) / rowCount;
+  std::vector<float> gathered(step > 1 ? length : 0);
+  std::vector<int8_t> bytes(gathered.size());
+  for (int64_t row = 0; row < rowCount; ++row) {
+    const int64_t first = row / step * length * step + row % step;
+    if (step == 1) {
+      result.rows[row] =
+          quantizeRow(values.subspan(first, length), std::span(result.values).subspan(first, length), asymmetric);
+      continue;
+    }
+    for (int64_t i = 0; i < length; ++i) gathered[i] = values[first + i * step];
+    result.rows[row] = quantizeRow(gathered, bytes, asymmetric);
+    for (int64_t i = 0; i < length; ++i) result.values[first + i * step] = bytes[i];
+  }
+  return result;
+}
+
+std::span<const int8_t> hybridWeights(const Array& weights) {
+  if (weights.type() != ElementType::UInt8) return weights.values<int8_t>();
+  return {reinterpret_cast<const int8_t*>(weights.bytes().data()), weights.bytes().size()};
+}
+
+}  // namespace flatlens
