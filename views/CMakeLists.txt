@@ -5,3 +5,5 @@ flatlens_precompiled_headers(widget_headers HEADERS ${FLATLENS_STANDARD_HEADERS}
 function(view_module name)
   flatlens_module(views_${name} views/${name} MOC HEADERS widget_headers ${ARGN})
 endfunction()
+
+view_module(graph USES core_ops Qt6::Widgets)

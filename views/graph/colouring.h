@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include <QString>
+
+#include "core/model/id.h"
+
+namespace flatlens {
+
+enum class ColourMode : uint8_t {
+  Category,
+  Type,  ///< the element type of the operator's first output
+  WeightBytes,
+  MultiplyAccumulates,
+  Supplied,  ///< numbers that the caller measured, such as run times
+};
+
+/// What the colours of cards stand for. With numbers, each card also shows its own, and a collapsed group its sum.
+struct Colouring {
+  ColourMode mode = ColourMode::Category;
+
+  // For ColourMode::Supplied.
+  QString title;                          ///< of the legend, such as "Run time"
+  std::map<OperatorId, double> values;    ///< operators that are left out stay grey
+  std::function<QString(double)> format;  ///< a value with its unit; three digits when this is empty
+};
+
+}  // namespace flatlens

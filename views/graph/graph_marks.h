@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include <QColor>
+#include <QString>
+
+#include "core/model/id.h"
+
+namespace flatlens {
+
+enum class MarkSeverity : uint8_t { Note, Warning, Error };
+
+/// A wash of colour over a card, and a badge so that colour is not the only signal.
+struct OperatorTint {
+  QColor colour;
+  QString symbol;  ///< one or two characters, such as "+"
+};
+
+/// What features draw over one subgraph. A folded operator's marks show on the card it is folded into, and a
+/// collapsed group shows those of its operators. Setting marks never lays the graph out again.
+struct GraphMarks {
+  OperatorId current;        ///< where a run is paused
+  std::vector<bool> hasRun;  ///< by operator id; when it is not empty, the operators that have yet to run fade
+  std::set<OperatorId> breakpoints;
+  std::map<OperatorId, MarkSeverity> operatorProblems;
+  std::map<TensorId, MarkSeverity> tensorProblems;
+  std::map<OperatorId, OperatorTint> tints;
+  /// Asked while painting, for each edge whose label is in view, so it must be quick. Text that is not empty takes
+  /// the label's place; it may have two lines.
+  std::function<QString(TensorId)> edgeNote;
+};
+
+}  // namespace flatlens

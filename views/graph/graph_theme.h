@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QColor>
+#include <QPalette>
+
+#include "core/ops/op_spec.h"
+
+namespace flatlens {
+
+/// The colours of a drawing.
+struct GraphTheme {
+  bool dark = false;
+  QColor canvas, card, cardBorder, text, faintText, edge, edgeText, pill, group, headerText;
+  QColor accent, hit, current, error, warning;
+
+  static const GraphTheme& of(bool dark);
+  static const GraphTheme& of(const QPalette& palette) { return of(palette.window().color().lightness() < 128); }
+
+  /// These are backgrounds for `headerText`.
+  QColor categoryColour(Category category) const;
+  QColor typeColour(ElementType type) const;
+  /// From 0 for the least to 1 for the most.
+  QColor heatColour(double share) const;
+  QColor neutralColour() const;
+};
+
+/// `from` at 0 and `to` at 1.
+QColor blend(const QColor& from, const QColor& to, double share);
+
+}  // namespace flatlens
