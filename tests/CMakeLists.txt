@@ -1,4 +1,6 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
+# Qt would define the checkout's path in every test, which keeps checkouts from sharing ccache.
+set_target_properties(Qt6::Test PROPERTIES INTERFACE_COMPILE_DEFINITIONS QT_TESTLIB_LIB)
 
 # Two executables hold all tests, since linking and start-up are paid per executable.
 flatlens_precompiled_headers(test_headers HEADERS ${FLATLENS_STANDARD_HEADERS} random QtTest/QtTest

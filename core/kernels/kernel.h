@@ -22,11 +22,17 @@ Evaluate unprepared(const KernelSetup& /*setup*/) {
   return evaluate;
 }
 
+struct Explanation;
+
+/// Computes one element of the first output again, by its flat index, which is in range, and tells how.
+using Explain = Explanation (*)(const KernelSetup&, int64_t element);
+
 /// The plain scalar kernel of one type of operator.
 struct Kernel {
   std::string_view type;
   std::string_view elementTypes;  ///< what it computes, for the manual: "float32, int8, hybrid"
   Prepare prepare;
+  Explain explain = nullptr;
 };
 
 /// Sorted by type.
