@@ -8,6 +8,9 @@ const std::vector<Kernel>& referenceKernels() {
   static const std::vector<Kernel> all = [] {
     std::vector<Kernel> kernels;
     for (const auto family : {
+             layerKernels,
+             poolingKernels,
+             resizeKernels,
              stateKernels,
          })
       std::ranges::copy(family(), std::back_inserter(kernels));

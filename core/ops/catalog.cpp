@@ -9,6 +9,8 @@ const std::vector<OpSpec>& allOpSpecs() {
     std::vector<OpSpec> specs;
     for (const auto family : {
              controlOps,
+             imageOps,
+             layerOps,
              stateOps,
          })
       std::ranges::copy(family(), std::back_inserter(specs));

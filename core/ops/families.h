@@ -8,6 +8,8 @@
 namespace flatlens {
 
 std::vector<OpSpec> controlOps();
+std::vector<OpSpec> imageOps();
+std::vector<OpSpec> layerOps();
 std::vector<OpSpec> stateOps();
 
 }  // namespace flatlens

@@ -7,6 +7,9 @@
 // Each function lists the kernels of one file; ../catalog.cpp gathers them.
 namespace flatlens {
 
+std::vector<Kernel> layerKernels();
+std::vector<Kernel> poolingKernels();
+std::vector<Kernel> resizeKernels();
 std::vector<Kernel> stateKernels();
 
 }  // namespace flatlens

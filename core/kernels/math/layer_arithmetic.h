@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/kernels/kernel_call.h"
+#include "core/kernels/math/fused_activation.h"
+#include "core/kernels/math/requantize.h"
+#include "core/ops/layer_geometry.h"
+
+namespace flatlens {
+
+/// How a convolution or matrix product turns sums of products into its output. The reference kernels and the fast
+/// ones both take their numbers from here. Lists have an entry for each output channel.
+struct LayerArithmetic {
+  enum class Kind : uint8_t {
+    Float,
+    Integer,
+    Hybrid,     ///< float activations, integer weights
+    Blockwise,  ///< hybrid, with a scale for each block of a row of weights
+  };
+  /// LiteRT's hybrid kernels round at different places.
+  enum class Scaling : uint8_t {
+    BothAtOnce,    ///< sum * (weight scale * input scale)
+    WeightsFirst,  ///< (sum * weight scale) * input scale
+    EachProduct,   ///< likewise, but for each product before the sum
+  };
+
+  Kind kind = Kind::Float;
+  LayerOperands operands;
+  Activation activation = Activation::None;
+  Clamp<float> realClamp{};
+
+  int32_t inputZero = 0;
+  std::vector<int32_t> weightZeros;
+  std::vector<Multiplier> multipliers;  ///< empty when the output is the raw sum
+  bool wide = false;                    ///< sums have 64 bits instead of 32
+  int32_t outputZero = 0;
+  Clamp<int32_t> storedClamp{};
+
+  bool asymmetricInput = false;
+  Scaling scaling = Scaling::BothAtOnce;
+  std::vector<float> weightScales;  ///< when blockwise, [channel, block], as is `weightZeros`
+  int32_t blockSize = 0;
+};
+
+/// Fails on a combination of types that has no arithmetic, and on quantization that does not fit.
+LayerArithmetic layerArithmetic(const KernelSetup& setup);
+
+/// The activation of a float output.
+float activated(const LayerArithmetic& arithmetic, float value);
+
+}  // namespace flatlens

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/ops/op_spec.h"
+
+namespace flatlens {
+
+/// The products of an activation and a weight that one evaluation takes, counting those with padding. Zero for an
+/// operator that is no convolution, matrix product or recurrent layer. It reads shapes only and never fails, so it
+/// also serves a model that has not run or is broken. A count past the range of int64_t gives its largest value.
+int64_t multiplyAccumulates(const OpContext& context, const OutputTypes& outputs);
+
+}  // namespace flatlens
