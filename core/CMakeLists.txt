@@ -24,3 +24,6 @@ core_module(kernels USES core_ops)
 core_module(runtime USES core_kernels)
 
 core_module(edit USES core_ops core_formats)
+
+pkg_check_modules(SOUND REQUIRED IMPORTED_TARGET sndfile samplerate)
+core_module(data USES core_formats core_runtime PRIVATE Qt6::Gui PkgConfig::SOUND)

@@ -34,6 +34,7 @@ struct Command {
 };
 
 Command infoCommand();
+Command runCommand();
 Command editCommand();
 
 }  // namespace flatlens::cli

@@ -11,6 +11,7 @@ namespace {
 std::vector<Command> allCommands() {
   return {
       infoCommand(),
+      runCommand(),
       editCommand(),
   };
 }

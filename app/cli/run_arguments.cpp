@@ -1,0 +1,68 @@
+#include "app/cli/run_arguments.h"
+
+#include "app/cli/output.h"
+#include "core/base/text.h"
+
+namespace flatlens::cli {
+namespace {
+
+std::vector<float> realList(std::string_view flag, const std::string& text, float absent) {
+  if (text.empty()) return {absent};
+  std::vector<float> values;
+  for (const std::string_view item : split(text, ','))
+    values.push_back(static_cast<float>(within(flag, [&] { return parseReal(trimmed(item)); })));
+  return values;
+}
+
+}  // namespace
+
+std::vector<Argument> RunArguments::arguments() {
+  return {
+      {"-i,--input", &inputs_, "[NAME=]FILE", "An input: .npy, .npz, .bin, CSV or text, PNG, JPEG, BMP or WAV"},
+      {"--random", &seed_, "SEED", "Fill the other inputs with seeded random values"},
+      {"--signature", &signature_, "KEY", "The entry point; by default, subgraph 0"},
+      {"--kernels", &kernels_, "fast|reference", "Which kernels; integer results are the same"},
+      {"--threads", &threads_, "N", "Threads for the fast kernels; default 1"},
+      {"--max-iterations", &maxIterations_, "N",
+       fmt::format("Stop an invocation after this many loop rounds; default {}", limits::loopRounds)},
+      {"--mean", &mean_, "M[,M,M]", "Pictures become (pixel - mean) / std, with pixels from 0 to 255"},
+      {"--std", &deviation_, "S[,S,S]", "See --mean"},
+      {"--layout", &layout_, "nhwc|nchw", "Where a picture's channels go, if the shape leaves it open"},
+      {"--bgr", &bgr_, "", "Put a picture's blue channel first"},
+      {"--sample-rate", &sampleRate_, "HZ", "Resample sound to this rate"},
+      {"--stored", &stored_, "", "Numbers in text are a quantized input's stored integers, not real values"},
+  };
+}
+
+RunOptions RunArguments::runOptions() const {
+  constexpr int mostThreads = 256;
+  require(kernels_ == "fast" || kernels_ == "reference", "--kernels takes fast or reference, not '{}'", kernels_);
+  require(threads_ >= 1 && threads_ <= mostThreads, "--threads takes 1 to {}, not {}", mostThreads, threads_);
+  require(maxIterations_ >= 0, "--max-iterations cannot be negative");
+  return {.kernels = kernels_ == "fast" ? KernelSet::Fast : KernelSet::Reference,
+          .threads = static_cast<int>(threads_),
+          .loopRoundLimit = static_cast<uint64_t>(maxIterations_)};
+}
+
+InputRequest RunArguments::inputRequest() const {
+  require(layout_.empty() || layout_ == "nhwc" || layout_ == "nchw", "--layout takes nhwc or nchw, not '{}'", layout_);
+  InputRequest request{.files = inputs_, .randomSeed = seed_};
+  PictureOptions& picture = request.options.picture;
+  if (!mean_.empty() || !deviation_.empty()) {
+    picture.normalization = {realList("--mean", mean_, 0), realList("--std", deviation_, 1)};
+    picture.normalizationSource = "the command line";
+  }
+  if (!layout_.empty()) picture.channelOrder = layout_ == "nchw" ? ChannelOrder::First : ChannelOrder::Last;
+  picture.bgr = bgr_;
+  request.options.sampleRate = sampleRate_;
+  request.options.textIsStored = stored_;
+  return request;
+}
+
+std::vector<ArrayPtr> RunArguments::loadInputs(const Model& model, const EntryPoint& entry) const {
+  InputSet inputs = gatherInputs(model, entry, inputRequest());
+  for (const std::string& note : inputs.notes) printMessage(note);
+  return std::move(inputs.values);
+}
+
+}  // namespace flatlens::cli

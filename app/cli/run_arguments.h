@@ -1,0 +1,36 @@
+#pragma once
+
+#include "app/cli/command.h"
+#include "core/data/input_set.h"
+#include "core/runtime/machine.h"
+
+namespace flatlens::cli {
+
+/// The arguments of every command that runs a model: its inputs, and how to run.
+class RunArguments {
+ public:
+  /// They point into this object.
+  std::vector<Argument> arguments();
+
+  RunOptions runOptions() const;
+  const std::string& signature() const { return signature_; }
+  InputRequest inputRequest() const;
+  /// Also tells on standard error what was done to each input.
+  std::vector<ArrayPtr> loadInputs(const Model& model, const EntryPoint& entry) const;
+
+ private:
+  std::vector<std::string> inputs_;
+  std::optional<int64_t> seed_;
+  std::string signature_;
+  std::string kernels_ = "fast";
+  int64_t threads_ = 1;
+  int64_t maxIterations_ = limits::loopRounds;
+  std::string mean_;
+  std::string deviation_;
+  std::string layout_;
+  bool bgr_ = false;
+  std::optional<int64_t> sampleRate_;
+  bool stored_ = false;
+};
+
+}  // namespace flatlens::cli

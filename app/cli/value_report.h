@@ -1,0 +1,20 @@
+#pragma once
+
+#include "app/cli/output.h"
+#include "core/data/labels.h"
+#include "core/model/array.h"
+#include "core/model/model.h"
+
+// A tensor's value as `run` and `debug` show it.
+namespace flatlens::cli {
+
+/// Reference, name, type, shape, and the stored values when there are at most `mostValues`.
+Json valueJson(const Model& model, TensorRef tensor, const Array& value, int64_t mostValues);
+
+/// A heading, then up to `mostValues` of the stored values, and of the real ones if it is quantized.
+void printValue(const Model& model, TensorRef tensor, const Array& value, int64_t mostValues);
+
+Json classesJson(const std::vector<RankedClass>& classes);
+void printClasses(const std::vector<RankedClass>& classes);
+
+}  // namespace flatlens::cli

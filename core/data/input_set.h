@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/data/value_file.h"
+#include "core/runtime/entry_point.h"
+
+namespace flatlens {
+
+/// The inputs of one invocation, as a command line or a panel asks for them.
+struct InputRequest {
+  /// "NAME=FILE", an .npz with named arrays, or a plain "FILE" for the first input that has no value yet.
+  /// A name is a tensor's, a signature's, a reference such as t:0, or "input_K" by position.
+  std::vector<std::string> files;
+  std::optional<uint64_t> randomSeed;  ///< fills the inputs that no file gives
+  ValueFileOptions options;
+};
+
+struct InputSet {
+  std::vector<ArrayPtr> values;    ///< in the entry point's order
+  std::vector<std::string> notes;  ///< one line for each input that had to be adapted
+};
+
+/// Fails when an input is left without a value, is given twice, or does not fit.
+InputSet gatherInputs(const Model& model, const EntryPoint& entry, const InputRequest& request);
+
+}  // namespace flatlens

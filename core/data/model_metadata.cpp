@@ -1,0 +1,56 @@
+#include "core/data/model_metadata.h"
+
+#include "core/base/files.h"
+#include "core/base/zip.h"
+#include "core/data/labels.h"
+#include "core/formats/flatbuffer_reader.h"
+
+namespace flatlens {
+namespace {
+
+/// The entries match the main subgraph's inputs or outputs by position.
+Record tensorMetadata(const Model& model, TensorRef tensor, std::vector<TensorId> Subgraph::*side,
+                      std::string_view list) {
+  const std::optional<Bytes> blob = model.findMetadata("TFLITE_METADATA");
+  if (!blob || tensor.subgraph != model.mainSubgraph()) return {};
+  const Record root =
+      within("TFLITE_METADATA", [&] { return parseFlatbuffer(*blob, tableType("metadata.ModelMetadata")).root; });
+  const std::vector<TensorId>& ports = model.subgraphs[tensor.subgraph].*side;
+  const std::vector<Record>& entries = root.table("subgraph_metadata").tables(list);
+  const auto position = static_cast<size_t>(std::ranges::find(ports, tensor.id) - ports.begin());
+  return position < std::min(ports.size(), entries.size()) ? entries[position] : Record();
+}
+
+Record inputMetadata(const Model& model, TensorRef input) {
+  return tensorMetadata(model, input, &Subgraph::inputs, "input_tensor_metadata");
+}
+
+}  // namespace
+
+std::optional<Normalization> normalizationOf(const Model& model, TensorRef input) {
+  const Record entry = inputMetadata(model, input);
+  for (const Record& unit : entry.tables("process_units"))
+    if (const Record& options = unit.table("options"); options.is("metadata.NormalizationOptions"))
+      return Normalization{options.reals("mean"), options.reals("std")};
+  return std::nullopt;
+}
+
+std::optional<int> sampleRateOf(const Model& model, TensorRef input) {
+  const Record entry = inputMetadata(model, input);
+  const Record& properties = entry.table("content").table("content_properties");
+  if (!properties.is("metadata.AudioProperties") || properties.integer("sample_rate") == 0) return std::nullopt;
+  return static_cast<int>(properties.integer("sample_rate"));
+}
+
+std::vector<std::string> packedLabelsOf(const Model& model, TensorRef output) {
+  if (model.appendix.archive.empty()) return {};
+  const Record entry = tensorMetadata(model, output, &Subgraph::outputs, "output_tensor_metadata");
+  for (const Record& file : entry.tables("associated_files")) {
+    if (file.enumName("type") != "TENSOR_AXIS_LABELS") continue;
+    for (const ZipMember& member : readZip(model.appendix.archive))
+      if (member.name == file.text("name")) return parseLabels(decodeText(member.content));
+  }
+  return {};
+}
+
+}  // namespace flatlens

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "core/data/model_metadata.h"
+#include "core/data/tensor_fit.h"
+
+namespace flatlens {
+
+enum class ChannelOrder : uint8_t { FromShape, Last, First };
+
+struct PictureOptions {
+  /// Without it, pixels span a signed quantized input's whole range, stay as they are for other integers, and
+  /// become 0 to 1 for floats.
+  std::optional<Normalization> normalization;
+  std::string normalizationSource;  ///< for the notes: "the model's metadata"
+  ChannelOrder channelOrder = ChannelOrder::FromShape;
+  bool bgr = false;
+};
+
+/// Where a picture's axes are in a tensor.
+struct PictureLayout {
+  int height = 0;
+  int width = 0;
+  int channels = 0;
+  bool channelsFirst = false;
+  size_t heightAxis = 0;  ///< the width's is the next
+};
+
+/// Nothing when the shape is not that of one picture with 1, 3 or 4 channels.
+std::optional<PictureLayout> pictureLayout(const Shape& shape, ChannelOrder order = ChannelOrder::FromShape);
+
+/// PNG, JPEG or BMP, by content.
+bool isPicture(const Bytes& bytes);
+
+/// Turns it upright, resizes it to the tensor (dynamic axes take the picture's own size) and normalises it.
+FittedValue fitPicture(const Bytes& file, const Tensor& tensor, const PictureOptions& options);
+
+}  // namespace flatlens

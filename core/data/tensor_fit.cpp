@@ -1,0 +1,122 @@
+#include "core/data/tensor_fit.h"
+
+#include <cmath>
+#include <functional>
+
+#include "core/model/real_values.h"
+
+namespace flatlens {
+namespace {
+
+bool isDynamicAxis(const Tensor& tensor, size_t axis) {
+  return axis < tensor.shapeSignature.size() && tensor.shapeSignature[axis] < 0;
+}
+
+bool holdsNumbers(ElementType type) { return isInteger(type) || isFloat(type) || type == ElementType::Bool; }
+
+Array generateArray(const ArrayType& type, const std::function<double(int64_t)>& valueAt) {
+  Array array = Array::uninitialized(type);
+  dispatchReal(type.element, [&]<typename T>() {
+    const std::span<T> values = array.writable<T>();
+    for (size_t i = 0; i < values.size(); ++i) values[i] = fromDouble<T>(valueAt(i));
+  });
+  return array;
+}
+
+/// For an integer type, keeps each number as it is or fails.
+Array convertNumbers(const Array& numbers, ElementType type) {
+  if (isFloat(type)) return generateArray({type, numbers.shape()}, [&](int64_t i) { return numbers.number(i); });
+  const IntegerRange range = integerRange(type);
+  return generateArray({type, numbers.shape()}, [&](int64_t i) {
+    const double value = numbers.number(i);
+    if (value != std::round(value) || value < range.min || value > range.max)
+      fail("element {} is {}, but {} holds whole numbers from {} to {}", i, numbers.elementText(i), type, range.min,
+           range.max);
+    require(std::abs(value) < 0x1p53, "element {} is too large to convert exactly; give an array of {}", i, type);
+    return value;
+  });
+}
+
+FittedValue quantizeNumbers(const Array& numbers, const Tensor& tensor) {
+  const Quantization& quantization = tensor.quantization;
+  const Shape& shape = numbers.shape();
+  int64_t run = std::max<int64_t>(numbers.size(), 1);
+  if (quantization.isPerChannel()) {
+    const auto axis = static_cast<size_t>(shape.size() == 1 ? 0 : quantization.axis);
+    require(axis < shape.size(), "its quantized axis {} does not exist", quantization.axis);
+    run = std::max<int64_t>(elementCount(std::span(shape).subspan(axis + 1)), 1);
+  }
+  const IntegerRange range = integerRange(tensor.type);
+  int64_t saturated = 0;
+  const auto storedAt = [&](int64_t i) {
+    const size_t channel = i / run % quantization.scales.size();
+    // In float32, as the QUANTIZE operator divides.
+    const double steps = std::round(static_cast<float>(numbers.number(i)) / quantization.scale(channel));
+    require(!std::isnan(steps), "element {} is not a number, which cannot be quantized", i);
+    const double stored = steps + quantization.zeroPoint(channel);
+    const double held = std::clamp<double>(stored, range.min, std::min<double>(range.max, 0x1p62));
+    saturated += std::abs(held - stored) > 1;
+    return held;
+  };
+  FittedValue fitted{generateArray({tensor.type, shape}, storedAt)};
+  fitted.notes.push_back(fmt::format("quantized to {} as {}", tensor.type, quantizationFormula(quantization)));
+  if (saturated > 0)
+    fitted.notes.push_back(fmt::format("{} of {} values were out of range", saturated, numbers.size()));
+  return fitted;
+}
+
+}  // namespace
+
+std::string expectedTypeText(const Tensor& tensor) {
+  Shape shape = tensor.shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    if (isDynamicAxis(tensor, axis)) shape[axis] = -1;
+  return typeName(tensor.type) + shapeText(shape);
+}
+
+bool acceptsShape(const Tensor& tensor, const Shape& shape) {
+  if (tensor.shape.empty() && !tensor.hasRank) return true;
+  if (shape.size() != tensor.shape.size()) return false;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    if (shape[axis] != tensor.shape[axis] && !isDynamicAxis(tensor, axis)) return false;
+  return true;
+}
+
+Shape shapeHolding(const Tensor& tensor, int64_t count) {
+  Shape shape = tensor.shape;
+  const int64_t declared = elementCount(shape);
+  if (count == declared) return shape;
+  if (shape.empty() && !tensor.hasRank) return {toDimension(count)};
+  for (size_t axis = 0; axis < shape.size() && declared > 0 && count > 0; ++axis) {
+    const int64_t others = declared / shape[axis];
+    if (!isDynamicAxis(tensor, axis) || count % others != 0) continue;
+    shape[axis] = toDimension(count / others);
+    return shape;
+  }
+  fail("expected {} values for {} but found {}", declared, expectedTypeText(tensor), count);
+}
+
+FittedValue fromRealNumbers(const Array& numbers, const Tensor& tensor) {
+  if (!holdsNumbers(tensor.type)) fail("expected {} but found real numbers", expectedTypeText(tensor));
+  if (isInteger(tensor.type) && tensor.quantization.isAffine()) return quantizeNumbers(numbers, tensor);
+  return {convertNumbers(numbers, tensor.type)};
+}
+
+FittedValue fitArray(const Array& array, const Tensor& tensor) {
+  const std::string mismatch =
+      fmt::format("expected {} but found {}", expectedTypeText(tensor), array.arrayType().text());
+  const bool convertible = holdsNumbers(array.type()) && holdsNumbers(tensor.type);
+  require(acceptsShape(tensor, array.shape()) && (array.type() == tensor.type || convertible), "{}", mismatch);
+  if (array.type() == tensor.type) return {array};
+  // The same bytes mean other numbers in the two types, so a conversion that happens to fit would still be wrong.
+  const bool otherSign = isInteger(array.type()) && isInteger(tensor.type) && storedBits(array.type()) == 8 &&
+                         storedBits(tensor.type) == 8 && tensor.quantization.isAffine();
+  require(!otherSign, "{}; give stored values of the right type, or real values as floats", mismatch);
+  FittedValue fitted = within(mismatch, [&] {
+    return isFloat(array.type()) ? fromRealNumbers(array, tensor) : FittedValue{convertNumbers(array, tensor.type)};
+  });
+  if (fitted.notes.empty()) fitted.notes.push_back(fmt::format("converted from {} to {}", array.type(), tensor.type));
+  return fitted;
+}
+
+}  // namespace flatlens

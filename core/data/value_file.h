@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/data/picture.h"
+
+namespace flatlens {
+
+struct ValueFileOptions {
+  PictureOptions picture;         ///< its normalisation, when given, replaces the model's
+  std::optional<int> sampleRate;  ///< likewise
+  bool textIsStored = false;      ///< numbers in text are a quantized tensor's stored values, not real ones
+};
+
+/// A file as the value of one tensor. Arrays (.npy, or .npz with one), pictures and WAV are told by their content;
+/// a name ending in .bin or .raw means the tensor's bytes; all else is text.
+FittedValue fitValueFile(const std::string& path, const Bytes& content, const Model& model, TensorRef tensor,
+                         const ValueFileOptions& options = {});
+
+/// Reads the file too, and puts its path in any message.
+FittedValue loadValueFile(const std::string& path, const Model& model, TensorRef tensor,
+                          const ValueFileOptions& options = {});
+
+}  // namespace flatlens
