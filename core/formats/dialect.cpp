@@ -25,7 +25,11 @@ std::span<const Dialect> dialects() {
   return all;
 }
 
-const Dialect& dialectOf(Format format) { return *std::ranges::find(dialects(), format, &Dialect::format); }
+const Dialect& dialectOf(Format format) {
+  const auto found = std::ranges::find(dialects(), format, &Dialect::format);
+  require(found != dialects().end(), "a {} cannot be saved as it is; convert it first", formatName(format));
+  return *found;
+}
 
 int32_t builtinCodeOf(const Record& code, Format format) {
   const auto old = static_cast<int32_t>(code.integer("deprecated_builtin_code"));

@@ -99,7 +99,9 @@ class ModelReader {
 
   Buffer readBuffer(Record& record) {
     const std::optional<Bytes> outside = record.has("data") ? std::nullopt : liftOutside(record, "offset", "size");
-    return {outside ? *outside : liftBytes(record, "data"), outside.has_value(), std::move(record)};
+    return {.data = outside ? *outside : liftBytes(record, "data"),
+            .outside = outside.has_value(),
+            .rest = std::move(record)};
   }
 
   OperatorCodePtr readCode(Record& record) const {

@@ -14,17 +14,18 @@
 // without those fields, which a save writes back. Fields that refer to a tensor or a subgraph hold its id.
 namespace flatlens {
 
-enum class Format : uint8_t { TfLite, Circle };
+enum class Format : uint8_t { TfLite, Circle, GraphDef };
 
-/// "tflite" or "circle".
+/// "tflite", "circle" or "graphdef".
 std::string_view formatName(Format format);
 
 struct Buffer {
   static constexpr std::string_view noun = "buffer";
 
   Bytes data;
-  bool outside = false;  ///< stored past the end of the flatbuffer
-  Record rest;           ///< has "data" when the file stores a vector of length zero
+  bool outside = false;   ///< stored past the end of the flatbuffer
+  bool external = false;  ///< mapped from another file, which a tensor's `external_buffer` names; not saved
+  Record rest;            ///< has "data" when the file stores a vector of length zero
 };
 
 /// real = scale * (stored - zeroPoint), with one pair for the tensor or one for each index along `axis`.
