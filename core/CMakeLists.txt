@@ -19,7 +19,8 @@ core_module(formats USES core_model)
 
 core_module(ops USES core_model)
 
-core_module(kernels USES core_ops)
+find_library(FARMHASH farmhash REQUIRED)
+core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH})
 
 core_module(runtime USES core_kernels)
 

@@ -8,10 +8,19 @@ const std::vector<Kernel>& referenceKernels() {
   static const std::vector<Kernel> all = [] {
     std::vector<Kernel> kernels;
     for (const auto family : {
+             constructKernels,
+             fourierKernels,
+             gatherScatterKernels,
+             joinSplitKernels,
              layerKernels,
+             lookupKernels,
+             marginKernels,
              poolingKernels,
+             rearrangeKernels,
+             reduceWindowKernels,
              resizeKernels,
              stateKernels,
+             suppressionKernels,
          })
       std::ranges::copy(family(), std::back_inserter(kernels));
     std::ranges::sort(kernels, {}, &Kernel::type);

@@ -8,9 +8,14 @@ const std::vector<OpSpec>& allOpSpecs() {
   static const std::vector<OpSpec> all = [] {
     std::vector<OpSpec> specs;
     for (const auto family : {
+             blockOps,
+             constructOps,
              controlOps,
              imageOps,
+             indexOps,
              layerOps,
+             lookupOps,
+             shapeOps,
              stateOps,
          })
       std::ranges::copy(family(), std::back_inserter(specs));

@@ -7,9 +7,14 @@
 // Each file under rules/ describes one family of operators; catalog.cpp gathers them.
 namespace flatlens {
 
+std::vector<OpSpec> blockOps();
+std::vector<OpSpec> constructOps();
 std::vector<OpSpec> controlOps();
 std::vector<OpSpec> imageOps();
+std::vector<OpSpec> indexOps();
 std::vector<OpSpec> layerOps();
+std::vector<OpSpec> lookupOps();
+std::vector<OpSpec> shapeOps();
 std::vector<OpSpec> stateOps();
 
 }  // namespace flatlens

@@ -7,9 +7,18 @@
 // Each function lists the kernels of one file; ../catalog.cpp gathers them.
 namespace flatlens {
 
+std::vector<Kernel> constructKernels();
+std::vector<Kernel> fourierKernels();
+std::vector<Kernel> gatherScatterKernels();
+std::vector<Kernel> joinSplitKernels();
 std::vector<Kernel> layerKernels();
+std::vector<Kernel> lookupKernels();
+std::vector<Kernel> marginKernels();
 std::vector<Kernel> poolingKernels();
+std::vector<Kernel> rearrangeKernels();
+std::vector<Kernel> reduceWindowKernels();
 std::vector<Kernel> resizeKernels();
 std::vector<Kernel> stateKernels();
+std::vector<Kernel> suppressionKernels();
 
 }  // namespace flatlens

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/ops/op_context.h"
+#include "core/ops/strided_view.h"
+
+// Which elements an operator takes, or where it puts them. Its rule and its kernel both ask here.
+namespace flatlens {
+
+/// For `ShapeOnly`, no value is read that affects only where the view starts.
+enum class ViewNeed : uint8_t { ShapeOnly, Everything };
+
+StridedView sliceView(const OpContext& c, ViewNeed need);
+StridedView stridedSliceView(const OpContext& c, ViewNeed need);
+
+/// What surrounds one axis's elements. Negative edges cut elements off.
+struct AxisPadding {
+  int64_t before = 0;
+  int64_t after = 0;
+  int64_t between = 0;
+};
+
+/// From an input that holds a pair for each of `axes` axes, none negative.
+std::vector<AxisPadding> edgePaddings(const OpContext& c, int input, int axes);
+/// For BATCH_TO_SPACE_ND's crops and SPACE_TO_BATCH_ND's paddings, which leave out the batch and the depth.
+std::vector<AxisPadding> spatialPaddings(const OpContext& c);
+/// The gaps that spread elements `dilations` apart.
+std::vector<AxisPadding> dilationPaddings(const std::vector<int64_t>& dilations);
+Shape paddedShape(const Shape& shape, const std::vector<AxisPadding>& paddings);
+
+struct SlidingWindow {
+  StridedView starts;   ///< the first element of each window
+  StridedView members;  ///< one window's elements, from its first
+};
+
+/// Each list has a number for each axis.
+SlidingWindow slidingWindow(const Shape& input, const std::vector<int64_t>& sizes, const std::vector<int64_t>& strides,
+                            const std::vector<int64_t>& dilations);
+
+}  // namespace flatlens
