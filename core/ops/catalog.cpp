@@ -10,7 +10,9 @@ const std::vector<OpSpec>& allOpSpecs() {
     for (const auto family : {
              blockOps,
              constructOps,
+             activationOps,
              controlOps,
+             elementwiseOps,
              imageOps,
              indexOps,
              layerOps,

@@ -9,7 +9,9 @@ namespace flatlens {
 
 std::vector<OpSpec> blockOps();
 std::vector<OpSpec> constructOps();
+std::vector<OpSpec> activationOps();
 std::vector<OpSpec> controlOps();
+std::vector<OpSpec> elementwiseOps();
 std::vector<OpSpec> imageOps();
 std::vector<OpSpec> indexOps();
 std::vector<OpSpec> layerOps();

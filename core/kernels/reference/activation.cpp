@@ -1,0 +1,156 @@
+#include <numbers>
+
+#include "core/kernels/math/lookup_table.h"
+#include "core/kernels/reference/elementwise.h"
+
+namespace flatlens {
+namespace {
+
+ElementMap rectifyQuantized(const KernelSetup& op, float low, float high) {
+  const Affine input = Affine::ofInput(op);
+  const float outputScale = Affine::ofOutput(op).scale;
+  const auto multiplier = Multiplier::of(input.scale / outputScale);
+  const StoreStage whole = StoreStage::of(op);
+  const auto limit = [&](float real) { return whole(saturateToInt32(std::round(real / outputScale))); };
+  const StoreStage store{whole.zeroPoint, {limit(low), limit(high)}};
+  return mapStored(op, [=](int32_t stored, Trace trace) {
+    return store(rescale(input.centered(stored, trace), multiplier, trace), trace);
+  });
+}
+
+ElementMap rectify(const KernelSetup& op, float low, float high) {
+  return isQuantizedInput(op) ? rectifyQuantized(op, low, high) : mapUnaryOf<float>(op, Clamp<float>{low, high});
+}
+
+/// Unlike the other rectifiers, LiteRT's turns NaN into 0.
+ElementMap prepareRelu6(const KernelSetup& op) {
+  if (isQuantizedInput(op)) return rectifyQuantized(op, 0, 6);
+  return mapUnaryOf<float>(op, [](float x) { return std::min(std::max(0.0F, x), 6.0F); });
+}
+
+ElementMap prepareLeakyRelu(const KernelSetup& op) {
+  const float alpha = op.options().real("alpha");
+  if (!isQuantizedInput(op))
+    return mapUnaryOf<float>(op, [alpha](float x, Trace trace) {
+      return x > 0 ? trace("result", x, "{} is positive and stays", x) : trace("slope", x * alpha, "{} * {}", x, alpha);
+    });
+  const Affine input = Affine::ofInput(op);
+  const float outputScale = Affine::ofOutput(op).scale;
+  const auto positive = Multiplier::of(input.scale / outputScale);
+  const auto negative = Multiplier::of(input.scale * alpha / outputScale);
+  return mapStored(op, [=, store = StoreStage::of(op)](int32_t stored, Trace trace) {
+    const int32_t x = input.centered(stored, trace);
+    return store(rescale(x, x >= 0 ? positive : negative, trace), trace);
+  });
+}
+
+ElementMap preparePrelu(const KernelSetup& op) {
+  if (!isQuantizedInput(op)) return mapBinaryOf<float>(op, [](float x, float alpha) { return x >= 0 ? x : x * alpha; });
+  const Affine input = Affine::ofInput(op, 0);
+  const Affine alpha = Affine::ofInput(op, 1);
+  const float outputScale = Affine::ofOutput(op).scale;
+  const auto positive = Multiplier::of(input.scale / outputScale);
+  const auto negative = Multiplier::of(input.scale * alpha.scale / outputScale);
+  return mapBinaryOf<int8_t, uint8_t, int16_t>(
+      op, [=, store = StoreStage::of(op)](int32_t stored, int32_t storedAlpha, Trace trace) {
+        const int32_t x = input.centered(stored, trace);
+        if (x >= 0) return store(rescale(x, positive, trace), trace);
+        const int32_t slope = alpha.centered(storedAlpha, trace, "offset of alpha");
+        return store(rescale(trace("slope", x * slope, "{} * {}", x, slope), negative, trace), trace);
+      });
+}
+
+ElementMap prepareElu(const KernelSetup& op) {
+  return mapRealFunction(
+      op, [](float x) { return x < 0 ? std::expm1(x) : x; }, "elu");
+}
+
+float exactGelu(float x) { return 0.5F * x * std::erfc(x * (-std::numbers::sqrt2_v<float> / 2)); }
+
+float approximateGelu(float x) {
+  constexpr auto rootOfTwoOverPi = static_cast<float>(std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
+  return 0.5F * x * (1 + std::tanh(rootOfTwoOverPi * (x + 0.044715F * x * x * x)));
+}
+
+ElementMap prepareGelu(const KernelSetup& op) {
+  return mapRealFunction(op, op.options().flag("approximate") ? approximateGelu : exactGelu, "gelu");
+}
+
+/// A multiplier with its mantissa rounded to Q0.15.
+Multiplier shortMultiplier(float real) {
+  const Multiplier full = Multiplier::of(real);
+  return {static_cast<int32_t>(std::min<int64_t>((int64_t{full.mantissa} + (1 << 15)) >> 16, INT16_MAX)), full.shift};
+}
+
+/// In 16 bits throughout: the input on the output's scale, times a gate that rises from 0 at -3 to 1 at 3.
+ElementMap hardSwishOfBytes(const KernelSetup& op) {
+  const Affine input = Affine::ofInput(op);
+  const float fineScale = input.scale / 128;
+  const Multiplier toOutput = shortMultiplier(fineScale / Affine::ofOutput(op).scale);
+  const Multiplier toGate = shortMultiplier(fineScale / (3.0F / 32768));
+  require(toOutput.shift <= 0, "its input's scale must be less than 128 times its output's");
+  const auto times = [](int32_t a, int32_t b) { return (a * b + (1 << 14)) >> 15; };
+  const auto doubled = [](int64_t x, int bits) {
+    return static_cast<int32_t>(std::clamp<int64_t>(x << bits, INT16_MIN, INT16_MAX));
+  };
+  return mapStored(op, [=, store = StoreStage::of(op)](int32_t stored, Trace trace) {
+    const int32_t fine = input.centered(stored, trace) * 128;
+    const int32_t value =
+        trace("multiplier", times(fine, toOutput.mantissa), "{} * {} / 2^15, rounded", fine, toOutput.mantissa);
+    const int32_t third = toGate.shift > 0 ? doubled(times(doubled(fine, toGate.shift - 1), toGate.mantissa), 1)
+                                           : roundingShiftRight(times(fine, toGate.mantissa), -toGate.shift);
+    const int32_t gate = trace("gate", (third + (1 << 15)) >> 1, "relu6(x + 3) / 6 * 2^15");
+    const int32_t gated = trace("product", value * gate / (1 << 15), "{} * {} / 2^15, toward zero", value, gate);
+    return store(trace("shift", roundingShiftRight(gated, -toOutput.shift),
+                       "{} / 2^{}, rounded with ties away from zero", gated, -toOutput.shift),
+                 trace);
+  });
+}
+
+ElementMap prepareHardSwish(const KernelSetup& op) {
+  if (op.type(0) == ElementType::Int8 || op.type(0) == ElementType::UInt8) return hardSwishOfBytes(op);
+  return mapUnaryOf<float>(op, [](float x) { return x * std::min(6.0F, std::max(0.0F, x + 3)) / 6; });
+}
+
+ElementMap sigmoidOfInt16(const KernelSetup& op, bool isTanh) {
+  const Affine input = Affine::ofInput(op);
+  require(input.zeroPoint == 0, "its INT16 input must have the zero point 0 but has {}", input.zeroPoint);
+  requireOutputAffine(op, {1.0F / 32768, 0});
+  return mapUnary<int16_t>(
+      [table = SigmoidTable(input.scale, isTanh)](int16_t x, Trace trace) { return table(x, trace); });
+}
+
+float plainSigmoid(float x) { return 1 / (1 + std::exp(-x)); }
+
+/// LiteRT's float kernel takes these short cuts at the ends, though its tables do not.
+float cutSigmoid(float x) { return x > 16.619047F ? 1 : x < -9 ? std::exp(x) : plainSigmoid(x); }
+
+ElementMap prepareLogistic(const KernelSetup& op) {
+  if (op.type(0) == ElementType::Int16) return sigmoidOfInt16(op, false);
+  return mapRealFunction(op, isQuantizedInput(op) ? plainSigmoid : cutSigmoid, "sigmoid");
+}
+
+ElementMap prepareTanh(const KernelSetup& op) {
+  return op.type(0) == ElementType::Int16 ? sigmoidOfInt16(op, true) : mapRealFunction(op, tanhf, "tanh");
+}
+
+}  // namespace
+
+std::vector<ElementwiseKernel> activationMaps() {
+  constexpr std::string_view types = "float32, float16, bfloat16, int8, uint8, int16";
+  return {
+      {"RELU", types, "max({}, 0)", [](const KernelSetup& op) { return rectify(op, 0, INFINITY); }},
+      {"RELU6", types, "{} limited to [0, 6]", prepareRelu6},
+      {"RELU_0_TO_1", types, "{} limited to [0, 1]", [](const KernelSetup& op) { return rectify(op, 0, 1); }},
+      {"RELU_N1_TO_1", types, "{} limited to [-1, 1]", [](const KernelSetup& op) { return rectify(op, -1, 1); }},
+      {"LEAKY_RELU", types, "", prepareLeakyRelu},
+      {"PRELU", types, "{}, times {} if it is negative", preparePrelu},
+      {"ELU", types, "elu({})", prepareElu},
+      {"GELU", types, "gelu({})", prepareGelu},
+      {"HARD_SWISH", "float32, float16, bfloat16, int8, uint8", "{0} * relu6({0} + 3) / 6", prepareHardSwish},
+      {"LOGISTIC", types, "1 / (1 + exp(-({})))", prepareLogistic},
+      {"TANH", types, "tanh({})", prepareTanh},
+  };
+}
+
+}  // namespace flatlens
