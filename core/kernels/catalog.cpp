@@ -8,16 +8,15 @@ const std::vector<Kernel>& referenceKernels() {
   static const std::vector<Kernel> all = [] {
     std::vector<Kernel> kernels;
     for (const auto family : {
+             bitcastKernels,
              constructKernels,
+             elementwiseKernels,
              fourierKernels,
              gatherScatterKernels,
              joinSplitKernels,
              layerKernels,
              lookupKernels,
              marginKernels,
-             bitcastKernels,
-             elementwiseKernels,
-             layerKernels,
              normalizationKernels,
              poolingKernels,
              rearrangeKernels,

@@ -8,9 +8,9 @@ const std::vector<OpSpec>& allOpSpecs() {
   static const std::vector<OpSpec> all = [] {
     std::vector<OpSpec> specs;
     for (const auto family : {
+             activationOps,
              blockOps,
              constructOps,
-             activationOps,
              controlOps,
              elementwiseOps,
              imageOps,

@@ -7,9 +7,9 @@
 // Each file under rules/ describes one family of operators; catalog.cpp gathers them.
 namespace flatlens {
 
+std::vector<OpSpec> activationOps();
 std::vector<OpSpec> blockOps();
 std::vector<OpSpec> constructOps();
-std::vector<OpSpec> activationOps();
 std::vector<OpSpec> controlOps();
 std::vector<OpSpec> elementwiseOps();
 std::vector<OpSpec> imageOps();

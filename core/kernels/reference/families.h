@@ -7,16 +7,15 @@
 // Each function lists the kernels of one file; ../catalog.cpp gathers them.
 namespace flatlens {
 
+std::vector<Kernel> bitcastKernels();
 std::vector<Kernel> constructKernels();
+std::vector<Kernel> elementwiseKernels();
 std::vector<Kernel> fourierKernels();
 std::vector<Kernel> gatherScatterKernels();
 std::vector<Kernel> joinSplitKernels();
 std::vector<Kernel> layerKernels();
 std::vector<Kernel> lookupKernels();
 std::vector<Kernel> marginKernels();
-std::vector<Kernel> bitcastKernels();
-std::vector<Kernel> elementwiseKernels();
-std::vector<Kernel> layerKernels();
 std::vector<Kernel> normalizationKernels();
 std::vector<Kernel> poolingKernels();
 std::vector<Kernel> rearrangeKernels();
