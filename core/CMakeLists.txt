@@ -21,6 +21,12 @@ core_module(ops USES core_model)
 
 find_library(FARMHASH farmhash REQUIRED)
 core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH})
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(kernels/fast/simd/target_avx2.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                              COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(kernels/fast/simd/target_avx512.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                              COMPILE_OPTIONS "-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni;-mbmi2")
+endif()
 
 core_module(runtime USES core_kernels)
 

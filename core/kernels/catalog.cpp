@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/kernels/fast/fast_kernels.h"
 #include "core/kernels/reference/families.h"
 
 namespace flatlens {
@@ -38,7 +39,9 @@ const Kernel* findReferenceKernel(std::string_view type) {
   return found != all.end() && found->type == type ? &*found : nullptr;
 }
 
-Evaluate prepareKernel(const KernelSetup& setup, KernelSet /*kernels*/) {
+Evaluate prepareKernel(const KernelSetup& setup, KernelSet kernels) {
+  if (kernels == KernelSet::Fast)
+    if (Evaluate fast = prepareFastKernel(setup, simdTarget())) return fast;
   return findReferenceKernel(setup.op().type())->prepare(setup);
 }
 

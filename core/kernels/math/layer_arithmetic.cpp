@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/kernels/math/affine.h"
 #include "core/model/constants.h"
 
 namespace flatlens {
@@ -46,9 +47,9 @@ void useIntegers(LayerArithmetic& result, const KernelSetup& setup, int32_t chan
   const Quantization& weights = checkedWeightQuantization(setup, channels);
   const Quantization& output = setup.outputQuantization();
   require(input.isAffine(), "its {} input has no scale", inputType);
-  require(output.isAffine(), "its {} output has no scale", setup.outputType());
+
   result.inputZero = input.zeroPoint();
-  result.outputZero = output.zeroPoint();
+  result.outputZero = Affine::ofOutput(setup).zeroPoint;
   result.wide = hasWideSums(setup, result.operands.bias);
   result.storedClamp = quantizedClamp(result.activation, setup.outputType(), output);
 

@@ -44,6 +44,24 @@ struct LayerArithmetic {
 /// Fails on a combination of types that has no arithmetic, and on quantization that does not fit.
 LayerArithmetic layerArithmetic(const KernelSetup& setup);
 
+/// A sum with its bias, in steps of the output.
+inline int32_t scaledIntegerSum(const LayerArithmetic& arithmetic, int64_t sum, size_t channel) {
+  const Multiplier multiplier = arithmetic.multipliers[channel];
+  return arithmetic.wide ? multiplyQuantized(sum, multiplier)
+                         : multiplyQuantized(static_cast<int32_t>(sum), multiplier);
+}
+
+inline int32_t storedValue(const LayerArithmetic& arithmetic, int32_t steps) {
+  const int32_t zero = arithmetic.outputZero;
+  return std::clamp(steps, arithmetic.storedClamp.min - zero, arithmetic.storedClamp.max - zero) + zero;
+}
+
+inline float scaledHybridSum(const LayerArithmetic& arithmetic, int32_t sum, size_t channel, float inputScale) {
+  const float weightScale = arithmetic.weightScales[channel];
+  return arithmetic.scaling == LayerArithmetic::Scaling::BothAtOnce ? sum * (weightScale * inputScale)
+                                                                    : sum * weightScale * inputScale;
+}
+
 /// The activation of a float output.
 float activated(const LayerArithmetic& arithmetic, float value);
 

@@ -45,6 +45,14 @@ QuantizedMul QuantizedMul::of(const KernelSetup& op) {
   return {a, b, multiplier, StoreStage::of(op, fusedActivation(op.options()))};
 }
 
+QuantizedPrelu QuantizedPrelu::of(const KernelSetup& op) {
+  const Affine input = Affine::ofInput(op, 0);
+  const Affine alpha = Affine::ofInput(op, 1);
+  const float outputScale = Affine::ofOutput(op).scale;
+  return {input, alpha, Multiplier::of(input.scale / outputScale),
+          Multiplier::of(input.scale * alpha.scale / outputScale), StoreStage::of(op)};
+}
+
 Requantizer Requantizer::of(const KernelSetup& op) {
   const Affine input = Affine::ofInput(op);
   return {input, Multiplier::of(double{input.scale} / Affine::ofOutput(op).scale), StoreStage::of(op)};

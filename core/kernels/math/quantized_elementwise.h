@@ -50,6 +50,23 @@ struct QuantizedMul {
   }
 };
 
+struct QuantizedPrelu {
+  Affine input;
+  Affine alpha;
+  Multiplier positive;
+  Multiplier negative;
+  StoreStage store;
+
+  static QuantizedPrelu of(const KernelSetup& op);
+
+  int32_t operator()(int32_t stored, int32_t storedAlpha, Trace trace = {}) const {
+    const int32_t x = input.centered(stored, trace);
+    if (x >= 0) return store(rescale(x, positive, trace), trace);
+    const int32_t slope = alpha.centered(storedAlpha, trace, "offset of alpha");
+    return store(rescale(trace("slope", x * slope, "{} * {}", x, slope), negative, trace), trace);
+  }
+};
+
 /// QUANTIZE from float32, for the tensor or one channel.
 struct Quantizer {
   float scale = 1;

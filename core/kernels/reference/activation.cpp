@@ -1,6 +1,7 @@
 #include <numbers>
 
 #include "core/kernels/math/lookup_table.h"
+#include "core/kernels/math/quantized_elementwise.h"
 #include "core/kernels/reference/elementwise.h"
 
 namespace flatlens {
@@ -46,18 +47,8 @@ ElementMap prepareLeakyRelu(const KernelSetup& op) {
 
 ElementMap preparePrelu(const KernelSetup& op) {
   if (!isQuantizedInput(op)) return mapBinaryOf<float>(op, [](float x, float alpha) { return x >= 0 ? x : x * alpha; });
-  const Affine input = Affine::ofInput(op, 0);
-  const Affine alpha = Affine::ofInput(op, 1);
-  const float outputScale = Affine::ofOutput(op).scale;
-  const auto positive = Multiplier::of(input.scale / outputScale);
-  const auto negative = Multiplier::of(input.scale * alpha.scale / outputScale);
   return mapBinaryOf<int8_t, uint8_t, int16_t>(
-      op, [=, store = StoreStage::of(op)](int32_t stored, int32_t storedAlpha, Trace trace) {
-        const int32_t x = input.centered(stored, trace);
-        if (x >= 0) return store(rescale(x, positive, trace), trace);
-        const int32_t slope = alpha.centered(storedAlpha, trace, "offset of alpha");
-        return store(rescale(trace("slope", x * slope, "{} * {}", x, slope), negative, trace), trace);
-      });
+      op, [prelu = QuantizedPrelu::of(op)](int32_t x, int32_t alpha, Trace trace) { return prelu(x, alpha, trace); });
 }
 
 ElementMap prepareElu(const KernelSetup& op) {

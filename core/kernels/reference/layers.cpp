@@ -102,8 +102,7 @@ class LayerElements {
     }
     const auto sum =
         static_cast<int32_t>(productSum<int8_t>(quantized_.values, row.zeroPoint, weights, 0, at, channel, trace));
-    const float scaled = math_.scaling == LayerArithmetic::Scaling::BothAtOnce ? sum * (weightScale * row.scale)
-                                                                               : sum * weightScale * row.scale;
+    const float scaled = scaledHybridSum(math_, sum, channel, row.scale);
     if (trace) {
       noteRow(*trace, row, sum);
       trace->stages.push_back({"scale", fmt::format("* {} * {}", weightScale, row.scale), scaled});
@@ -169,14 +168,12 @@ class LayerElements {
         trace->stages.push_back({"bias", fmt::format("+ {}", integerBias_[channel]), static_cast<double>(sum)});
     }
     if (math_.multipliers.empty()) return static_cast<int32_t>(sum);
-    const Multiplier multiplier = math_.multipliers[channel];
-    const int32_t scaled =
-        math_.wide ? multiplyQuantized(sum, multiplier) : multiplyQuantized(static_cast<int32_t>(sum), multiplier);
-    const int32_t shifted = scaled + math_.outputZero;
-    const int32_t result = math_.storedClamp(shifted);
+    const int32_t scaled = scaledIntegerSum(math_, sum, channel);
+    const int32_t result = storedValue(math_, scaled);
     if (trace) {
-      noteScaling(*trace, sum, multiplier, scaled);
-      trace->stages.push_back({"zero point", fmt::format("+ {}", math_.outputZero), static_cast<double>(shifted)});
+      noteScaling(*trace, sum, math_.multipliers[channel], scaled);
+      trace->stages.push_back(
+          {"zero point", fmt::format("+ {}", math_.outputZero), static_cast<double>(scaled) + math_.outputZero});
       trace->stages.push_back({"clamp", fmt::format("to [{}, {}]", math_.storedClamp.min, math_.storedClamp.max),
                                static_cast<double>(result)});
     }

@@ -1,0 +1,145 @@
+#pragma once
+
+#include <cstdint>
+
+// The inner loops, compiled once for each instruction set. Only plain structures cross this boundary: an inline
+// function used on both sides could be linked in its AVX-512 form and crash an older CPU. Steps are in bytes.
+namespace flatlens::simd {
+
+/// What one 32-bit word of inputs and one of weights hold.
+enum class Words : uint8_t {
+  Float,
+  Pairs,  ///< two int16 each
+  Quads,  ///< four uint8 inputs and four int8 weights
+};
+
+/// The last steps of an output element. Bytes are stored modulo 256, so one form serves int8 and uint8.
+struct Finish {
+  float realMin, realMax;
+  int32_t zero, min, max;
+  bool keepSums;  ///< stores int32 sums instead
+};
+
+/// Each vector of output channels has these rows of parameters, one after the other.
+enum ParameterRow : uint8_t { Bias, Mantissa, LeftShift, RightShift, ParameterRows };
+
+/// Copies `count` pieces of `length` bytes. It may write two vectors past each piece.
+struct StageJob {
+  const uint8_t* source;
+  const uint8_t* sourceEnd;
+  uint8_t* target;
+  int64_t sourceStep, targetStep, length, count;
+  uint8_t flip;  ///< XORed into each byte
+  bool widen;    ///< then makes it an int16 and subtracts `zero`
+  int16_t zero;
+};
+
+/// Multiplies lines of pixels by one panel of weights, laid out [word, channel]. A pixel's inputs are `runCount`
+/// stretches of `runBytes` each.
+struct ProductJob {
+  Words words;
+  const uint8_t* input;
+  int64_t lines, pixels, inputLineStep, inputPixelStep;
+  const int64_t* runOffsets;
+  int64_t runCount, runBytes;
+  const int32_t* weights;
+  const int32_t* parameters;
+  int32_t channels;
+  uint8_t* output;
+  int64_t outputLineStep, outputPixelStep;
+  Finish finish;
+};
+
+/// Treats a line as one flat list of elements, whose weights and parameters repeat every `period` elements, a whole
+/// number of vectors. Weights are [vector, tap, lane]. Inputs are floats or unsigned bytes, and are read past the end.
+struct DepthwiseJob {
+  bool floats;
+  const uint8_t* input;
+  int64_t lines, lineLength, period, inputLineStep, inputPeriodStep;
+  const int64_t* tapOffsets;
+  int64_t taps;
+  const int32_t* weights;
+  const int32_t* parameters;
+  uint8_t* output;
+  Finish finish;
+};
+
+enum class Element : uint8_t { Float, Int8, UInt8 };
+
+/// One line of pooled pixels, from the `rows` lines of the input that their windows cover.
+struct PoolJob {
+  Element element;
+  bool average;
+  const uint8_t* input;
+  int64_t rows, width, channels, filter, stride, padding, outputWidth;
+  uint8_t* output;
+  Finish finish;
+};
+
+/// A blend of two columns or rows. Its weight is fixed-point for Int8 and float otherwise.
+struct BlendStep {
+  int32_t low, high, fixedWeight;
+  float weight;
+};
+
+/// One line of a bilinear resize.
+struct ResizeJob {
+  Element element;
+  const uint8_t* image;
+  int64_t width, channels, outputWidth;
+  BlendStep row;
+  const BlendStep* columns;
+  uint8_t* output;
+};
+
+enum class Binary : uint8_t { Add, Sub, Mul, Div, Prelu };
+
+/// (x << left) * mantissa / 2^(31 + right), as `multiplyQuantized` rounds it.
+struct Scale {
+  int32_t mantissa, left, right;
+};
+
+/// `count` elements of two operands. Quantized sums scale each operand and then the result, products only the
+/// result. A PRELU scales what is not negative by `scales[0]`.
+struct BinaryJob {
+  Binary operation;
+  Element element;
+  const uint8_t* operands[2];
+  bool stretched[2];  ///< one element stands for all
+  int64_t count;
+  int32_t zeros[2];
+
+  Scale scales[2];
+  Scale outputScale;
+  uint8_t* output;
+  Finish finish;
+};
+
+/// round(x / scale) + zero, with ties away from zero, as bytes.
+struct QuantizeJob {
+  const uint8_t* input;
+  int64_t count;
+  float scale;
+  uint8_t* output;
+  Finish finish;
+};
+
+struct Routines {
+  const char* name;
+  int lanes;         ///< 32-bit words in a vector
+  int panelVectors;  ///< the widest panel of a ProductJob
+  bool hasQuads;
+  void (*stage)(const StageJob&);
+  void (*multiply)(const ProductJob&);
+  void (*depthwise)(const DepthwiseJob&);
+  void (*pool)(const PoolJob&);
+  void (*resize)(const ResizeJob&);
+  void (*binary)(const BinaryJob&);
+  void (*quantize)(const QuantizeJob&);
+};
+
+extern const Routines portableRoutines;
+extern const Routines avx2Routines;    ///< only on x86-64
+extern const Routines avx512Routines;  ///< likewise
+
+}  // namespace flatlens::simd

@@ -1,0 +1,73 @@
+// The vector layer for AVX2. See all_routines.h for what a layer defines.
+#ifdef __x86_64__
+
+#include <cstdint>
+
+#include <immintrin.h>
+
+namespace flatlens::simd {
+namespace {
+
+constexpr int lanes = 8;
+constexpr int panelVectors = 2;
+constexpr int tileSums = 12;
+constexpr bool hasQuads = false;
+using Ints = int32_t __attribute__((vector_size(4 * lanes)));
+
+__m256i native(Ints value) { return reinterpret_cast<__m256i>(value); }
+Ints ints(__m256i value) { return reinterpret_cast<Ints>(value); }
+
+Ints loadWords(const uint8_t* from, int64_t count) {
+  if (count >= lanes) return ints(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+  const Ints wanted = Ints{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int32_t>(count);
+  return ints(_mm256_maskload_epi32(reinterpret_cast<const int*>(from), native(wanted)));
+}
+
+/// Fewer than eight bytes.
+void storeFew(uint8_t* to, uint64_t bytes, int64_t count) {
+  for (int64_t i = 0; i < count; ++i, bytes >>= 8) to[i] = static_cast<uint8_t>(bytes);
+}
+
+void storeWords(uint8_t* to, Ints value, int64_t count) {
+  if (count >= lanes) return _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), native(value));
+  const Ints wanted = Ints{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int32_t>(count);
+  _mm256_maskstore_epi32(reinterpret_cast<int*>(to), native(wanted), native(value));
+}
+
+Ints loadBytes(const uint8_t* from, int64_t count) {
+  if (count >= lanes) return ints(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+  int64_t bytes = 0;
+  while (count-- > 0) bytes = bytes << 8 | from[count];
+  return ints(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bytes)));
+}
+
+void storeBytes(uint8_t* to, Ints value, int64_t count) {
+  const __m256i lowBytes = _mm256_shuffle_epi8(native(value), _mm256_set1_epi32(0x0c080400));
+  const __m128i bytes = _mm_unpacklo_epi32(_mm256_castsi256_si128(lowBytes), _mm256_extracti128_si256(lowBytes, 1));
+  if (count >= lanes) return _mm_storeu_si64(to, bytes);
+  storeFew(to, _mm_cvtsi128_si64(bytes), count);
+}
+
+Ints loadBytePairs(const uint8_t* from) {
+  return ints(_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+}
+
+Ints addPairProducts(Ints sum, Ints inputs, Ints weights) {
+  return sum + ints(_mm256_madd_epi16(native(inputs), native(weights)));
+}
+
+Ints highProducts(Ints a, Ints b) {
+  const __m256i half = _mm256_set1_epi64x(1 << 30);
+  const __m256i even = _mm256_mul_epi32(native(a), native(b)) + half;
+  const __m256i odd = _mm256_mul_epi32(_mm256_srli_epi64(native(a), 32), _mm256_srli_epi64(native(b), 32)) + half;
+  return ints(_mm256_blend_epi32(_mm256_srli_epi64(even, 31), odd + odd, 0xaa));
+}
+
+}  // namespace
+}  // namespace flatlens::simd
+
+#include "core/kernels/fast/simd/all_routines.h"
+
+constinit const flatlens::simd::Routines flatlens::simd::avx2Routines = routinesNamed("avx2");
+
+#endif
