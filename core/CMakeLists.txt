@@ -16,6 +16,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 core_module(model USES core_schema PRIVATE Eigen3::Eigen)
 
 core_module(formats USES core_model)
+include(formats/graphdef/compile_messages.cmake)
 
 core_module(ops USES core_model)
 

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/base/zip.h"
 #include "core/formats/model_file.h"
+#include "core/model/graph_nodes.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
 
@@ -11,13 +12,19 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-std::map<std::string, int64_t> countOperators(const Model& model) {
+std::map<std::string, int64_t> countOperators(const Model& model, const std::vector<SubgraphId>& subgraphs) {
   std::map<std::string, int64_t> counts;
-  for (const SubgraphId id : model.subgraphs.ids()) {
+  for (const SubgraphId id : subgraphs) {
     const Subgraph& subgraph = model.subgraphs[id];
     for (const OperatorId op : subgraph.order) ++counts[subgraph.operators[op].type()];
   }
   return counts;
+}
+
+/// A GraphDef's functions are left out: they are a library, of which any part may be unused.
+std::map<std::string, int64_t> countOperators(const Model& model) {
+  return countOperators(model,
+                        model.format == Format::GraphDef ? std::vector{model.mainSubgraph()} : model.subgraphs.ids());
 }
 
 /// A damaged archive does not keep the rest of the model from being described.
@@ -42,6 +49,7 @@ Json portsJson(const Model& model, SubgraphId subgraph, const std::vector<Tensor
               {"type", typeName(tensor->type)},
               {"shape", tensor->shape},
               {"tensor", referenceText(TensorRef{subgraph, id})}};
+    if (model.format == Format::GraphDef) port["has_rank"] = tensor->hasRank;
     if (!tensor->shapeSignature.empty()) port["shape_signature"] = tensor->shapeSignature;
     if (const Quantization& quantization = tensor->quantization; quantization.isAffine())
       port["quantization"] = {
@@ -80,6 +88,7 @@ Json infoJson(const ModelFile& file) {
     info["subgraphs"].push_back({{"name", subgraph.name},
                                  {"operators", subgraph.order.size()},
                                  {"tensors", subgraph.tensors.size()},
+                                 {"op_counts", countOperators(model, {id})},
                                  {"inputs", portsJson(model, id, subgraph.inputs)},
                                  {"outputs", portsJson(model, id, subgraph.outputs)}});
   }
@@ -91,6 +100,12 @@ Json infoJson(const ModelFile& file) {
   return info;
 }
 
+std::string typeText(const Model& model, const Tensor& tensor) {
+  const PartialShape shape = partialShapeOf(tensor);
+  if (!shape && model.format == Format::GraphDef) return typeName(tensor.type);
+  return typeName(tensor.type) + shapeText(shape.value_or(Shape()));
+}
+
 void printSubgraph(const Model& model, SubgraphId id) {
   const Subgraph& subgraph = model.subgraphs[id];
   fmt::print("\n{}: {}, {}\n", describe(model, id), counted(subgraph.order.size(), "operator"),
@@ -99,16 +114,15 @@ void printSubgraph(const Model& model, SubgraphId id) {
   const auto addPorts = [&](const std::string& side, const std::vector<TensorId>& ports) {
     for (const TensorId port : ports) {
       if (const Tensor* tensor = subgraph.tensors.find(port))
-        rows.push_back({side, describe(model, TensorRef{id, port}),
-                        typeName(tensor->type) +
-                            shapeText(tensor->shapeSignature.empty() ? tensor->shape : tensor->shapeSignature),
+        rows.push_back({side, describe(model, TensorRef{id, port}), typeText(model, *tensor),
                         quantizationFormula(tensor->quantization)});
       else
         rows.push_back({side, "(no such tensor)"});
     }
   };
-  addPorts("input", subgraph.inputs);
-  addPorts("output", subgraph.outputs);
+  const bool suggested = model.format == Format::GraphDef && model.signatures.empty() && id == model.mainSubgraph();
+  addPorts(suggested ? "suggested input" : "input", subgraph.inputs);
+  addPorts(suggested ? "suggested output" : "output", subgraph.outputs);
   printTable(rows);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/graphdef/graph_reader.h"
 #include "core/formats/model_reader.h"
 #include "core/formats/model_writer.h"
 
@@ -25,7 +26,9 @@ ModelFile parseModelFile(const Bytes& bytes) {
   for (const Dialect& dialect : dialects())
     if (bytes.text().substr(4, 4) == dialect.identifier)
       return {std::make_shared<const Model>(readModel(bytes, dialect)), bytes};
-  fail("not a TFLite or Circle model: bytes 4 to 7 are {:02x}, not \"TFL3\" or \"CIR0\"",
+  if (std::optional<Model> graph = readGraphDef(bytes))
+    return {std::make_shared<const Model>(std::move(*graph)), bytes};
+  fail("not a TFLite or Circle model or a TensorFlow graph: bytes 4 to 7 are {:02x}, not \"TFL3\" or \"CIR0\"",
        fmt::join(bytes.span().subspan(4, 4), " "));
 }
 

@@ -54,7 +54,7 @@ std::string_view operatorName(const Subgraph& subgraph, const Operator& op) {
   const Tensor* output = op.outputs.empty() ? nullptr : subgraph.tensors.find(op.outputs.front());
   if (!output) return {};
   std::string_view name = output->name;
-  name.remove_prefix(std::min(name.find_first_not_of(';'), name.size()));
+  name.remove_prefix(std::min(name.find_first_not_of(";^"), name.size()));
   return name.substr(0, name.find(';'));
 }
 

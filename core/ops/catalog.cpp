@@ -38,8 +38,10 @@ const OpSpec& opSpec(std::string_view type) {
                               .outputs = "output*",
                               .help = "An operator that flatlens has no description of.",
                               .hasEffects = true};
-  const OpSpec* known = findOpSpec(type);
-  return known ? *known : unknown;
+  if (const OpSpec* known = findOpSpec(type)) return *known;
+  static const std::vector<OpSpec> nodes = graphNodeOps();
+  const auto node = std::ranges::find(nodes, type, &OpSpec::type);
+  return node != nodes.end() ? *node : unknown;
 }
 
 }  // namespace flatlens

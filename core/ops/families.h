@@ -19,4 +19,7 @@ std::vector<OpSpec> lookupOps();
 std::vector<OpSpec> shapeOps();
 std::vector<OpSpec> stateOps();
 
+/// TensorFlow's own types, which only `opSpec` gives: they are not operators that a model can be given.
+std::vector<OpSpec> graphNodeOps();
+
 }  // namespace flatlens

@@ -52,6 +52,7 @@ const EnumType& typeNames() {
 }  // namespace
 
 std::string typeName(ElementType type) {
+  if (static_cast<int>(type) == INT8_MIN) return "UNKNOWN";
   const EnumValue* known = typeNames().find(static_cast<int64_t>(type));
   return known ? known->name : fmt::format("TYPE_{}", static_cast<int>(type));
 }

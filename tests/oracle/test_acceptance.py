@@ -4,8 +4,8 @@ import sys
 import pytest
 
 SUITES = [
-    "read real ops large --only *.tflite",
-    "read real --only *.circle",
+    "read real large",
+    "read ops --only *.tflite",  # test_graphdef.py reads the GraphDefs, and says why
     "rewrite real ops large",
 ]
 
