@@ -32,6 +32,9 @@ InterpolatedTable InterpolatedTable::of(Real inputScale, int32_t inputZeroPoint,
   const Real last = inputScale * (INT16_MAX - inputZeroPoint);
   const Real step = (last - first) / 512;
   const Real stepsPerUnit = 65536 / (outputScale * INT16_MAX - outputScale * INT16_MIN);
+  // Builds of LiteRT differ in whether they fuse these multiply-adds, which moves a rare sample by one step. The
+  // one that made the conformance cases does.
+  const auto position = [&](int i) { return std::fma(static_cast<Real>(i), step, first); };
   const auto at = [&](Real x) { return function(x) * stepsPerUnit; };
   const auto stored = [](Real steps) {
     return static_cast<int16_t>(std::clamp(saturateToInt32(static_cast<float>(steps)), INT16_MIN, INT16_MAX));
@@ -39,10 +42,10 @@ InterpolatedTable InterpolatedTable::of(Real inputScale, int32_t inputZeroPoint,
 
   InterpolatedTable table;
   for (int i = 0; i < 512; ++i) {
-    const Real start = std::round(at(first + i * step));
+    const Real start = std::round(at(position(i)));
     // Moving the sample by half of the error at the segment's middle spreads that error.
-    const Real middle = std::round((at(first + (i + 1) * step) + start) / 2);
-    const Real error = middle - std::round(at(first + i * step + step / 2));
+    const Real middle = std::round(std::fma(function(position(i + 1)), stepsPerUnit, start) / 2);
+    const Real error = middle - std::round(at(position(i) + step / 2));
     table.samples_[i] = stored(std::isfinite(error) ? start - std::round(error / 2) : start);
   }
   table.samples_.back() = stored(std::round(at(last)));
