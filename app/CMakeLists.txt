@@ -7,5 +7,12 @@ flatlens_module(app_cli app/cli HEADERS cli_headers
                 PRIVATE CLI11::CLI11)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
 
+get_directory_property(view_modules DIRECTORY ${PROJECT_SOURCE_DIR}/views BUILDSYSTEM_TARGETS)
+list(FILTER view_modules INCLUDE REGEX "^views_")
+list(FILTER view_modules EXCLUDE REGEX "_other_files$|_resources_")
+flatlens_module(app_gui app/gui MOC HEADERS widget_headers USES ${view_modules})
+set_source_files_properties(gui/application.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
+
 add_executable(flatlens main.cpp)
-target_link_libraries(flatlens PRIVATE app_cli)
+target_link_libraries(flatlens PRIVATE app_cli app_gui)

@@ -20,6 +20,8 @@ include(formats/graphdef/compile_messages.cmake)
 
 core_module(ops USES core_model)
 
+core_module(analysis USES core_ops)
+
 find_library(FARMHASH farmhash REQUIRED)
 core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

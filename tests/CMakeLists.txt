@@ -32,3 +32,6 @@ get_directory_property(core_modules DIRECTORY ${PROJECT_SOURCE_DIR}/core BUILDSY
 list(FILTER core_modules INCLUDE REGEX "^core_")
 list(REMOVE_ITEM core_modules core_headers core_headers_flags)
 flatlens_tests(core test_headers ${core_modules} nlohmann_json::nlohmann_json)
+
+flatlens_module(gui_test_support tests/gui_support HEADERS gui_test_headers USES app_gui test_support)
+flatlens_tests(gui gui_test_headers gui_test_support ${core_modules})

@@ -7,3 +7,20 @@ function(view_module name)
 endfunction()
 
 view_module(graph USES core_ops Qt6::Widgets)
+
+# Builds the files under resources/ that match the patterns into the module, as ":/icons/open.svg" and so on.
+function(view_resources name)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/resources/)
+  file(GLOB files CONFIGURE_DEPENDS ${ARGN})
+  qt_add_resources(views_${name} ${name} PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES ${files})
+endfunction()
+
+view_module(theme USES Qt6::Widgets PRIVATE Qt6::Svg)
+view_resources(theme flatlens.svg icons/*.svg)
+
+view_module(document USES core_edit views_graph views_theme)
+
+view_module(navigation USES views_document)
+
+view_module(welcome USES views_document)
+view_resources(welcome samples/*.tflite samples/*.png)

@@ -1,5 +1,7 @@
 #include "app/cli/command_line.h"
 
+#include <filesystem>
+
 #include <CLI/CLI.hpp>
 
 #include "app/cli/command.h"
@@ -32,6 +34,7 @@ void addArgument(CLI::App& parser, const Argument& argument) {
 ExitStatus parseAndRun(int argc, char** argv) {
   CLI::App parser("Opens, runs, debugs and edits TFLite and Circle models.", "flatlens");
   parser.set_version_flag("--version", "flatlens " FLATLENS_VERSION);
+  parser.footer("`flatlens [MODEL...]`, without a subcommand, opens the window.");
   parser.require_subcommand(1);
   const std::vector<Command> commands = allCommands();
   for (const Command& command : commands) {
@@ -47,6 +50,15 @@ ExitStatus parseAndRun(int argc, char** argv) {
 }
 
 }  // namespace
+
+bool asksForWindow(int argc, char** argv) {
+  if (argc < 2) return true;
+  const std::string_view first = argv[1];
+  const auto isNamed = [&](const Command& command) { return command.name == first; };
+  if (first.starts_with('-') || std::ranges::any_of(allCommands(), isNamed)) return false;
+  std::error_code ignored;
+  return first.find_first_of("./") != std::string_view::npos || std::filesystem::exists(first, ignored);
+}
 
 int runCommandLine(int argc, char** argv) {
   try {

@@ -1,0 +1,85 @@
+#include "app/gui/application.h"
+
+#include <cstdio>
+
+#include <QApplication>
+#include <QTimer>
+
+#include "app/gui/main_window.h"
+#include "views/document/plain_text.h"
+#include "views/theme/icons.h"
+#include "views/welcome/appearance.h"
+
+namespace flatlens::gui {
+namespace {
+
+constexpr int troubleStatus = 2;
+constexpr auto withoutDisplayHint = "The commands that `flatlens --help` lists work without one.";
+
+/// The last net: an exception that a slot or an event handler lets through costs that event, not the user's edits.
+class Application : public QApplication {
+ public:
+  using QApplication::QApplication;
+
+  bool notify(QObject* receiver, QEvent* event) override {
+    try {
+      return QApplication::notify(receiver, event);
+    } catch (const std::exception& error) {
+      QMetaObject::invokeMethod(
+          this, [this, cause = QString(error.what())] { report(cause); }, Qt::QueuedConnection);
+      return false;
+    }
+  }
+
+ private:
+  void report(const QString& cause) {
+    // A failure while painting comes again with every frame.
+    if (std::exchange(lastCause_, cause) != cause) showError(activeWindow(), "Something failed.", cause);
+  }
+
+  QString lastCause_;
+};
+
+/// Qt aborts, with advice on reinstalling, when it cannot reach the display.
+void exitIfDisplayFails(QtMsgType type, const QMessageLogContext& /*context*/, const QString& message) {
+  if (type != QtFatalMsg) {
+    if (type != QtInfoMsg) fmt::print(stderr, "{}\n", message.toStdString());
+    return;
+  }
+  fmt::print(stderr, "flatlens: the display cannot be opened. {}\n", withoutDisplayHint);
+  std::_Exit(troubleStatus);
+}
+
+}  // namespace
+
+int runWindow(const std::function<void(MainWindow&)>& start) {
+  require(!(qgetenv("DISPLAY") + qgetenv("WAYLAND_DISPLAY") + qgetenv("QT_QPA_PLATFORM")).isEmpty(),
+          "there is no display to open the window on. {}", withoutDisplayHint);
+  int argc = 1;
+  char name[] = "flatlens";
+  char* argv[] = {name, nullptr};
+  const QtMessageHandler usual = qInstallMessageHandler(exitIfDisplayFails);
+  const Application application(argc, argv);
+  qInstallMessageHandler(usual);
+  QApplication::setOrganizationName("flatlens");
+  QApplication::setApplicationVersion(FLATLENS_VERSION);
+  QApplication::setWindowIcon(applicationIcon());
+  applyStoredTheme();
+  MainWindow window;
+  start(window);
+  window.show();
+  return QApplication::exec();
+}
+
+int runWindowCommand(int argc, char** argv) {
+  const QString failure = failureOf([&] {
+    runWindow([&](MainWindow& window) {
+      for (const char* path : std::span(argv, argc).subspan(1)) window.openFile(QString::fromLocal8Bit(path));
+    });
+  });
+  if (failure.isNull()) return 0;
+  fmt::print(stderr, "flatlens: {}\n", failure.toStdString());
+  return troubleStatus;
+}
+
+}  // namespace flatlens::gui

@@ -1,0 +1,68 @@
+#include "app/gui/dock_layout.h"
+
+#include <QDockWidget>
+#include <QScreen>
+#include <QSettings>
+
+namespace flatlens::gui {
+namespace {
+
+constexpr int dockStateVersion = 1;
+constexpr auto dockStateKey = "window/docks";
+constexpr auto geometryKey = "window/geometry";
+
+}  // namespace
+
+QDockWidget* DockLayout::add(const QString& id, const QString& title, QWidget* content, Qt::DockWidgetArea area,
+                             bool visible) {
+  auto* dock = new QDockWidget(title, &window_);
+  dock->setObjectName(id);
+  dock->setWidget(content);
+  const auto inArea = [&](QDockWidget* other) { return window_.dockWidgetArea(other) == area; };
+  const auto first = std::ranges::find_if(docks_, inArea);
+  window_.addDockWidget(area, dock);
+  if (first != docks_.end()) window_.tabifyDockWidget(*first, dock);
+  dock->setVisible(visible);
+  docks_.push_back(dock);
+  return dock;
+}
+
+void DockLayout::load() {
+  const QSettings settings;
+  if (!window_.restoreGeometry(settings.value(geometryKey).toByteArray()))
+    window_.resize(QSize(1440, 900).boundedTo(window_.screen()->availableSize() * 0.95));
+  // Raising them last to first leaves each area's first dock in front.
+  std::for_each(docks_.rbegin(), docks_.rend(), [](QDockWidget* dock) {
+    if (!dock->isHidden()) dock->raise();
+  });
+  initial_ = window_.saveState(dockStateVersion);
+  putAway_ = settings.value(dockStateKey, initial_).toByteArray();
+  hideAll();
+}
+
+void DockLayout::store() const {
+  QSettings settings;
+  settings.setValue(geometryKey, window_.saveGeometry());
+  settings.setValue(dockStateKey, onShow_ ? window_.saveState(dockStateVersion) : putAway_);
+}
+
+void DockLayout::reset() {
+  putAway_ = initial_;
+  if (onShow_) window_.restoreState(initial_, dockStateVersion);
+}
+
+void DockLayout::setOnShow(bool onShow) {
+  if (std::exchange(onShow_, onShow) == onShow) return;
+  if (!onShow) {
+    putAway_ = window_.saveState(dockStateVersion);
+    hideAll();
+  } else if (!window_.restoreState(putAway_, dockStateVersion)) {
+    reset();
+  }
+}
+
+void DockLayout::hideAll() {
+  for (QDockWidget* dock : docks_) dock->hide();
+}
+
+}  // namespace flatlens::gui

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+
+#include <QPointer>
+
+#include "app/gui/dock_layout.h"
+#include "views/document/workbench.h"
+#include "views/navigation/document_page.h"
+
+class QTabWidget;
+
+namespace flatlens::gui {
+
+/// The window with every feature installed.
+class MainWindow : public Workbench {
+  Q_OBJECT
+
+ public:
+  MainWindow();
+  ~MainWindow() override;
+
+  QMenu& menu(MenuId id) override { return *menus_.at(id); }
+  void addToolBarActions(const QList<QAction*>& actions) override;
+  QDockWidget* addDock(const QString& id, const QString& title, QWidget* content, Qt::DockWidgetArea area,
+                       bool visibleAtFirst) override;
+  void addPage(QWidget* page) override;
+
+  Document* currentDocument() const override { return current_; }
+  std::vector<Document*> documents() const override;
+  void showDocument(Document& document) override;
+  GraphView* currentGraphView() const override;
+
+  void openFile(const QString& path) override;
+  Document& addDocument(std::unique_ptr<Document> document) override;
+  bool closeDocument(Document& document) override;
+
+ protected:
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
+ private:
+  void addWindowCommands();
+  DocumentPage* pageOf(const Document& document) const;
+  void closePage(QWidget* page);
+  void discard(Document& document);
+  void followFrontPage();
+  void updateTitles();
+  void takeDrop(const QStringList& paths);
+
+  QTabWidget* pages_;
+  QToolBar* toolBar_;
+  QMenu* panels_;
+  std::map<MenuId, QMenu*> menus_;
+  DockLayout docks_;
+  Document* current_ = nullptr;
+};
+
+}  // namespace flatlens::gui

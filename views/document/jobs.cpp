@@ -1,0 +1,153 @@
+#include "views/document/jobs.h"
+
+#include <thread>
+
+#include <QEventLoop>
+#include <QProgressDialog>
+#include <QTimer>
+
+#include "views/document/plain_text.h"
+
+namespace flatlens {
+namespace {
+
+void abandonJob(JobState& state) {
+  state.abandoned = true;
+  state.stop.request_stop();
+}
+
+Progress progressOf(JobState& state) {
+  return {state.stop.get_token(), [&state](double fraction) { state.fraction = fraction; }};
+}
+
+}  // namespace
+
+Job& Job::operator=(Job&& other) noexcept {
+  abandon();
+  state_ = std::move(other.state_);
+  return *this;
+}
+
+void Job::abandon() {
+  if (state_) abandonJob(*state_);
+}
+
+// A long job must not make a short one queue, however few cores there are.
+Jobs::Jobs() { threads_.setMaxThreadCount(32); }
+
+Jobs::~Jobs() {
+  for (const Entry& entry : entries_) abandonJob(*entry.state);
+  threads_.waitForDone();
+}
+
+Job Jobs::start(const QString& title, std::function<void(const Progress&)> work, std::function<void()> done,
+                Failed failed) {
+  const auto state = std::make_shared<JobState>();
+  state->title = title;
+  entries_.push_back({state, std::move(done), std::move(failed), std::make_unique<QObject>()});
+  threads_.start([this, state, work = std::move(work)] {
+    const QString failure = state->stop.stop_requested() ? QString() : failureOf([&] { work(progressOf(*state)); });
+    QMetaObject::invokeMethod(
+        this, [this, state, failure] { finish(state, failure); }, Qt::QueuedConnection);
+  });
+  emit runningChanged();
+  return Job(state);
+}
+
+void Jobs::tieNewestTo(Document& document) {
+  const Entry& entry = entries_.back();
+  const auto abandon = [state = entry.state] { abandonJob(*state); };
+  connect(&document, &Document::modelChanged, entry.ties.get(), abandon);
+  connect(&document, &QObject::destroyed, entry.ties.get(), abandon);
+}
+
+void Jobs::finish(const std::shared_ptr<JobState>& state, QString failure) {
+  const auto found = std::ranges::find(entries_, state, &Entry::state);
+  const Entry entry = std::move(*found);
+  entries_.erase(found);
+  state->finished = true;
+  emit runningChanged();
+  if (state->abandoned) return;
+  if (state->stop.stop_requested()) {
+    if (entry.failed) entry.failed({});
+    return;
+  }
+  if (failure.isNull()) failure = failureOf(entry.done);
+  if (failure.isNull()) return;
+  if (entry.failed && !state->abandoned)
+    entry.failed(failure);
+  else
+    emit failed(state->title, failure);
+}
+
+void Jobs::adopt(std::shared_ptr<JobState> state) {
+  entries_.push_back({std::move(state)});
+  emit runningChanged();
+}
+
+void Jobs::release(const std::shared_ptr<JobState>& state) {
+  if (std::erase_if(entries_, [&](const Entry& entry) { return entry.state == state; }) > 0) emit runningChanged();
+}
+
+std::vector<std::shared_ptr<JobState>> Jobs::running() const {
+  std::vector<std::shared_ptr<JobState>> states;
+  states.reserve(entries_.size());
+  for (const Entry& entry : entries_) states.push_back(entry.state);
+  return states;
+}
+
+bool Jobs::wait(QWidget* parent, const QString& title, const std::function<void(const Progress&)>& work) {
+  constexpr int quietMilliseconds = 400;
+  JobState state;
+  QEventLoop loop;
+  std::exception_ptr failure;
+  bool finished = false;
+  bool cancelled = false;
+  std::jthread thread([&] {
+    try {
+      work(progressOf(state));
+    } catch (const Cancelled&) {
+      cancelled = true;
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    QMetaObject::invokeMethod(
+        &loop,
+        [&] {
+          finished = true;
+          loop.quit();
+        },
+        Qt::QueuedConnection);
+  });
+  QTimer timer;
+  timer.start(quietMilliseconds);
+  const auto endOfQuiet = connect(&timer, &QTimer::timeout, &loop, &QEventLoop::quit);
+  loop.exec(QEventLoop::ExcludeUserInputEvents);
+  disconnect(endOfQuiet);
+  if (!finished) {
+    QProgressDialog dialog(parent);
+    dialog.setLabel(plainLabel(title));
+    dialog.setRange(0, 0);
+    dialog.setAutoReset(false);
+    dialog.setWindowModality(Qt::ApplicationModal);
+    // Cancelling hides the dialog, and the window must take no input until the work has stopped.
+    connect(&dialog, &QProgressDialog::canceled, &loop, [&] {
+      state.stop.request_stop();
+      loop.quit();
+    });
+    connect(&timer, &QTimer::timeout, &dialog, [&] {
+      if (state.fraction < 0) return;
+      dialog.setMaximum(100);
+      dialog.setValue(qRound(state.fraction * 100));
+    });
+    timer.start(100);
+    dialog.show();
+    loop.exec();
+    if (!finished) loop.exec(QEventLoop::ExcludeUserInputEvents);
+  }
+  thread.join();
+  if (failure) std::rethrow_exception(failure);
+  return !cancelled;
+}
+
+}  // namespace flatlens

@@ -1,0 +1,45 @@
+#include "views/document/model_paths.h"
+
+#include <QFileDialog>
+#include <QSettings>
+
+namespace flatlens {
+namespace {
+
+constexpr auto recentKey = "files/recent";
+
+QStringList modelSuffixes() { return {"tflite", "lite", "tfl", "circle", "task", "pb", "pbtxt"}; }
+
+}  // namespace
+
+bool looksLikeModel(const QString& path) {
+  const QFileInfo info(path);
+  if (modelSuffixes().contains(info.suffix().toLower())) return true;
+  QFile file(path);
+  const QByteArray identifier = info.isFile() && file.open(QIODevice::ReadOnly) ? file.read(8).mid(4) : QByteArray();
+  return identifier == "TFL3" || identifier == "CIR0";
+}
+
+QStringList askForModels(QWidget* parent, const QString& caption) {
+  return QFileDialog::getOpenFileNames(parent, caption, lastModelFolder(),
+                                       "Models (*." + modelSuffixes().join(" *.") + ");;All files (*)");
+}
+
+QStringList recentModels() { return QSettings().value(recentKey).toStringList(); }
+
+void addRecentModel(const QString& path) {
+  constexpr int mostKept = 10;
+  QStringList paths = recentModels();
+  paths.removeAll(path);
+  paths.prepend(path);
+  QSettings().setValue(recentKey, paths.mid(0, mostKept));
+}
+
+void clearRecentModels() { QSettings().remove(recentKey); }
+
+QString lastModelFolder() {
+  const QStringList paths = recentModels();
+  return paths.isEmpty() ? QDir::currentPath() : QFileInfo(paths.front()).absolutePath();
+}
+
+}  // namespace flatlens
