@@ -9,24 +9,10 @@ const std::vector<Kernel>& referenceKernels() {
   static const std::vector<Kernel> all = [] {
     std::vector<Kernel> kernels;
     for (const auto family : {
-             bitcastKernels,
-             constructKernels,
-             elementwiseKernels,
-             fourierKernels,
-             gatherScatterKernels,
-             joinSplitKernels,
-             layerKernels,
-             lookupKernels,
-             marginKernels,
-             normalizationKernels,
-             poolingKernels,
-             rankingKernels,
-             rearrangeKernels,
-             reduceKernels,
-             reduceWindowKernels,
-             resizeKernels,
-             stateKernels,
-             suppressionKernels,
+             bitcastKernels,      constructKernels, elementwiseKernels, fourierKernels,     gatherScatterKernels,
+             joinSplitKernels,    layerKernels,     lookupKernels,      marginKernels,      normalizationKernels,
+             poolingKernels,      rankingKernels,   rearrangeKernels,   recurrentKernels,   reduceKernels,
+             reduceWindowKernels, resizeKernels,    stateKernels,       suppressionKernels,
          })
       std::ranges::copy(family(), std::back_inserter(kernels));
     std::ranges::sort(kernels, {}, &Kernel::type);

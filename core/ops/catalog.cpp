@@ -17,6 +17,7 @@ const std::vector<OpSpec>& allOpSpecs() {
              indexOps,
              layerOps,
              lookupOps,
+             recurrentOps,
              reduceOps,
              shapeOps,
              stateOps,

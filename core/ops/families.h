@@ -16,6 +16,7 @@ std::vector<OpSpec> imageOps();
 std::vector<OpSpec> indexOps();
 std::vector<OpSpec> layerOps();
 std::vector<OpSpec> lookupOps();
+std::vector<OpSpec> recurrentOps();
 std::vector<OpSpec> reduceOps();
 std::vector<OpSpec> shapeOps();
 std::vector<OpSpec> stateOps();

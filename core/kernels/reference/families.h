@@ -20,6 +20,7 @@ std::vector<Kernel> normalizationKernels();
 std::vector<Kernel> poolingKernels();
 std::vector<Kernel> rankingKernels();
 std::vector<Kernel> rearrangeKernels();
+std::vector<Kernel> recurrentKernels();
 std::vector<Kernel> reduceKernels();
 std::vector<Kernel> reduceWindowKernels();
 std::vector<Kernel> resizeKernels();
