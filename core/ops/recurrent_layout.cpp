@@ -25,8 +25,9 @@ RecurrentLayout RecurrentLayout::of(const OpContext& op) {
     forward.auxInput = backward.auxInput = aux;
     forward.auxWeights = aux + 1;
     backward.auxWeights = aux + (lstm ? 5 : 2);
-  } else if (op.hasInput(aux)) {
-    // Without weights of its own, the second input is the backward output of the layer below.
+  } else if (op.hasInput(aux) && (lstm || layout.timeMajor)) {
+    // Without weights of its own, the second input is the backward output of the layer below. LiteRT's
+    // batch-major RNN ignores it.
     backward.input = aux;
   }
   layout.passes = {forward, backward};

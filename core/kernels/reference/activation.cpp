@@ -20,18 +20,18 @@ ElementMap rectifyQuantized(const KernelSetup& op, float low, float high) {
 }
 
 ElementMap rectify(const KernelSetup& op, float low, float high) {
-  return isQuantizedInput(op) ? rectifyQuantized(op, low, high) : mapUnaryOf<float>(op, Clamp<float>{low, high});
+  return isInteger(op.type(0)) ? rectifyQuantized(op, low, high) : mapUnaryOf<float>(op, Clamp<float>{low, high});
 }
 
 /// Unlike the other rectifiers, LiteRT's turns NaN into 0.
 ElementMap prepareRelu6(const KernelSetup& op) {
-  if (isQuantizedInput(op)) return rectifyQuantized(op, 0, 6);
+  if (isInteger(op.type(0))) return rectifyQuantized(op, 0, 6);
   return mapUnaryOf<float>(op, [](float x) { return std::min(std::max(0.0F, x), 6.0F); });
 }
 
 ElementMap prepareLeakyRelu(const KernelSetup& op) {
   const float alpha = op.options().real("alpha");
-  if (!isQuantizedInput(op))
+  if (!isInteger(op.type(0)))
     return mapUnaryOf<float>(op, [alpha](float x, Trace trace) {
       return x > 0 ? trace("result", x, "{} is positive and stays", x) : trace("slope", x * alpha, "{} * {}", x, alpha);
     });
@@ -46,7 +46,8 @@ ElementMap prepareLeakyRelu(const KernelSetup& op) {
 }
 
 ElementMap preparePrelu(const KernelSetup& op) {
-  if (!isQuantizedInput(op)) return mapBinaryOf<float>(op, [](float x, float alpha) { return x >= 0 ? x : x * alpha; });
+  if (!isInteger(op.type(0)))
+    return mapBinaryOf<float>(op, [](float x, float alpha) { return x >= 0 ? x : x * alpha; });
   return mapBinaryOf<int8_t, uint8_t, int16_t>(
       op, [prelu = QuantizedPrelu::of(op)](int32_t x, int32_t alpha, Trace trace) { return prelu(x, alpha, trace); });
 }
@@ -118,7 +119,7 @@ float cutSigmoid(float x) { return x > 16.619047F ? 1 : x < -9 ? std::exp(x) : p
 
 ElementMap prepareLogistic(const KernelSetup& op) {
   if (op.type(0) == ElementType::Int16) return sigmoidOfInt16(op, false);
-  return mapRealFunction(op, isQuantizedInput(op) ? plainSigmoid : cutSigmoid, "sigmoid");
+  return mapRealFunction(op, isInteger(op.type(0)) ? plainSigmoid : cutSigmoid, "sigmoid");
 }
 
 ElementMap prepareTanh(const KernelSetup& op) {

@@ -43,8 +43,9 @@ ElementMap mapQuantizedPair(const KernelSetup& op, Function function) {
 ElementMap prepareAdd(const KernelSetup& op) {
   if (isQuantizedInput(op)) return mapQuantizedPair(op, QuantizedAdd::of(op));
   if (op.op().type() == "SUB")
-    return mapFused<float, int32_t, int64_t, int16_t, double>(op, "difference", "{} - {}", std::minus());
-  return mapFused<float, int32_t, int64_t, int16_t, double>(op, "sum", "{} + {}", std::plus());
+    return mapFused<float, int32_t, int64_t, int16_t, int8_t, uint8_t, double>(op, "difference", "{} - {}",
+                                                                               std::minus());
+  return mapFused<float, int32_t, int64_t, int16_t, int8_t, uint8_t, double>(op, "sum", "{} + {}", std::plus());
 }
 
 ElementMap prepareMul(const KernelSetup& op) {
@@ -53,7 +54,8 @@ ElementMap prepareMul(const KernelSetup& op) {
     return mapBinary<std::complex<float>>(std::multiplies());
   }
   if (!isQuantizedInput(op))
-    return mapFused<float, int32_t, int64_t, int16_t, uint32_t, double>(op, "product", "{} * {}", std::multiplies());
+    return mapFused<float, int32_t, int64_t, int16_t, int8_t, uint8_t, uint32_t, double>(op, "product", "{} * {}",
+                                                                                         std::multiplies());
   const QuantizedMul multiply = QuantizedMul::of(op);
   if (op.outputType() == op.type(0)) return mapQuantizedPair(op, multiply);
   return mapBinary<int16_t, uint8_t>([multiply](int16_t a, int16_t b, Trace trace) { return multiply(a, b, trace); });
@@ -92,7 +94,7 @@ struct QuantizedDiv {
 };
 
 ElementMap prepareDiv(const KernelSetup& op) {
-  if (!isQuantizedInput(op))
+  if (!isInteger(op.type(0)) || elementSize(op.type(0)) > 2)
     return mapFused<float, int32_t, int64_t, double>(op, "quotient", "{} / {}",
                                                      [](auto a, auto b) { return checkedQuotient(a, b); });
   const Affine a = Affine::ofInput(op, 0);

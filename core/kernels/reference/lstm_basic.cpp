@@ -51,6 +51,13 @@ void basicLstmOfFloats(KernelCall& call) {
       });
 }
 
+/// As the matrix library under LiteRT's kernel does, in the shift as well as in the product.
+int32_t multiplyWithTiesUpward(int32_t x, Multiplier multiplier) {
+  const int64_t product = multiplyQuantized(x, {multiplier.mantissa, std::max(multiplier.shift, 0)});
+  const int shift = std::max(-multiplier.shift, 0);
+  return static_cast<int32_t>((product + (int64_t{1} << shift) / 2) >> shift);
+}
+
 /// Inputs and outputs are Q0.7 around 128, gates Q3.12 and cells Q4.11.
 void basicLstmOfBytes(KernelCall& call, Multiplier multiplier, int32_t weightZero) {
   constexpr Clamp<int32_t> shorts{INT16_MIN, INT16_MAX};
@@ -65,7 +72,7 @@ void basicLstmOfBytes(KernelCall& call, Multiplier multiplier, int32_t weightZer
           int32_t sum = bias[row];
           for (size_t i = 0; i < joined.size(); ++i)
             sum += (joined[i] - 128) * (weights[row * joined.size() + i] - weightZero);
-          gates[row] = static_cast<int16_t>(shorts(multiplyQuantized(sum, multiplier)));
+          gates[row] = static_cast<int16_t>(shorts(multiplyWithTiesUpward(sum, multiplier)));
         }
       },
       [&](std::array<int16_t, 4> gates, int16_t& cell) {

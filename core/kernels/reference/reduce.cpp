@@ -140,7 +140,7 @@ Evaluate prepareSum(const KernelSetup& op) {
 }
 
 Evaluate prepareMean(const KernelSetup& op) {
-  if (isQuantizedInput(op)) return sumAndRescale(op, true);
+  if (isInteger(op.type(0)) && elementSize(op.type(0)) <= 2) return sumAndRescale(op, true);
   const Reduction reduction = Reduction::of(op);
   return dispatch<float, double, int32_t, int64_t>(op.type(0), [&]<typename T>() {
     using Total = std::conditional_t<std::is_integral_v<T>, int64_t, T>;

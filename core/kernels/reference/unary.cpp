@@ -14,7 +14,7 @@ float squareOf(float x) { return x * x; }
 
 ElementMap prepareAbs(const KernelSetup& op) {
   if (!isQuantizedInput(op))
-    return mapUnaryOf<float, int32_t, int64_t, int16_t, double>(op, []<typename T>(T x) {
+    return mapUnaryOf<float, int32_t, int64_t, int16_t, int8_t, double>(op, []<typename T>(T x) {
       if constexpr (std::is_integral_v<T>)
         return x < 0 ? -x : x;  // wraps at the lowest value, where std::abs is undefined
       else
@@ -65,7 +65,7 @@ ElementMap rsqrtOfInt8(const KernelSetup& op) {
 }
 
 ElementMap prepareRsqrt(const KernelSetup& op) {
-  if (!isQuantizedInput(op)) return mapUnaryOf<float>(op, [](float x) { return 1 / std::sqrt(x); });
+  if (!isInteger(op.type(0))) return mapUnaryOf<float>(op, [](float x) { return 1 / std::sqrt(x); });
   const float highest = INT16_MAX * Affine::ofOutput(op).scale;
   const auto limited = [highest](float x) { return x <= 0 ? highest : 1 / std::sqrt(x); };
   return dispatch<int8_t, int16_t>(op.type(0), [&]<typename T>() -> ElementMap {
