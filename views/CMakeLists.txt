@@ -22,5 +22,7 @@ view_module(document USES core_edit views_graph views_theme)
 
 view_module(navigation USES views_document)
 
+view_module(properties USES core_analysis views_navigation)
+
 view_module(welcome USES views_document)
 view_resources(welcome samples/*.tflite samples/*.png)

@@ -1,6 +1,11 @@
 #include "app/gui/features.h"
 
 #include "views/document/file_commands.h"
+#include "views/navigation/calls_panel.h"
+#include "views/navigation/graph_commands.h"
+#include "views/navigation/outline_panel.h"
+#include "views/navigation/search_panel.h"
+#include "views/properties/properties_panel.h"
 #include "views/welcome/appearance.h"
 
 namespace flatlens::gui {
@@ -8,6 +13,13 @@ namespace flatlens::gui {
 // The order here is the order in the menus, on the toolbar and among a dock area's tabs.
 void installFeatures(Workbench& workbench) {
   installFileCommands(workbench);
+  installGoCommands(workbench);
+  installGraphCommands(workbench);
+  installGraphOptions(workbench);
+  installProperties(workbench);
+  installOutline(workbench);
+  installSearch(workbench);
+  installCallTree(workbench);
   installThemeMenu(workbench);
 }
 

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "views/document/workbench.h"
+
+namespace flatlens {
+
+/// Back and forward, and moving between subgraphs.
+void installGoCommands(Workbench& workbench);
+/// Zoom, groups, highlighting, the graph's context menu, and the progress of layouts.
+void installGraphCommands(Workbench& workbench);
+/// The colouring, the minimap, the legend and folded constants, which hold for all documents' views.
+void installGraphOptions(Workbench& workbench);
+
+}  // namespace flatlens

@@ -1,0 +1,106 @@
+#include "views/properties/sheet_widgets.h"
+
+#include <QAbstractTextDocumentLayout>
+#include <QKeyEvent>
+#include <QPainter>
+
+#include "views/document/plain_text.h"
+#include "views/theme/icons.h"
+
+namespace flatlens {
+
+TextField::TextField(const QString& text, Commit commit) : commit_(std::move(commit)) {
+  setAcceptRichText(false);
+  setTabChangesFocus(true);
+  setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
+  document()->setDocumentMargin(commit_ ? 3 : 0);
+  if (!commit_) {
+    setReadOnly(true);
+    setFrameShape(NoFrame);
+    setFocusPolicy(Qt::ClickFocus);
+    viewport()->setAutoFillBackground(false);
+  }
+  setPlainText(text);
+  committed_ = toPlainText();
+  connect(document()->documentLayout(), &QAbstractTextDocumentLayout::documentSizeChanged, this, [this] {
+    setVerticalScrollBarPolicy(document()->size().height() > sizeHint().height() ? Qt::ScrollBarAsNeeded
+                                                                                 : Qt::ScrollBarAlwaysOff);
+    updateGeometry();
+  });
+}
+
+QSize TextField::sizeHint() const {
+  const int line = fontMetrics().height();
+  const int margins = qRound(2 * document()->documentMargin());
+  return {100, std::clamp(qCeil(document()->size().height()), line + margins, 12 * line) + 2 * frameWidth()};
+}
+
+void TextField::keyPressEvent(QKeyEvent* event) {
+  if (event->key() == Qt::Key_Escape) return setPlainText(committed_);
+  if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) return commitChange();
+  QTextEdit::keyPressEvent(event);
+}
+
+void TextField::focusOutEvent(QFocusEvent* event) {
+  QTextEdit::focusOutEvent(event);
+  if (event->reason() != Qt::PopupFocusReason && event->reason() != Qt::ActiveWindowFocusReason) commitChange();
+}
+
+void TextField::commitChange() {
+  const QString text = toPlainText();
+  if (commit_ && std::exchange(committed_, text) != text) commit_(text);
+}
+
+LinkButton::LinkButton(const QString& name, QStringList details) : name_(name), details_(std::move(details)) {
+  details_.removeAll(QString());
+  setAccessibleName(name);
+  setToolTip(plainToolTip((QStringList(name) + details_).join('\n')));
+  setCursor(Qt::PointingHandCursor);
+  setAttribute(Qt::WA_Hover);
+  setFocusPolicy(Qt::TabFocus);
+  setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+}
+
+QSize LinkButton::sizeHint() const {
+  return {40, static_cast<int>(details_.size() + 1) * (fontMetrics().height() + 1)};
+}
+
+void LinkButton::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  const QFontMetrics metrics = fontMetrics();
+  int baseline = metrics.ascent();
+  QFont linked = font();
+  linked.setUnderline(isEnabled() && (underMouse() || hasFocus()));
+  painter.setFont(linked);
+  painter.setPen(toneColor(isEnabled() ? Tone::Accent : Tone::Bad, palette()));
+  painter.drawText(0, baseline, metrics.elidedText(name_, Qt::ElideMiddle, width()));
+  painter.setFont(font());
+  painter.setPen(palette().color(QPalette::Active, QPalette::Text));
+  for (const QString& detail : details_) {
+    baseline += metrics.height() + 1;
+    painter.drawText(0, baseline, metrics.elidedText(detail, Qt::ElideRight, width()));
+    painter.setPen(toneColor(Tone::Muted, palette()));
+  }
+}
+
+SectionHeading::SectionHeading(const QString& title) : title_(title) {
+  setAccessibleName(title);
+  setCheckable(true);
+  setFocusPolicy(Qt::TabFocus);
+  setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+}
+
+void SectionHeading::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.fillRect(0, 0, width(), 1, toneColor(Tone::Line, palette()));
+  themedIcon(isChecked() ? "down" : "right", Tone::Muted).paint(&painter, width() - 22, height() / 2 - 5, 12, 12);
+  QFont bold = font();
+  bold.setBold(true);
+  bold.setUnderline(hasFocus());
+  painter.setFont(bold);
+  const QRect place = rect().adjusted(10, 2, -26, 0);
+  painter.drawText(place, Qt::AlignVCenter, painter.fontMetrics().elidedText(title_, Qt::ElideRight, place.width()));
+}
+
+}  // namespace flatlens
