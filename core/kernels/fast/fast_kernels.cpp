@@ -60,6 +60,8 @@ Evaluate prepareFastKernel(const KernelSetup& setup, std::string_view target) {
       {"DIV", fast::prepareBinary},
       {"PRELU", fast::prepareBinary},
       {"QUANTIZE", fast::prepareQuantize},
+      {"ARG_MAX", fast::prepareArgExtreme},
+      {"ARG_MIN", fast::prepareArgExtreme},
   };
   const auto found = kernels.find(setup.op().type());
   if (found == kernels.end()) return {};

@@ -1,5 +1,5 @@
 #include <cmath>
-#include <cstring>
+#include <numeric>
 
 #include "core/kernels/fast/fast_families.h"
 #include "core/kernels/fast/packed_part.h"
@@ -107,6 +107,50 @@ Evaluate hybridLayer(const KernelSetup& setup, const simd::Routines& routines, c
   };
 }
 
+/// Each block of columns is a product of its own, and the blocks add up in order.
+Evaluate blockwiseLayer(const KernelSetup& setup, const simd::Routines& routines, const LayerParts& split,
+                        const LayerArithmetic& math) {
+  if (!math.weightZeros.empty()) return {};
+  const LayerPart& whole = split.parts.front();
+  const int64_t blockCount = whole.inputChannels / math.blockSize;
+  std::vector<ByteSums> blocks;
+  std::vector<float> scales;  // [block, channel]
+  std::vector<float> weightSums(whole.channels);
+  const int8_t* weights = hybridWeights(setup.value(1)).data();
+  for (int64_t block = 0; block < blockCount; ++block) {
+    LayerPart part = whole;
+    part.firstInput = part.firstWeight = block * math.blockSize;
+    part.inputChannels = math.blockSize;
+    blocks.emplace_back(setup, routines, LayerParts{{part}}, false);
+    for (int64_t channel = 0; channel < whole.channels; ++channel) {
+      const int8_t* first = weights + channel * whole.inputChannels + part.firstWeight;
+      scales.push_back(math.weightScales[channel * blockCount + block]);
+      weightSums[channel] += std::accumulate(first, first + math.blockSize, 0) * scales.back();
+    }
+  }
+  LayerArithmetic last{.activation = math.activation, .realClamp = math.realClamp};
+  return [blocks = std::move(blocks), scales = std::move(scales), weightSums, last,
+          rows = whole.height.output](KernelCall& call) {
+    const QuantizedRows input = quantizeRows(call.input<float>(0), rows, true);
+    const std::span<float> output = call.output<float>();
+    const size_t channels = weightSums.size();
+    std::ranges::fill(output, 0.0F);
+    for (size_t block = 0; block < blocks.size(); ++block) {
+      const Array products = blocks[block].of(input.values, call.threads());
+      const int32_t* product = products.values<int32_t>().data();
+      for (size_t first = 0; first < output.size(); first += channels)
+        for (size_t c = 0; c < channels; ++c) output[first + c] += product[first + c] * scales[block * channels + c];
+    }
+    const std::span<const float> bias = call.optionalInput<float>(2);
+    float* out = output.data();
+    for (const RowScale row : input.rows)
+      for (size_t c = 0; c < channels; ++c, ++out) {
+        const float value = (*out - row.zeroPoint * weightSums[c]) * row.scale;
+        *out = activated(last, bias.empty() ? value : value + bias[c]);
+      }
+  };
+}
+
 /// An int16 is 256 * high + low + 128 for two signed bytes, whose sums fit 32 bits where its own would not.
 Evaluate int16Layer(const KernelSetup& setup, const simd::Routines& routines, const LayerParts& split,
                     const LayerArithmetic& math) {
@@ -138,6 +182,16 @@ Evaluate int16Layer(const KernelSetup& setup, const simd::Routines& routines, co
   };
 }
 
+Evaluate scaledInDouble(PackedLayer layer, const LayerArithmetic& math) {
+  return [layer = std::move(layer), math](KernelCall& call) {
+    const std::span<int8_t> output = call.output<int8_t>();
+    std::vector<int32_t> sums(output.size());
+    layer.run(call.value(math.operands.input).bytes().span(), sums.data(), call.threads());
+    for (size_t i = 0; i < output.size(); ++i)
+      output[i] = static_cast<int8_t>(storedValue(math, scaledIntegerSum(math, sums[i], i % math.multipliers.size())));
+  };
+}
+
 /// Padding is multiplied like any input here, which adds nothing only while the weights are finite.
 bool paddingIsHarmless(const KernelSetup& setup, const LayerParts& split) {
   return std::ranges::none_of(split.parts, &LayerPart::readsPadding) ||
@@ -155,7 +209,8 @@ Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) 
   using Kind = LayerArithmetic::Kind;
   const LayerArithmetic math = layerArithmetic(setup);
   const LayerParts split = splitLayer(setup);
-  if (split.parts.empty() || math.kind == Kind::Blockwise) return {};
+  if (split.parts.empty()) return {};
+  if (math.kind == Kind::Blockwise) return blockwiseLayer(setup, routines, split, math);
   if (math.kind == Kind::Hybrid) return hybridLayer(setup, routines, split, math);
   const ElementType type = setup.type(math.operands.input);
   if (type == ElementType::Int16) return int16Layer(setup, routines, split, math);
@@ -163,16 +218,19 @@ Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) 
                                : !zeroPointsFit(type, math) || setup.outputType() == ElementType::Int16)
     return {};
 
-  LayerNumbers numbers{type,
-                       setup.value(1).bytes().data(),
-                       math.inputZero,
-                       math.weightZeros,
-                       {},
-                       math.multipliers,
-                       {math.realClamp.min, math.realClamp.max, math.outputZero, math.storedClamp.min,
-                        math.storedClamp.max, setup.outputType() == ElementType::Int32}};
+  const bool keepSums = setup.outputType() == ElementType::Int32 || !math.realMultipliers.empty();
+  LayerNumbers numbers{
+      type,
+      setup.value(1).bytes().data(),
+      math.inputZero,
+      math.weightZeros,
+      {},
+      math.multipliers,
+      {math.realClamp.min, math.realClamp.max, math.outputZero, math.storedClamp.min, math.storedClamp.max, keepSums}};
   if (setup.hasInput(math.operands.bias)) numbers.bias = setup.value(math.operands.bias).bytes().toVector<int32_t>();
-  return [layer = PackedLayer(routines, split, numbers), input = math.operands.input](KernelCall& call) {
+  PackedLayer layer(routines, split, numbers);
+  if (!math.realMultipliers.empty()) return scaledInDouble(std::move(layer), math);
+  return [layer = std::move(layer), input = math.operands.input](KernelCall& call) {
     layer.run(call.value(input).bytes().span(), call.outputArray().writableBytes(), call.threads());
   };
 }

@@ -67,6 +67,7 @@ PackedPart::PackedPart(const simd::Routines& routines, const LayerPart& part, co
       finish_(numbers.finish),
       inputBytes_(numbers.inputBytes()),
       outputBytes_(numbers.outputBytes()) {
+  finish_.rectified = finish_.min >= finish_.zero;
   part.depthwise ? packDepthwise(numbers) : packPanels(numbers);
 }
 
@@ -128,7 +129,9 @@ void PackedPart::setParameters(const LayerNumbers& numbers, int64_t slot, int32_
   // The sum of (x - zero) * w is that of x * w, less zero times the sum of the weights.
   lane[simd::Bias * lanes] = entryOf(numbers.bias, channel) - staging_.stagedZero() * weightSum;
   if (numbers.multipliers.empty()) return;
-  const Multiplier multiplier = numbers.multipliers[channel];
+  Multiplier multiplier = numbers.multipliers[channel];
+  if (multiplier.mantissa == 0) multiplier.shift = -2;
+  finish_.rectified &= multiplier.shift <= -2;
   lane[simd::Mantissa * lanes] = multiplier.mantissa;
   lane[simd::LeftShift * lanes] = std::max(multiplier.shift, 0);
   lane[simd::RightShift * lanes] = std::max(-multiplier.shift, 0);

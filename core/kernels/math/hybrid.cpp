@@ -6,10 +6,10 @@
 namespace flatlens {
 namespace {
 
-/// NaN gives `lowest`, as LiteRT's conversion does on x86.
+/// Rounds ties away from zero, without the library call that std::round is. NaN gives `lowest`, as in LiteRT on x86.
 int8_t roundedByte(float value, float lowest) {
-  const float rounded = std::round(value);
-  return static_cast<int8_t>(rounded > lowest ? std::min(rounded, 127.0F) : lowest);
+  const double limited = std::min(std::max(lowest, value), 127.0F);
+  return static_cast<int8_t>(limited + std::copysign(0.5, limited));
 }
 
 RowScale asymmetricRowScale(double lowest, double highest) {

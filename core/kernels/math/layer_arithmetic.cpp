@@ -61,6 +61,9 @@ void useIntegers(LayerArithmetic& result, const KernelSetup& setup, int32_t chan
     const double product = perTensor ? input.scale() * weights.scale() : double{input.scale()} * weights.scale(channel);
     require(product >= 0, "the scales of its input and weights multiply to {}", product);
     result.multipliers.push_back(Multiplier::of(product / output.scale()));
+    // 2-bit weights are newer than TensorFlow Lite 2.19.1, and the LiteRT that has them scales in double.
+    if (setup.type(1) == ElementType::Int2)
+      result.realMultipliers.push_back(double{input.scale()} * weights.scale(channel) / output.scale());
     if (perTensor || isUnsigned) result.weightZeros[channel] = weights.zeroPoint(channel);
   }
 }

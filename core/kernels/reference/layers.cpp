@@ -171,7 +171,7 @@ class LayerElements {
     const int32_t scaled = scaledIntegerSum(math_, sum, channel);
     const int32_t result = storedValue(math_, scaled);
     if (trace) {
-      noteScaling(*trace, sum, math_.multipliers[channel], scaled);
+      noteScaling(*trace, sum, channel, scaled);
       trace->stages.push_back(
           {"zero point", fmt::format("+ {}", math_.outputZero), static_cast<double>(scaled) + math_.outputZero});
       trace->stages.push_back({"clamp", fmt::format("to [{}, {}]", math_.storedClamp.min, math_.storedClamp.max),
@@ -180,20 +180,28 @@ class LayerElements {
     return result;
   }
 
-  void noteScaling(Explanation& trace, int64_t sum, Multiplier multiplier, double scaled) const {
+  void noteScaling(Explanation& trace, int64_t sum, int32_t channel, double scaled) const {
+    if (!math_.realMultipliers.empty()) {
+      trace.stages.push_back({"multiplier",
+                              fmt::format("* {}, rounded with ties away from zero", math_.realMultipliers[channel]),
+                              scaled});
+      return;
+    }
+    const Multiplier multiplier = math_.multipliers[channel];
     if (math_.wide) {
       trace.stages.push_back({"multiplier",
-                              fmt::format("* {} / 2^{} with a 16-bit mantissa, rounded half up", multiplier.mantissa,
-                                          31 - multiplier.shift),
+                              fmt::format("* {} / 2^{} with a 16-bit mantissa, rounded with ties upward",
+                                          multiplier.mantissa, 31 - multiplier.shift),
                               scaled});
       return;
     }
     // With the right shift left out, multiplyQuantized stops after its first rounding.
     const Multiplier first{multiplier.mantissa, std::max(multiplier.shift, 0)};
-    trace.stages.push_back({"multiplier", fmt::format("* {} / 2^{}, rounded half up", first.mantissa, 31 - first.shift),
+    trace.stages.push_back({"multiplier",
+                            fmt::format("* {} / 2^{}, rounded with ties upward", first.mantissa, 31 - first.shift),
                             static_cast<double>(multiplyQuantized(static_cast<int32_t>(sum), first))});
     trace.stages.push_back(
-        {"shift", fmt::format("/ 2^{}, rounded half away from zero", first.shift - multiplier.shift), scaled});
+        {"shift", fmt::format("/ 2^{}, rounded with ties away from zero", first.shift - multiplier.shift), scaled});
   }
 
   const LayerTerms& terms_;

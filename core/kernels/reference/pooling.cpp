@@ -70,7 +70,7 @@ class PoolElements {
       value /= count;
       if (trace)
         trace->stages.push_back(
-            {"mean", fmt::format("/ {}{}", count, std::is_integral_v<T> ? ", rounded half away from zero" : ""),
+            {"mean", fmt::format("/ {}{}", count, std::is_integral_v<T> ? ", rounded with ties away from zero" : ""),
              toDouble(value)});
     }
     if (pooling_ == Pooling::L2) {

@@ -14,7 +14,11 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from . import groups
 
 ARCHIVE = Path(__file__).resolve().parents[2] / "data" / "litert_cases.zip"
-RESOLVERS = {"BUILTIN_REF": OpResolverType.BUILTIN_REF, "BUILTIN": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES}
+RESOLVERS = {
+    "BUILTIN_REF": OpResolverType.BUILTIN_REF,
+    "BUILTIN": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
+    "XNNPACK": OpResolverType.AUTO,
+}
 
 
 def all_cases():

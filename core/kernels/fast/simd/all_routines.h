@@ -10,6 +10,8 @@
 //   addPairProducts              sum + the two products of 16-bit halves
 //   hasQuads, addQuadProducts    sum + the four products of an unsigned and a signed byte, if there is an instruction
 //   highProducts                 `doublingHighMultiply` by a mantissa that is not negative
+//   halvedProducts               half of that, rounded down
+//   largestLane                  the maximum across a vector
 //
 // Everything has internal linkage and uses nothing of the standard library; routines.h says why.
 
@@ -21,8 +23,8 @@ namespace flatlens::simd {
 namespace {
 
 constexpr Routines routinesNamed(const char* name) {
-  return {name,     lanes,      panelVectors,    hasQuads,      stagePieces, multiplyPanel, convolveDepthwise,
-          poolLine, resizeLine, combineElements, quantizeFloats};
+  return {name,     lanes,      panelVectors,    hasQuads,       stagePieces,     multiplyPanel, convolveDepthwise,
+          poolLine, resizeLine, combineElements, quantizeFloats, findLargestBytes};
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #pragma once
 
-// Element-wise operators, over neighbouring elements in the lanes.
+// Element-wise operators and ARG_MAX, over neighbouring elements in the lanes.
 
 #include "core/kernels/fast/simd/vector_math.h"
 
@@ -66,6 +66,36 @@ inline void quantizeFloats(const QuantizeJob& shared) {
     const Floats rest = finite - toFloats(whole);
     // A true comparison is -1.
     storeClamped(job.output + at, whole - (rest >= 0.5F) + (rest <= -0.5F), job.finish, job.count - at);
+  }
+}
+
+/// A key has the value above the index counted downwards, so the largest key is the first largest value.
+inline void findLargestBytes(const ArgMaxJob& shared) {
+  const ArgMaxJob job = shared;
+  constexpr int32_t lastIndex = (1 << 23) - 1;
+  const auto keys = [&](const uint8_t* from, int64_t count, Ints indices) {
+    return (loadBytes(from, count) ^ job.flip) << 23 | (lastIndex - indices);
+  };
+  Ints laneIndices{};
+  for (int i = 0; i < lanes; ++i) laneIndices[i] = i;
+  for (int64_t outer = 0; outer < job.outer; ++outer) {
+    const uint8_t* values = job.input + outer * job.depth * job.inner;
+    if (job.inner == 1) {
+      Ints best{};
+      for (int32_t k = 0; k < job.depth; k += lanes) {
+        const Ints indices = laneIndices + k;
+        best =
+            larger(best, indices < static_cast<int32_t>(job.depth) ? keys(values + k, job.depth - k, indices) : Ints{});
+      }
+      job.indices[outer] = ~largestLane(best) & lastIndex;
+      continue;
+    }
+    for (int64_t i = 0; i < job.inner; i += lanes) {
+      Ints best{};
+      for (int32_t k = 0; k < job.depth; ++k)
+        best = larger(best, keys(values + k * job.inner + i, job.inner - i, splat(k)));
+      storeWords(reinterpret_cast<uint8_t*>(job.indices + outer * job.inner + i), ~best & lastIndex, job.inner - i);
+    }
   }
 }
 

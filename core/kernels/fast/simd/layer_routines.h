@@ -77,6 +77,11 @@ template <int size, typename Place, typename Count>
     return;
   }
   const Multipliers scale(parameters);
+  if (finish.rectified) {
+    FLATLENS_UNROLLED for (int i = 0; i < size; ++i)
+        storeClamped(place(i, 1), scale.rectified(sums[i]), finish, count(i));
+    return;
+  }
   FLATLENS_UNROLLED for (int i = 0; i < size; ++i) storeClamped(place(i, 1), scale(sums[i]), finish, count(i));
 }
 

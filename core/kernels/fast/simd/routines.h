@@ -18,6 +18,8 @@ struct Finish {
   float realMin, realMax;
   int32_t zero, min, max;
   bool keepSums;  ///< stores int32 sums instead
+  /// No result is below `zero`, and every multiplier shifts right by 2 or more, which allows a shorter way to round.
+  bool rectified;
 };
 
 /// Each vector of output channels has these rows of parameters, one after the other.
@@ -124,6 +126,14 @@ struct QuantizeJob {
   Finish finish;
 };
 
+/// The first largest byte along the middle axis of [outer, depth, inner], after XOR with `flip`. `depth` < 2^23.
+struct ArgMaxJob {
+  const uint8_t* input;
+  int64_t outer, depth, inner;
+  uint8_t flip;
+  int32_t* indices;
+};
+
 struct Routines {
   const char* name;
   int lanes;         ///< 32-bit words in a vector
@@ -136,6 +146,7 @@ struct Routines {
   void (*resize)(const ResizeJob&);
   void (*binary)(const BinaryJob&);
   void (*quantize)(const QuantizeJob&);
+  void (*argMax)(const ArgMaxJob&);
 };
 
 extern const Routines portableRoutines;

@@ -56,11 +56,24 @@ Ints addPairProducts(Ints sum, Ints inputs, Ints weights) {
   return sum + ints(_mm256_madd_epi16(native(inputs), native(weights)));
 }
 
+/// Rounded products of the even lanes, in 64 bits each.
+__m256i evenProducts(Ints a, Ints b) { return _mm256_mul_epi32(native(a), native(b)) + _mm256_set1_epi64x(1 << 30); }
+Ints oddLanes(Ints value) { return ints(_mm256_shuffle_epi32(native(value), 0xf5)); }
+
 Ints highProducts(Ints a, Ints b) {
-  const __m256i half = _mm256_set1_epi64x(1 << 30);
-  const __m256i even = _mm256_mul_epi32(native(a), native(b)) + half;
-  const __m256i odd = _mm256_mul_epi32(_mm256_srli_epi64(native(a), 32), _mm256_srli_epi64(native(b), 32)) + half;
-  return ints(_mm256_blend_epi32(_mm256_srli_epi64(even, 31), odd + odd, 0xaa));
+  const __m256i odd = evenProducts(oddLanes(a), oddLanes(b));
+  return ints(_mm256_blend_epi32(_mm256_srli_epi64(evenProducts(a, b), 31), odd + odd, 0xaa));
+}
+
+Ints halvedProducts(Ints a, Ints b) {
+  return ints(
+      _mm256_blend_epi32(native(oddLanes(ints(evenProducts(a, b)))), evenProducts(oddLanes(a), oddLanes(b)), 0xaa));
+}
+
+int32_t largestLane(Ints value) {
+  __m128i best = _mm_max_epi32(_mm256_castsi256_si128(native(value)), _mm256_extracti128_si256(native(value), 1));
+  best = _mm_max_epi32(best, _mm_shuffle_epi32(best, 0x4e));
+  return _mm_cvtsi128_si32(_mm_max_epi32(best, _mm_shuffle_epi32(best, 0xb1)));
 }
 
 }  // namespace

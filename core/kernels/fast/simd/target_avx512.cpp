@@ -51,12 +51,21 @@ Ints addQuadProducts(Ints sum, Ints inputs, Ints weights) {
   return sum;
 }
 
+/// Rounded products of the even lanes, in 64 bits each.
+__m512i evenProducts(Ints a, Ints b) { return _mm512_mul_epi32(native(a), native(b)) + _mm512_set1_epi64(1 << 30); }
+Ints oddLanes(Ints value) { return ints(_mm512_shuffle_epi32(native(value), _MM_PERM_DDBB)); }
+
 Ints highProducts(Ints a, Ints b) {
-  const __m512i half = _mm512_set1_epi64(1 << 30);
-  const __m512i even = _mm512_mul_epi32(native(a), native(b)) + half;
-  const __m512i odd = _mm512_mul_epi32(_mm512_srli_epi64(native(a), 32), _mm512_srli_epi64(native(b), 32)) + half;
-  return ints(_mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(even, 31), odd + odd));
+  const __m512i odd = evenProducts(oddLanes(a), oddLanes(b));
+  return ints(_mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(evenProducts(a, b), 31), odd + odd));
 }
+
+Ints halvedProducts(Ints a, Ints b) {
+  return ints(
+      _mm512_mask_shuffle_epi32(evenProducts(oddLanes(a), oddLanes(b)), 0x5555, evenProducts(a, b), _MM_PERM_DDBB));
+}
+
+int32_t largestLane(Ints value) { return _mm512_reduce_max_epi32(native(value)); }
 
 }  // namespace
 }  // namespace flatlens::simd

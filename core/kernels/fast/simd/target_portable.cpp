@@ -76,6 +76,14 @@ Ints highProducts(Ints a, Ints b) {
   return Ints{lane(0), lane(1), lane(2), lane(3)};
 }
 
+Ints halvedProducts(Ints a, Ints b) { return highProducts(a, b) >> 1; }
+
+int32_t largestLane(Ints value) {
+  int32_t best = value[0];
+  for (int i = 1; i < lanes; ++i) best = value[i] > best ? value[i] : best;
+  return best;
+}
+
 }  // namespace
 }  // namespace flatlens::simd
 

@@ -62,6 +62,11 @@ struct Multipliers {
     return high < 0 ? -magnitude : magnitude;
   }
 
+  /// For `Finish::rectified`: exact where the result is positive, and not positive elsewhere.
+  [[gnu::always_inline]] Ints rectified(Ints value) const {
+    return (halvedProducts(value, mantissa) + reinterpret_cast<Ints>(half >> 1)) >> reinterpret_cast<Ints>(right - 1);
+  }
+
   Ints mantissa;
   Ints left;
   Unsigneds right;

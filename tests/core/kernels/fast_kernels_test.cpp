@@ -1,0 +1,67 @@
+#include "core/kernels/fast/fast_kernels.h"
+
+#include "random_operators.h"
+#include "tests/support/testing.h"
+
+namespace flatlens::test {
+
+class FastKernelsTest : public QObject {
+  Q_OBJECT
+
+  /// Every bit must agree, except those that tell one NaN from another.
+  static std::string firstDifference(const Array& found, const Array& expected) {
+    if (found == expected) return {};
+    if (found.arrayType() != expected.arrayType()) return "the type is " + found.arrayType().text();
+    for (int64_t i = 0; i < found.size(); ++i) {
+      const double a = found.number(i);
+      const double b = expected.number(i);
+      if (std::isnan(a) ? !std::isnan(b) : a != b || std::signbit(a) != std::signbit(b))
+        return fmt::format("element {} is {}, not {}", i, a, b);
+    }
+    return {};
+  }
+
+ private slots:
+  void equalTheReference_data() {
+    QTest::addColumn<QString>("type");
+    for (const char* type :
+         {"CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", "BATCH_MATMUL", "AVERAGE_POOL_2D",
+          "MAX_POOL_2D", "RESIZE_BILINEAR", "ADD", "SUB", "MUL", "DIV", "PRELU", "QUANTIZE", "ARG_MAX", "ARG_MIN"})
+      QTest::newRow(type) << type;
+  }
+
+  void equalTheReference() {
+    QFETCH(QString, type);
+    const int rounds = std::max(100, qEnvironmentVariableIntValue("FLATLENS_TEST_ROUNDS"));
+    int covered = 0;
+    for (int seed = 0; seed < rounds; ++seed) {
+      const SingleOperator op = RandomOperators(seed).next(type.toStdString());
+      const Array expected = op.runReference().front();
+      for (const std::string_view target : simdTargets())
+        for (const int threads : {1, 2 + seed % 6}) {
+          const auto found =
+              op.run([&](const KernelSetup& setup) { return prepareFastKernel(setup, target); }, threads);
+          if (found.empty()) continue;
+          covered += target == "portable" && threads == 1 ? 1 : 0;
+          const std::string difference = firstDifference(found.front(), expected);
+          QVERIFY2(
+              difference.empty(),
+              fmt::format("seed {}, {}, {} threads, {}: {}", seed, target, threads, op.text(), difference).c_str());
+        }
+    }
+    // A transposed convolution with a stride above its filter's size is left to the reference kernel.
+    QVERIFY2(covered > rounds * (type == "TRANSPOSE_CONV" ? 0.3 : 0.85), qPrintable(QString::number(covered)));
+  }
+
+  void refuseATargetThatDoesNotExist() {
+    const SingleOperator op = RandomOperators(0).next("ADD");
+    VERIFY_FAILS_WITH(op.run([](const KernelSetup& setup) { return prepareFastKernel(setup, "mmx"); }),
+                      "this CPU runs only");
+  }
+};
+
+FLATLENS_TEST_SUITE(FastKernelsTest)
+
+}  // namespace flatlens::test
+
+#include "fast_kernels_test.moc"
