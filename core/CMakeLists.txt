@@ -23,7 +23,7 @@ core_module(ops USES core_model)
 core_module(analysis USES core_ops)
 
 find_library(FARMHASH farmhash REQUIRED)
-core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH})
+core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH} protobuf::libprotobuf)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(kernels/fast/simd/target_avx2.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                               COMPILE_OPTIONS -mavx2)

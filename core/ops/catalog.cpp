@@ -12,14 +12,18 @@ const std::vector<OpSpec>& allOpSpecs() {
              blockOps,
              constructOps,
              controlOps,
+             customOps,
+             describedOps,
              elementwiseOps,
              imageOps,
              indexOps,
              layerOps,
              lookupOps,
+             randomOps,
              recurrentOps,
              reduceOps,
              shapeOps,
+             stablehloOps,
              stateOps,
          })
       std::ranges::copy(family(), std::back_inserter(specs));

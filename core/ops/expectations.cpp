@@ -56,4 +56,11 @@ ElementType indexTypeOption(const OpContext& c, std::string_view option) {
   return type;
 }
 
+std::vector<int64_t> listOption(const OpContext& c, std::string_view option, int count, std::optional<int64_t> usual) {
+  std::vector<int64_t> numbers = c.options().integers(option);
+  if (numbers.empty() && usual) numbers.assign(count, *usual);
+  require(std::ssize(numbers) == count, "its {} has {} numbers but needs {}", option, numbers.size(), count);
+  return numbers;
+}
+
 }  // namespace flatlens

@@ -20,5 +20,8 @@ std::vector<int64_t> integersOfShape(const OpContext& c, int input, const Shape&
 Shape listedShape(const OpContext& c, int input);
 /// The type that an option names for indices: INT32 or INT64.
 ElementType indexTypeOption(const OpContext& c, std::string_view option);
+/// An option that lists `count` numbers. If there is a `usual` number, an absent list repeats that.
+std::vector<int64_t> listOption(const OpContext& c, std::string_view option, int count,
+                                std::optional<int64_t> usual = std::nullopt);
 
 }  // namespace flatlens

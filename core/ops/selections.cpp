@@ -104,6 +104,17 @@ StridedView stridedSliceView(const OpContext& c, ViewNeed need) {
   return view;
 }
 
+StridedView broadcastView(const Shape& input, const Shape& stretched) {
+  const StridedView whole(input);
+  StridedView view;
+  int64_t axis = std::ssize(input) - std::ssize(stretched);
+  for (const int32_t size : stretched) {
+    view.appendAxis(size, axis >= 0 && input[axis] == size ? whole.strides[axis] : 0);
+    ++axis;
+  }
+  return view;
+}
+
 std::vector<AxisPadding> edgePaddings(const OpContext& c, int input, int axes) {
   const std::vector<int64_t> pairs = integersOfShape(c, input, {axes, 2});
   require(std::ranges::all_of(pairs, [](int64_t size) { return size >= 0; }), "the margins [{}] must not be negative",
@@ -130,6 +141,15 @@ std::vector<AxisPadding> dilationPaddings(const std::vector<int64_t>& dilations)
   return paddings;
 }
 
+std::vector<AxisPadding> stablehloPaddings(const OpContext& c) {
+  const std::vector<int64_t> before = listOption(c, "edge_padding_low", c.rank(0));
+  const std::vector<int64_t> after = listOption(c, "edge_padding_high", c.rank(0));
+  const std::vector<int64_t> between = listOption(c, "interior_padding", c.rank(0));
+  std::vector<AxisPadding> paddings(c.rank(0));
+  for (int axis = 0; axis < c.rank(0); ++axis) paddings[axis] = {before[axis], after[axis], between[axis]};
+  return paddings;
+}
+
 Shape paddedShape(const Shape& shape, const std::vector<AxisPadding>& paddings) {
   Shape padded = shape;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
@@ -153,6 +173,19 @@ SlidingWindow slidingWindow(const Shape& input, const std::vector<int64_t>& size
     window.members.narrow(axis, 0, room < 0 ? 0 : sizes[axis], dilations[axis]);
   }
   return window;
+}
+
+PaddedWindow stablehloWindow(const OpContext& c) {
+  const int rank = c.rank(0);
+  std::vector<AxisPadding> paddings = dilationPaddings(listOption(c, "base_dilations", rank, 1));
+  const std::vector<int64_t> edges = listOption(c, "padding", 2 * rank, 0);
+  for (int axis = 0; axis < rank; ++axis) {
+    paddings[axis].before = edges[2 * axis];
+    paddings[axis].after = edges[2 * axis + 1];
+  }
+  return {paddings,
+          slidingWindow(paddedShape(c.shape(0), paddings), listOption(c, "window_dimensions", rank),
+                        listOption(c, "window_strides", rank, 1), listOption(c, "window_dilations", rank, 1))};
 }
 
 }  // namespace flatlens

@@ -12,6 +12,9 @@ enum class ViewNeed : uint8_t { ShapeOnly, Everything };
 StridedView sliceView(const OpContext& c, ViewNeed need);
 StridedView stridedSliceView(const OpContext& c, ViewNeed need);
 
+/// An array stretched to a shape that it broadcasts to.
+StridedView broadcastView(const Shape& input, const Shape& stretched);
+
 /// What surrounds one axis's elements. Negative edges cut elements off.
 struct AxisPadding {
   int64_t before = 0;
@@ -25,6 +28,7 @@ std::vector<AxisPadding> edgePaddings(const OpContext& c, int input, int axes);
 std::vector<AxisPadding> spatialPaddings(const OpContext& c);
 /// The gaps that spread elements `dilations` apart.
 std::vector<AxisPadding> dilationPaddings(const std::vector<int64_t>& dilations);
+std::vector<AxisPadding> stablehloPaddings(const OpContext& c);
 Shape paddedShape(const Shape& shape, const std::vector<AxisPadding>& paddings);
 
 struct SlidingWindow {
@@ -35,5 +39,13 @@ struct SlidingWindow {
 /// Each list has a number for each axis.
 SlidingWindow slidingWindow(const Shape& input, const std::vector<int64_t>& sizes, const std::vector<int64_t>& strides,
                             const std::vector<int64_t>& dilations);
+
+/// STABLEHLO_REDUCE_WINDOW dilates and pads its input, and slides over the result.
+struct PaddedWindow {
+  std::vector<AxisPadding> paddings;
+  SlidingWindow window;
+};
+
+PaddedWindow stablehloWindow(const OpContext& c);
 
 }  // namespace flatlens

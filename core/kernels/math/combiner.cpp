@@ -1,6 +1,7 @@
 #include "core/kernels/math/combiner.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/model/native_types.h"
 
@@ -41,6 +42,27 @@ Combiner combinerFor(ElementType type, Combination combination) {
     }
     fail("it names no known function to combine elements with");
   });
+}
+
+Array combinedArrays(const Array& a, const Array& b, Combination combination) {
+  Array result = a.clone();
+  combinerFor(a.type(), combination)(result.writableBytes(), b.bytes().data(), result.size());
+  return result;
+}
+
+Combination regionCombination(const OpContext& c, std::string_view option) {
+  using enum Combination;
+  static const std::map<std::string_view, Combination> known{
+      {"ADD", Add},         {"STABLEHLO_ADD", Add},         {"MUL", Multiply},    {"STABLEHLO_MULTIPLY", Multiply},
+      {"MINIMUM", Minimum}, {"STABLEHLO_MINIMUM", Minimum}, {"MAXIMUM", Maximum}, {"STABLEHLO_MAXIMUM", Maximum},
+      {"LOGICAL_AND", And}, {"STABLEHLO_AND", And},         {"LOGICAL_OR", Or},   {"STABLEHLO_OR", Or},
+  };
+  const Subgraph& region = c.model().subgraphs[SubgraphId(c.options().integer(option))];
+  if (region.order.empty()) return Replace;
+  const auto found = known.find(region.operators[region.order[0]].type());
+  require(region.order.size() == 1 && found != known.end(),
+          "the subgraph that its {} names must be one ADD, MUL, MINIMUM, MAXIMUM, AND or OR", option);
+  return found->second;
 }
 
 }  // namespace flatlens

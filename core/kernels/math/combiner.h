@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/schema/element_type.h"
+#include "core/ops/op_context.h"
 
 namespace flatlens {
 
@@ -12,5 +12,11 @@ using Combiner = void (*)(uint8_t* totals, const uint8_t* values, int64_t count)
 
 /// For any real type or BOOL. `And` and `Or` are logical, not bitwise.
 Combiner combinerFor(ElementType type, Combination combination);
+
+/// The arrays have one type and shape.
+Array combinedArrays(const Array& a, const Array& b, Combination combination);
+
+/// What the subgraph that an option names does to two elements. As in LiteRT, it is one operator, or none to replace.
+Combination regionCombination(const OpContext& c, std::string_view option);
 
 }  // namespace flatlens

@@ -64,7 +64,18 @@ float approximateGelu(float x) {
   return 0.5F * x * (1 + std::tanh(rootOfTwoOverPi * (x + 0.044715F * x * x * x)));
 }
 
+/// LiteRT rounds every step of this one to float16, where other functions round their result only.
+float geluInHalves(float x, bool approximate) {
+  const auto h = [](double value) { return static_cast<float>(Half(static_cast<float>(value))); };
+  if (!approximate) return h(0.5F * x) * h(std::erfc(h(x * h(-1 / std::numbers::sqrt2))));
+  const float cubic = h(x + h(h(0.044715) * h(h(x * x) * x)));
+  return h(0.5F * x) * h(1 + h(std::tanh(h(h(std::sqrt(2 / std::numbers::pi)) * cubic))));
+}
+
 ElementMap prepareGelu(const KernelSetup& op) {
+  if (op.type(0) == ElementType::Float16)
+    return mapRealFunction(
+        op, [approximate = op.options().flag("approximate")](float x) { return geluInHalves(x, approximate); }, "gelu");
   return mapRealFunction(op, op.options().flag("approximate") ? approximateGelu : exactGelu, "gelu");
 }
 

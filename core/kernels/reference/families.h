@@ -9,7 +9,9 @@ namespace flatlens {
 
 std::vector<Kernel> bitcastKernels();
 std::vector<Kernel> constructKernels();
+std::vector<Kernel> detectionKernels();
 std::vector<Kernel> elementwiseKernels();
+std::vector<Kernel> flexKernels();
 std::vector<Kernel> fourierKernels();
 std::vector<Kernel> gatherScatterKernels();
 std::vector<Kernel> joinSplitKernels();
@@ -18,12 +20,14 @@ std::vector<Kernel> lookupKernels();
 std::vector<Kernel> marginKernels();
 std::vector<Kernel> normalizationKernels();
 std::vector<Kernel> poolingKernels();
+std::vector<Kernel> randomKernels();
 std::vector<Kernel> rankingKernels();
 std::vector<Kernel> rearrangeKernels();
 std::vector<Kernel> recurrentKernels();
 std::vector<Kernel> reduceKernels();
 std::vector<Kernel> reduceWindowKernels();
 std::vector<Kernel> resizeKernels();
+std::vector<Kernel> stablehloKernels();
 std::vector<Kernel> stateKernels();
 std::vector<Kernel> suppressionKernels();
 

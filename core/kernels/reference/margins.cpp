@@ -34,6 +34,8 @@ void dilateElements(KernelCall& call) {
   call.setOutput(0, padArray(call.value(0), dilationPaddings(call.integers(1)), call.value(2)));
 }
 
+void padOrCrop(KernelCall& call) { call.setOutput(0, padArray(call.value(0), stablehloPaddings(call), call.value(1))); }
+
 /// Puts the input in the middle, then grows what is filled by mirroring it, one axis after another.
 void mirrorPad(KernelCall& call) {
   const std::vector<AxisPadding> paddings = edgePaddings(call, 1, call.rank(0));
@@ -105,6 +107,7 @@ std::vector<Kernel> marginKernels() {
   return {
       {"PAD", "any", preparePad},
       {"PADV2", "any", preparePad},
+      {"STABLEHLO_PAD", "any", unprepared<padOrCrop>},
       {"MIRROR_PAD", "any", unprepared<mirrorPad>},
       {"DILATE", "any", unprepared<dilateElements>},
       {"SPACE_TO_BATCH_ND", "any", unprepared<spaceToBatch>},

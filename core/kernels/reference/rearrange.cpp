@@ -42,14 +42,7 @@ Evaluate prepareReverse(const KernelSetup& setup) {
 }
 
 Evaluate prepareBroadcastTo(const KernelSetup& setup) {
-  const StridedView input(setup.shape(0));
-  StridedView view;
-  int axis = setup.rank(0) - static_cast<int>(setup.outputShape().size());
-  for (const int32_t size : setup.outputShape()) {
-    view.appendAxis(size, axis >= 0 && input.shape[axis] == size ? input.strides[axis] : 0);
-    ++axis;
-  }
-  return takingView(view);
+  return takingView(broadcastView(setup.shape(0), setup.outputShape()));
 }
 
 Evaluate prepareTile(const KernelSetup& setup) {

@@ -26,11 +26,20 @@ void reduceWindow(KernelCall& call) {
   call.setOutput(0, reducedWindows(call.value(0), call.value(1), window, static_cast<Combination>(function)));
 }
 
+void reducePaddedWindow(KernelCall& call) {
+  const Combination combination = regionCombination(call, "body_subgraph_index");
+  require(combination != Combination::Replace, "its body is empty");
+  const PaddedWindow padded = stablehloWindow(call);
+  const Array input = padArray(call.value(0), padded.paddings, call.value(1));
+  call.setOutput(0, reducedWindows(input, call.value(1), padded.window, combination));
+}
+
 }  // namespace
 
 std::vector<Kernel> reduceWindowKernels() {
   return {
       {"REDUCE_WINDOW", "floats, integers, bool", unprepared<reduceWindow>},
+      {"STABLEHLO_REDUCE_WINDOW", "floats, integers, bool", unprepared<reducePaddedWindow>},
   };
 }
 

@@ -47,7 +47,7 @@ def npz(prefix, arrays):
 
 def case_files(case):
     """By suffix."""
-    runs = invocations(case)
+    runs = invocations(case.stand_in or case)
     outputs = next(runs)
     main = case.model.subgraphs[0]
     for index, values in zip(main.outputs, outputs, strict=True):

@@ -56,6 +56,7 @@ class Case:
         self.tested_op, self.name, self.oracle, self.stateful = op, f"{op}_{variant}", oracle, stateful
         self.rng = np.random.default_rng(zlib.crc32(self.name.encode()))
         self.model = options("Model", version=3, operator_codes=[], subgraphs=[], buffers=[options("Buffer")])
+        self.stand_in = None  # for an operator that LiteRT lacks: a case that computes the same without it
         self.input_values = []
         self.op_names = []
         self.graph = self._new_subgraph()

@@ -45,6 +45,25 @@ def branch_case(index):
     return m.outputs(m.op("STABLEHLO_CASE", inputs, table, type="float32", shape=(3, 6)))
 
 
+def loop(op, table):
+    """Swaps the halves of x and adds a constant, n times."""
+    m = Case("STABLEHLO_WHILE", "f32")
+    inputs = [m.input(np.array(5, np.int32)), m.input(m.random("float32", 3, 6))]
+    with m.subgraph() as condition:
+        n, _ = [m.parameter(tensor.type, tensor.shape) for tensor in inputs]
+        m.outputs(m.op("GREATER", [n, m.constant(0, "int32")], type="bool"))
+    with m.subgraph() as body:
+        n, x = [m.parameter(tensor.type, tensor.shape) for tensor in inputs]
+        step = m.constant(m.random("float32", 3, 6))
+        m.outputs(m.op("STABLEHLO_ADD", [n, m.constant(-1, "int32")]), m.op("STABLEHLO_ADD", [swap_halves(m, x), step]))
+    outputs = [m.tensor(tensor.type, tensor.shape) for tensor in inputs]
+    m.connect(op, inputs, outputs, options(table, cond_subgraph_index=condition, body_subgraph_index=body))
+    return m.outputs(*outputs)
+
+
 def cases():
+    stablehlo_loop = loop("STABLEHLO_WHILE", "StablehloWhileOptions")
+    stablehlo_loop.stand_in = loop("WHILE", "WhileOptions")
+    yield stablehlo_loop
     yield from composites()
     yield from map(branch_case, (0, 1, 2, 7, -1))

@@ -1,0 +1,80 @@
+// TensorFlow operators that a model calls through Flex.
+
+#include <farmhash.h>
+#include <google/protobuf/unknown_field_set.h>
+
+#include "core/kernels/math/combiner.h"
+#include "core/kernels/math/moving.h"
+#include "core/kernels/reference/families.h"
+#include "core/schema/flexbuffer.h"
+
+namespace flatlens {
+namespace {
+
+using google::protobuf::UnknownField;
+
+/// The values of one field of a protocol buffer, those of another wire type left out.
+struct WireValues {
+  std::vector<std::string> texts;
+  std::vector<uint64_t> numbers;
+};
+
+WireValues wireValues(const std::string& message, int number) {
+  google::protobuf::UnknownFieldSet fields;
+  require(fields.ParseFromString(message), "the NodeDef in its custom options is damaged");
+  WireValues values;
+  for (int i = 0; i < fields.field_count(); ++i) {
+    const UnknownField& field = fields.field(i);
+    if (field.number() != number) continue;
+    if (field.type() == UnknownField::TYPE_LENGTH_DELIMITED) values.texts.push_back(field.length_delimited());
+    if (field.type() == UnknownField::TYPE_VARINT) values.numbers.push_back(field.varint());
+  }
+  return values;
+}
+
+/// The custom options are a FlexBuffer vector of the operator's name and its NodeDef.
+int64_t flexIntegerAttribute(const Operator& op, const std::string& name) {
+  constexpr int nodeAttribute = 5;
+  constexpr int entryKey = 1;
+  constexpr int entryValue = 2;
+  constexpr int valueInteger = 3;
+  const std::optional<flexbuffers::Reference> root = verifiedFlexRoot(op.customOptions);
+  require(root && root->AsVector()[1].IsString(), "its custom options hold no NodeDef");
+  for (const std::string& entry : wireValues(root->AsVector()[1].AsString().str(), nodeAttribute).texts) {
+    const WireValues values = wireValues(entry, entryValue);
+    if (wireValues(entry, entryKey).texts != std::vector{name} || values.texts.empty()) continue;
+    const std::vector<uint64_t> numbers = wireValues(values.texts.back(), valueInteger).numbers;
+    if (!numbers.empty()) return static_cast<int64_t>(numbers.back());
+  }
+  fail("its attribute {} is missing", name);
+}
+
+Evaluate prepareHashBuckets(const KernelSetup& setup) {
+  const int64_t buckets = flexIntegerAttribute(setup.op(), "num_buckets");
+  require(buckets > 0, "its num_buckets must be positive but is {}", buckets);
+  return [buckets](KernelCall& call) {
+    std::ranges::transform(call.value(0).strings(), call.output<int64_t>().begin(), [&](std::string_view text) {
+      return static_cast<int64_t>(util::Fingerprint64(text.data(), text.size()) % buckets);
+    });
+  };
+}
+
+/// Unlike ADD, this lets infinities through.
+void flexAdd(KernelCall& call) {
+  const Shape& shape = call.outputShape();
+  const auto stretched = [&](int input) {
+    return takeView(call.value(input), broadcastView(call.shape(input), shape), shape);
+  };
+  call.setOutput(0, combinedArrays(stretched(0), stretched(1), Combination::Add));
+}
+
+}  // namespace
+
+std::vector<Kernel> flexKernels() {
+  return {
+      {"CUSTOM:FlexAddV2", "floats, integers", unprepared<flexAdd>},
+      {"CUSTOM:FlexStringToHashBucketFast", "string", prepareHashBuckets},
+  };
+}
+
+}  // namespace flatlens
