@@ -24,5 +24,9 @@ view_module(navigation USES views_document)
 
 view_module(properties USES core_analysis views_navigation)
 
+view_module(inspector USES core_analysis core_data views_document)
+
+view_module(tables USES views_document)
+
 view_module(welcome USES views_document)
 view_resources(welcome samples/*.tflite samples/*.png)

@@ -1,11 +1,13 @@
 #include "app/gui/features.h"
 
 #include "views/document/file_commands.h"
+#include "views/inspector/inspector_panel.h"
 #include "views/navigation/calls_panel.h"
 #include "views/navigation/graph_commands.h"
 #include "views/navigation/outline_panel.h"
 #include "views/navigation/search_panel.h"
 #include "views/properties/properties_panel.h"
+#include "views/tables/table_panel.h"
 #include "views/welcome/appearance.h"
 
 namespace flatlens::gui {
@@ -20,6 +22,8 @@ void installFeatures(Workbench& workbench) {
   installOutline(workbench);
   installSearch(workbench);
   installCallTree(workbench);
+  installInspector(workbench);
+  installTables(workbench);
   installThemeMenu(workbench);
 }
 
