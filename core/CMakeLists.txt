@@ -37,3 +37,6 @@ core_module(edit USES core_ops core_formats)
 
 pkg_check_modules(SOUND REQUIRED IMPORTED_TARGET sndfile samplerate)
 core_module(data USES core_formats core_runtime PRIVATE Qt6::Gui PkgConfig::SOUND)
+
+core_module(layout USES core_base EXCLUDE /layout/worker/)
+add_subdirectory(layout/worker)

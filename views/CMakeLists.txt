@@ -6,7 +6,7 @@ function(view_module name)
   flatlens_module(views_${name} views/${name} MOC HEADERS widget_headers ${ARGN})
 endfunction()
 
-view_module(graph USES core_ops Qt6::Widgets)
+view_module(graph USES core_layout core_ops Qt6::Widgets PRIVATE Qt6::Svg)
 
 # Builds the files under resources/ that match the patterns into the module, as ":/icons/open.svg" and so on.
 function(view_resources name)

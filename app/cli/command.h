@@ -36,5 +36,6 @@ struct Command {
 Command infoCommand();
 Command runCommand();
 Command editCommand();
+Command exportCommand();
 
 }  // namespace flatlens::cli

@@ -15,6 +15,7 @@ std::vector<Command> allCommands() {
       infoCommand(),
       runCommand(),
       editCommand(),
+      exportCommand(),
   };
 }
 

@@ -7,6 +7,7 @@ SUITES = [
     "read real large",
     "read ops --only *.tflite",  # test_graphdef.py reads the GraphDefs, and says why
     "rewrite real ops large",
+    "layout real large",
 ]
 
 

@@ -1,0 +1,112 @@
+#include "views/graph/node_colours.h"
+
+#include "core/base/text.h"
+#include "core/ops/cost.h"
+
+namespace flatlens {
+namespace {
+
+double weightBytesOf(const Dataflow& flow, OperatorId id) {
+  std::set<BufferId> counted;
+  double bytes = 0;
+  for (const TensorId input : flow.subgraph().operators[id].inputs)
+    if (const Tensor* tensor = flow.subgraph().tensors.find(input); tensor && counted.insert(tensor->buffer).second)
+      bytes += static_cast<double>(flow.model().storedData(*tensor).size());
+  return bytes;
+}
+
+double multiplyAccumulatesOf(const Dataflow& flow, OperatorId id) {
+  const Operator& op = flow.subgraph().operators[id];
+  std::vector<ArrayType> types(op.inputs.size());
+  std::vector<Operand> inputs(op.inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i)
+    if (const Tensor* tensor = flow.subgraph().tensors.find(op.inputs[i]))
+      inputs[i] = {tensor, &(types[i] = tensor->arrayType())};
+  OutputTypes outputs;
+  for (const TensorId output : op.outputs) {
+    const Tensor* tensor = flow.subgraph().tensors.find(output);
+    outputs.push_back(tensor ? tensor->arrayType() : ArrayType());
+  }
+  return static_cast<double>(multiplyAccumulates({flow.model(), {flow.id(), id}, opSpec(op.type()), inputs}, outputs));
+}
+
+QString withPrefix(double value) {
+  constexpr std::array prefixes{"", " k", " M", " G", " T", " P"};
+  size_t prefix = 0;
+  for (; value >= 999.5 && prefix + 1 < prefixes.size(); ++prefix) value /= 1000;
+  return QString::number(value, 'g', 3) + prefixes[prefix];
+}
+
+void colourByNumbers(const Scene& scene, const Colouring& colouring, const GraphTheme& theme, NodeColours& result) {
+  std::function<double(OperatorId)> valueOf;
+  result.format = withPrefix;
+  if (colouring.mode == ColourMode::WeightBytes) {
+    result.title = "Weight bytes";
+    result.format = [](double bytes) { return QString::fromStdString(byteSizeText(static_cast<uint64_t>(bytes))); };
+    valueOf = [&](OperatorId op) { return weightBytesOf(scene.flow, op); };
+  } else if (colouring.mode == ColourMode::MultiplyAccumulates) {
+    result.title = "Multiply-accumulates";
+    valueOf = [&](OperatorId op) { return multiplyAccumulatesOf(scene.flow, op); };
+  } else {
+    result.title = colouring.title;
+    if (colouring.format) result.format = colouring.format;
+    valueOf = [&](OperatorId op) {
+      const auto found = colouring.values.find(op);
+      return found != colouring.values.end() && std::isfinite(found->second) ? found->second : 0;
+    };
+  }
+  result.values.resize(scene.nodes.size());
+  for (int node = 0; node < scene.nodeCount(); ++node) {
+    for (const int op : scene.operatorsOfNode[node]) result.values[node] += valueOf(OperatorId(op));
+    result.largest = std::max(result.largest, result.values[node]);
+  }
+  for (int node = 0; node < scene.nodeCount(); ++node)
+    if (result.values[node] > 0)
+      result.colours[node] = theme.heatColour(std::sqrt(result.values[node] / result.largest)).rgb();
+}
+
+void colourByCategory(const Scene& scene, const GraphTheme& theme, NodeColours& result) {
+  result.title = "Category";
+  std::set<Category> used;
+  for (int node = 0; node < scene.nodeCount(); ++node) {
+    if (scene.nodes[node].kind != SceneNode::Kind::Operator) continue;
+    used.insert(scene.nodes[node].category);
+    result.colours[node] = theme.categoryColour(scene.nodes[node].category).rgb();
+  }
+  for (const auto& [node, card] : scene.groupCards)
+    for (const auto& [category, share] : card.mix) used.insert(category);
+  for (const Category category : used)
+    result.keys.push_back(
+        {theme.categoryColour(category), QString::fromStdString(std::string(categoryName(category)))});
+}
+
+void colourByType(const Scene& scene, const GraphTheme& theme, NodeColours& result) {
+  result.title = "Output type";
+  const Subgraph& subgraph = scene.flow.subgraph();
+  std::set<ElementType> used;
+  for (int node = 0; node < scene.nodeCount(); ++node) {
+    if (scene.nodes[node].kind != SceneNode::Kind::Operator) continue;
+    const Operator& op = subgraph.operators[OperatorId(scene.nodes[node].id)];
+    if (const Tensor* output = op.outputs.empty() ? nullptr : subgraph.tensors.find(op.outputs.front())) {
+      used.insert(output->type);
+      result.colours[node] = theme.typeColour(output->type).rgb();
+    }
+  }
+  for (const ElementType type : used)
+    result.keys.push_back({theme.typeColour(type), QString::fromStdString(lowerTypeName(type))});
+}
+
+}  // namespace
+
+NodeColours colourNodes(const Scene& scene, const Colouring& colouring, const GraphTheme& theme) {
+  NodeColours result{.colours = std::vector<QRgb>(scene.nodes.size(), theme.neutralColour().rgb())};
+  if (colouring.mode == ColourMode::Category)
+    colourByCategory(scene, theme, result);
+  else if (colouring.mode == ColourMode::Type)
+    colourByType(scene, theme, result);
+  else
+    colourByNumbers(scene, colouring, theme, result);
+  return result;
+}
+
+}  // namespace flatlens
