@@ -28,7 +28,7 @@ class Subscript {
     const int64_t high = low + size;
     const auto clamped = [&](int64_t index) { return std::clamp(index < 0 ? index + size : index, low, high); };
     const bool shrinks = has("shrink_axis_mask", term);
-    const bool endIsOffset = c_.options().flag("offset");
+    const bool endIsOffset = c_.options().flag("offset") && !has("end_mask", term);
     const bool skipsBegin = need_ == ViewNeed::ShapeOnly && !c_.isConstant(1) && (shrinks || endIsOffset);
     const int64_t begin = has("begin_mask", term) || skipsBegin ? (step > 0 ? low : high) : clamped(entry(1, term));
     view.first += begin * stride;

@@ -132,6 +132,13 @@ class MovementTest : public QObject {
     QVERIFY_THROWS_EXCEPTION(ValueNotKnown, toTheEnd.shapeKnowing({2}));
   }
 
+  void anOpenEndIsNoOffset() {
+    const Record options = withField("StridedSliceOptions", "offset", 1).setInteger("end_mask", 1);
+    const LoneOperator rest{
+        "STRIDED_SLICE", {wholes({5, 6, 7, 8}), wholes({1}), wholes({0}), wholes({1})}, options, {ElementType::Int32}};
+    QCOMPARE(rest.run(), wholes({6, 7, 8}));
+  }
+
   void reshapeSharesItsBytes() {
     const LoneOperator reshape{"RESHAPE", {blank({2, 3}), wholes({6})}};
     QVERIFY(reshape.run().bytes().data() == reshape.inputs[0].bytes().data());
