@@ -117,7 +117,28 @@ Evaluate prepareBinary(const KernelSetup& setup, const simd::Routines& routines)
   for (const int shorter : {1, 0})
     if (elementCount(setup.shape(1 - shorter)) == elementCount(output) && repeatsInOrder(setup.shape(shorter), output))
       return combineInChunks(job, shorter, elementCount(setup.shape(shorter)), routines);
-  return combineInRuns(job, BroadcastWalk(output, std::array{setup.shape(0), setup.shape(1)}), routines);
+  const BroadcastWalk walk(output, std::array{setup.shape(0), setup.shape(1)});
+  constexpr int64_t shortestRun = 4;
+  return walk.runLength() < shortestRun ? Evaluate() : combineInRuns(job, walk, routines);
+}
+
+/// A product with 1 changes no number, which leaves the clamp.
+Evaluate prepareRelu(const KernelSetup& setup, const simd::Routines& routines) {
+  if (setup.type(0) != ElementType::Float32) return {};
+  return [&routines](KernelCall& call) {
+    constexpr float one = 1;
+    const uint8_t* input = call.value(0).bytes().data();
+    Array& output = call.outputArray();
+    spread(call.threads(), output.size(), output.size(), [&](int64_t begin, int64_t end) {
+      routines.binary({.operation = Binary::Mul,
+                       .element = simd::Element::Float,
+                       .operands = {input + 4 * begin, reinterpret_cast<const uint8_t*>(&one)},
+                       .stretched = {false, true},
+                       .count = end - begin,
+                       .output = output.writableBytes() + 4 * begin,
+                       .finish = {.realMin = 0, .realMax = std::numeric_limits<float>::infinity()}});
+    });
+  };
 }
 
 Evaluate prepareQuantize(const KernelSetup& setup, const simd::Routines& routines) {

@@ -10,6 +10,7 @@ namespace flatlens::fast {
 // Each gives an empty function for a case that it leaves to the reference kernel.
 Evaluate prepareArgExtreme(const KernelSetup& setup, const simd::Routines& routines);
 Evaluate prepareBinary(const KernelSetup& setup, const simd::Routines& routines);
+Evaluate prepareRelu(const KernelSetup& setup, const simd::Routines& routines);
 Evaluate prepareQuantize(const KernelSetup& setup, const simd::Routines& routines);
 Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines);
 Evaluate preparePool(const KernelSetup& setup, const simd::Routines& routines);

@@ -59,6 +59,7 @@ Evaluate prepareFastKernel(const KernelSetup& setup, std::string_view target) {
       {"MUL", fast::prepareBinary},
       {"DIV", fast::prepareBinary},
       {"PRELU", fast::prepareBinary},
+      {"RELU", fast::prepareRelu},
       {"QUANTIZE", fast::prepareQuantize},
       {"ARG_MAX", fast::prepareArgExtreme},
       {"ARG_MIN", fast::prepareArgExtreme},

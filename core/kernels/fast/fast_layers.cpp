@@ -96,7 +96,7 @@ Evaluate hybridLayer(const KernelSetup& setup, const simd::Routines& routines, c
     const std::span<float> output = call.output<float>();
     LayerTerms::Position at;
     for (size_t i = 0, position = 0; i < output.size(); ++position) {
-      terms.locate(position, at);
+      if (terms.inputRows > 1) terms.locate(position, at);
       const RowScale row = input.rows[at.inputRow];
       for (size_t channel = 0; channel < math.weightScales.size(); ++channel, ++i) {
         const float value =

@@ -31,21 +31,44 @@ Bytes zeroWords(int64_t count) {
 
 const int32_t* wordsOf(const Bytes& block) { return reinterpret_cast<const int32_t*>(block.data()); }
 
-/// Copies one channel's weights, less `zero`, into its lane of successive vectors, and gives their sum.
+/// The weights of one tap for a few neighbouring channels, and where they go. Taking several channels at once keeps
+/// both the reads and the writes within a few cache lines, whichever way the weights are stored.
+struct WeightStrip {
+  static constexpr int32_t mostChannels = 8;
+
+  const uint8_t* weights;
+  int64_t first;
+  int64_t inputs;
+  int64_t inputStep;
+  int64_t channels;
+  int64_t channelStep;
+  std::array<int32_t, mostChannels> zeros;
+  uint8_t* lanes;    ///< of the first channel, at the start of the run
+  int64_t position;  ///< of the first input in that run
+  int64_t wordStep;
+  std::array<int32_t, mostChannels> sums;  ///< added to
+};
+
 template <typename Stored, typename Packed>
-int32_t packWeights(const uint8_t* weights, int64_t first, int64_t step, int64_t count, int32_t zero, uint8_t* lane,
-                    int64_t position, int64_t wordStep) {
+void packWeights(WeightStrip& shared) {
   constexpr uint64_t perWord = 4 / sizeof(Packed);
-  const Stored* from = reinterpret_cast<const Stored*>(weights) + first;
-  int32_t sum = 0;
-  for (int64_t i = 0; i < count; ++i, ++position) {
-    Stored stored;
-    std::memcpy(&stored, from + i * step, sizeof stored);
-    const auto weight = static_cast<Packed>(stored - zero);
-    std::memcpy(lane + position / perWord * wordStep + position % perWord * sizeof weight, &weight, sizeof weight);
-    sum += weight;
+  // A copy, which the stores of bytes cannot change.
+  WeightStrip strip = shared;
+  for (int64_t i = 0; i < strip.inputs; ++i, ++strip.position) {
+    const uint8_t* from = strip.weights + (strip.first + i * strip.inputStep) * sizeof(Stored);
+    uint8_t* to = strip.lanes + strip.position / perWord * strip.wordStep + strip.position % perWord * sizeof(Packed);
+#pragma GCC unroll 8
+    for (int64_t channel = 0; channel < WeightStrip::mostChannels; ++channel) {
+      if (channel == strip.channels) break;
+      Stored stored;
+      std::memcpy(&stored, from + channel * strip.channelStep * sizeof stored, sizeof stored);
+      auto weight = static_cast<Packed>(stored);
+      if constexpr (sizeof(Packed) == 2) weight -= strip.zeros[channel];
+      if constexpr (sizeof(Packed) < 4) strip.sums[channel] += weight;
+      std::memcpy(to + 4 * channel, &weight, sizeof weight);
+    }
   }
-  return sum;
+  shared.sums = strip.sums;
 }
 
 auto packerFor(Words words, ElementType type) {
@@ -85,21 +108,25 @@ void PackedPart::packPanels(const LayerNumbers& numbers) {
   weights_ = zeroWords(slots * channelWords);
   parameters_ = zeroWords(slots * simd::ParameterRows);
   const auto pack = packerFor(words_, numbers.inputType);
-  for (int32_t slot = 0; slot < part_.channels; ++slot) {
+  for (int32_t slot = 0; slot < part_.channels; slot += WeightStrip::mostChannels) {
     const int64_t panelStart = slot - slot % panelChannels();
-    const int64_t wordStep = 4 * std::min(panelChannels(), slots - panelStart);
-    uint8_t* lane = weights_.writable() + 4 * (panelStart * channelWords + slot - panelStart);
+    uint8_t* firstLane = weights_.writable() + 4 * (panelStart * channelWords + slot - panelStart);
     const int32_t channel = part_.firstChannel + slot;
-    int32_t sum = 0;
+    WeightStrip strip{.weights = numbers.weights,
+                      .inputs = part_.inputChannels,
+                      .inputStep = part_.weightInputStep,
+                      .channels = std::min(WeightStrip::mostChannels, part_.channels - slot),
+                      .channelStep = part_.weightChannelStep,
+                      .wordStep = 4 * std::min(panelChannels(), slots - panelStart)};
+    for (int32_t i = 0; i < strip.channels; ++i) strip.zeros[i] = entryOf(numbers.weightZeros, channel + i);
     for (int64_t tap = 0; tap < int64_t{part_.height.filter} * part_.width.filter; ++tap) {
-      const int64_t first = part_.firstWeight + slot * part_.weightChannelStep +
-                            tap / part_.width.filter * part_.weightRowStep +
-                            tap % part_.width.filter * part_.weightColumnStep;
-      sum += pack(numbers.weights, first, part_.weightInputStep, part_.inputChannels,
-                  entryOf(numbers.weightZeros, channel), lane + tap / runTaps * runWords_ * wordStep,
-                  tap % runTaps * part_.inputChannels, wordStep);
+      strip.first = part_.firstWeight + slot * part_.weightChannelStep +
+                    tap / part_.width.filter * part_.weightRowStep + tap % part_.width.filter * part_.weightColumnStep;
+      strip.lanes = firstLane + tap / runTaps * runWords_ * strip.wordStep;
+      strip.position = tap % runTaps * part_.inputChannels;
+      pack(strip);
     }
-    setParameters(numbers, slot, channel, sum);
+    for (int32_t i = 0; i < strip.channels; ++i) setParameters(numbers, slot + i, channel + i, strip.sums[i]);
   }
 }
 
@@ -114,11 +141,14 @@ void PackedPart::packDepthwise(const LayerNumbers& numbers) {
   const auto pack = packerFor(words_, numbers.inputType);
   for (int64_t slot = 0; slot < period_; ++slot) {
     const auto channel = static_cast<int32_t>(slot % part_.channels);
-    int32_t sum = 0;
-    for (int64_t tap = 0; tap < taps; ++tap)
-      sum += pack(numbers.weights, tap * part_.weightColumnStep + channel, 0, 1, entryOf(numbers.weightZeros, channel),
-                  weights_.writable() + 4 * ((slot / lanes * taps + tap) * lanes + slot % lanes), 0, 0);
-    setParameters(numbers, slot, channel, sum);
+    WeightStrip strip{
+        .weights = numbers.weights, .inputs = 1, .channels = 1, .zeros = {entryOf(numbers.weightZeros, channel)}};
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      strip.first = tap * part_.weightColumnStep + channel;
+      strip.lanes = weights_.writable() + 4 * ((slot / lanes * taps + tap) * lanes + slot % lanes);
+      pack(strip);
+    }
+    setParameters(numbers, slot, channel, strip.sums[0]);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "core/kernels/math/hybrid.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace flatlens {
@@ -10,6 +11,21 @@ namespace {
 int8_t roundedByte(float value, float lowest) {
   const double limited = std::min(std::max(lowest, value), 127.0F);
   return static_cast<int8_t>(limited + std::copysign(0.5, limited));
+}
+
+/// NaN is passed over. Separate running limits let the compiler use vectors.
+std::pair<float, float> rangeWithZero(std::span<const float> values) {
+  constexpr size_t lanes = 8;
+  std::array<float, lanes> lowest{};
+  std::array<float, lanes> highest{};
+  const auto include = [&](size_t lane, float value) {
+    lowest[lane] = value < lowest[lane] ? value : lowest[lane];
+    highest[lane] = value > highest[lane] ? value : highest[lane];
+  };
+  for (; values.size() >= lanes; values = values.subspan(lanes))
+    for (size_t lane = 0; lane < lanes; ++lane) include(lane, values[lane]);
+  for (const float value : values) include(0, value);
+  return {std::ranges::min(lowest), std::ranges::max(highest)};
 }
 
 RowScale asymmetricRowScale(double lowest, double highest) {
@@ -23,12 +39,7 @@ RowScale asymmetricRowScale(double lowest, double highest) {
 }  // namespace
 
 RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, bool asymmetric) {
-  float lowest = 0;
-  float highest = 0;
-  for (const float value : row) {
-    lowest = std::min(lowest, value);
-    highest = std::max(highest, value);
-  }
+  const auto [lowest, highest] = rangeWithZero(row);
   if (lowest == highest) {
     std::ranges::fill(quantized, 0);
     return {};

@@ -117,7 +117,8 @@ LayerArithmetic layerArithmetic(const KernelSetup& setup) {
   if (type == "FULLY_CONNECTED")
     require(setup.options().integer("weights_format") == 0 && setup.outputCount() == 1,
             "its weights are shuffled, which flatlens cannot compute with");
-  if (type != "BATCH_MATMUL") result.activation = fusedActivation(setup.options());
+  const Activation activation = type == "BATCH_MATMUL" ? Activation::None : fusedActivation(setup.options());
+  if (activation <= Activation::Relu6) result.activation = activation;
   result.realClamp = floatClamp(result.activation);
   constexpr float infinity = std::numeric_limits<float>::infinity();
   if (type == "BATCH_MATMUL" || type.starts_with("CUSTOM:")) result.realClamp = {-infinity, infinity};
@@ -141,20 +142,13 @@ LayerArithmetic layerArithmetic(const KernelSetup& setup) {
     useBlockwise(result, setup);
   else
     useHybrid(result, setup, channels);
-  // This kernel alone applies whole activation functions, so that only those with a limit make infinity finite.
+  // This kernel alone applies TANH and SIGN_BIT, and lets infinity through an activation that has no limit.
   if (type == "FULLY_CONNECTED") {
+    result.activation = activation;
     if (result.realClamp.max == std::numeric_limits<float>::max()) result.realClamp.max = infinity;
     if (result.realClamp.min == std::numeric_limits<float>::lowest()) result.realClamp.min = -infinity;
   }
   return result;
-}
-
-float activated(const LayerArithmetic& arithmetic, float value) {
-  if (arithmetic.realClamp.max > std::numeric_limits<float>::max()) {
-    if (arithmetic.activation == Activation::Tanh) return std::tanh(value);
-    if (arithmetic.activation == Activation::SignBit) return std::signbit(value) ? 1 : 0;
-  }
-  return arithmetic.realClamp(value);
 }
 
 }  // namespace flatlens

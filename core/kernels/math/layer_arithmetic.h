@@ -68,6 +68,10 @@ inline float scaledHybridSum(const LayerArithmetic& arithmetic, int32_t sum, siz
 }
 
 /// The activation of a float output.
-float activated(const LayerArithmetic& arithmetic, float value);
+inline float activated(const LayerArithmetic& arithmetic, float value) {
+  if (arithmetic.activation == Activation::Tanh) return std::tanh(value);
+  if (arithmetic.activation == Activation::SignBit) return std::signbit(value) ? 1 : 0;
+  return arithmetic.realClamp(value);
+}
 
 }  // namespace flatlens

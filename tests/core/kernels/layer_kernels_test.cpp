@@ -149,6 +149,18 @@ class LayerKernelsTest : public QObject {
     VERIFY_FAILS_WITH(unpool(Array::of<int32_t>({1, 1, 2, 1}, {0, -1})), "outside its output");
   }
 
+  void aRecurrentLayerCountsItsMatricesForEachStep() {
+    ModelBuilder builder;
+    const OperatorRef ref{builder.model().mainSubgraph(), builder.op("UNIDIRECTIONAL_SEQUENCE_RNN", {}, {})};
+    const Tensor tensor;
+    const OutputTypes types{
+        {Float32, {2, 7, 5}}, {Float32, {3, 5}}, {Float32, {3, 3}}, {Float32, {3}}, {Float32, {2, 3}}};
+    std::vector<Operand> operands(types.size());
+    std::ranges::transform(types, operands.begin(), [&](const ArrayType& type) { return Operand{&tensor, &type}; });
+    const OpContext context(builder.model(), ref, opSpec("UNIDIRECTIONAL_SEQUENCE_RNN"), operands);
+    QCOMPARE(multiplyAccumulates(context, {{Float32, {2, 7, 3}}}), 2 * 7 * (3 * 5 + 3 * 3));
+  }
+
   void countsMultiplyAccumulates() {
     const Array image = zeros({2, 8, 8, 3});
     QCOMPARE(costOf(conv(image, zeros({5, 3, 3, 3}), strided("Conv2DOptions", 2))), 2 * 4 * 4 * 5 * 27);

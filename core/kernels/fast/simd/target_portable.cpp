@@ -3,6 +3,10 @@
 
 #include <cstdint>
 
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
+
 namespace flatlens::simd {
 namespace {
 
@@ -62,9 +66,13 @@ Ints loadBytePairs(const uint8_t* from) {
   return reinterpret_cast<Ints>(widenedBytes(bytes));
 }
 
+// Compilers do not find the single instructions for these two.
 Ints addPairProducts(Ints sum, Ints inputs, Ints weights) {
-#ifdef __SSE2__
-  // SSE2 has no multiplication of 32-bit lanes for the general form to use.
+#if defined(__aarch64__)
+  const auto a = reinterpret_cast<int16x8_t>(inputs);
+  const auto b = reinterpret_cast<int16x8_t>(weights);
+  return sum + vpaddq_s32(vmull_s16(vget_low_s16(a), vget_low_s16(b)), vmull_high_s16(a, b));
+#elif defined(__SSE2__)
   return sum + __builtin_ia32_pmaddwd128(reinterpret_cast<EightShorts>(inputs), reinterpret_cast<EightShorts>(weights));
 #else
   return sum + (inputs << 16 >> 16) * (weights << 16 >> 16) + (inputs >> 16) * (weights >> 16);
@@ -72,8 +80,12 @@ Ints addPairProducts(Ints sum, Ints inputs, Ints weights) {
 }
 
 Ints highProducts(Ints a, Ints b) {
+#ifdef __aarch64__
+  return vqrdmulhq_s32(a, b);
+#else
   const auto lane = [&](int i) { return static_cast<int32_t>((int64_t{a[i]} * b[i] + (1 << 30)) >> 31); };
   return Ints{lane(0), lane(1), lane(2), lane(3)};
+#endif
 }
 
 Ints halvedProducts(Ints a, Ints b) { return highProducts(a, b) >> 1; }
