@@ -30,6 +30,8 @@ struct LoneOperator {
     ModelBuilder builder;
     std::vector<TensorId> operands;
     std::vector<TensorId> results;
+    operands.reserve(inputs.size());
+    results.reserve(outputs.size());
     for (const Array& input : inputs) operands.push_back(builder.input("in", input.arrayType()));
     for (const ElementType output : outputs) results.push_back(builder.tensor("out", {output, {}}));
     const OperatorId id = builder.op(type, operands, results, options);
@@ -48,6 +50,7 @@ struct LoneOperator {
   Shape shapeKnowing(const std::set<int>& known) const {
     const ModelPtr built = model();
     std::vector<Operand> operands;
+    operands.reserve(inputs.size());
     for (int i = 0; i < std::ssize(inputs); ++i)
       operands.push_back({&(*built)[TensorRef{SubgraphId(0), TensorId(i)}], &inputs[i].arrayType(),
                           known.contains(i) ? &inputs[i] : nullptr, known.contains(i)});
