@@ -9,6 +9,8 @@
 #include "views/properties/properties_panel.h"
 #include "views/tables/table_panel.h"
 #include "views/welcome/appearance.h"
+#include "views/welcome/command_palette.h"
+#include "views/welcome/welcome_page.h"
 
 namespace flatlens::gui {
 
@@ -25,6 +27,8 @@ void installFeatures(Workbench& workbench) {
   installInspector(workbench);
   installTables(workbench);
   installThemeMenu(workbench);
+  installSamples(workbench);
+  installHelp(workbench);
 }
 
 }  // namespace flatlens::gui

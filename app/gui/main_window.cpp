@@ -10,13 +10,16 @@
 #include <QTabWidget>
 #include <QTimer>
 #include <QToolBar>
+#include <QVBoxLayout>
 
 #include "app/gui/features.h"
 #include "views/document/job_indicator.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
+#include "views/document/reloading.h"
 #include "views/document/saving.h"
 #include "views/theme/icons.h"
+#include "views/welcome/welcome_page.h"
 
 namespace flatlens::gui {
 namespace {
@@ -42,7 +45,10 @@ MainWindow::MainWindow()
   pages_->setTabsClosable(true);
   pages_->setMovable(true);
   pages_->tabBar()->setFocusPolicy(Qt::NoFocus);
-  setCentralWidget(pages_);
+  setCentralWidget(new QWidget);
+  auto* centre = new QVBoxLayout(centralWidget());
+  centre->setContentsMargins({});
+  centre->addWidget(pages_);
   statusBar()->setSizeGripEnabled(false);
   statusBar()->addPermanentWidget(new JobIndicator(jobs()));
   for (const char* title : {"&File", "&Edit", "&View", "&Go", "&Run", "&Tools", "&Help"})
@@ -54,6 +60,10 @@ MainWindow::MainWindow()
     showError(this, title.isEmpty() ? "Something failed." : title + " failed.", cause);
   });
 
+  // Queued, so that a model that is being opened comes up without the welcome page flashing by.
+  connect(&jobs(), &Jobs::runningChanged, this, &MainWindow::updateWelcome, Qt::QueuedConnection);
+  QTimer::singleShot(0, this, &MainWindow::updateWelcome);
+
   installFeatures(*this);
   addWindowCommands();
   for (const auto& [id, added] : menus_) added->menuAction()->setVisible(!added->isEmpty());
@@ -63,8 +73,9 @@ MainWindow::MainWindow()
 
 MainWindow::~MainWindow() {
   pages_->disconnect(this);
+  jobs().disconnect(this);
   if (std::exchange(current_, nullptr)) emit currentDocumentChanged(nullptr);
-  for (Document* document : documents()) discard(*document);
+  for (Document* document : documents()) discardDocument(*document);
   // Panels must not hear of anything while they are being destroyed.
   blockSignals(true);
   while (pages_->count() > 0) delete pages_->widget(0);
@@ -163,6 +174,7 @@ void MainWindow::openFile(const QString& path) {
 Document& MainWindow::addDocument(std::unique_ptr<Document> document) {
   auto* page = new DocumentPage(std::move(document));
   Document* added = &page->document();
+  page->addBanner(new ReloadBanner(*this, *added));
   connect(added, &Document::fileStateChanged, this, &MainWindow::updateTitles);
   connect(added, &Document::editRefused, this,
           [this](const QString& message) { showError(this, "The edit was refused.", message); });
@@ -189,7 +201,7 @@ Document& MainWindow::addDocument(std::unique_ptr<Document> document) {
 
 bool MainWindow::closeDocument(Document& document) {
   if (!confirmClosing(*this, document)) return false;
-  discard(document);
+  discardDocument(document);
   return true;
 }
 
@@ -200,7 +212,7 @@ void MainWindow::closePage(QWidget* page) {
     delete page;
 }
 
-void MainWindow::discard(Document& document) {
+void MainWindow::discardDocument(Document& document) {
   DocumentPage* page = pageOf(document);
   pages_->removeTab(pages_->indexOf(page));
   emit documentClosing(&document);
@@ -214,6 +226,19 @@ void MainWindow::followFrontPage() {
   if (std::exchange(current_, front) != front) emit currentDocumentChanged(front);
   emit currentGraphViewChanged(currentGraphView());
   updateTitles();
+  updateWelcome();
+}
+
+void MainWindow::updateWelcome() {
+  const auto isOnShow = [](const auto& job) { return !job->title.isEmpty() && !job->stop.stop_requested(); };
+  if (pages_->count() > 0 && welcome_) {
+    welcome_->hide();
+    std::exchange(welcome_, nullptr)->deleteLater();
+  } else if (pages_->count() == 0 && !welcome_ && std::ranges::none_of(jobs().running(), isOnShow)) {
+    welcome_ = new WelcomePage(*this);
+    centralWidget()->layout()->addWidget(welcome_);
+  }
+  pages_->setVisible(!welcome_);
 }
 
 void MainWindow::updateTitles() {

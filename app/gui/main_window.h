@@ -34,6 +34,7 @@ class MainWindow : public Workbench {
   void openFile(const QString& path) override;
   Document& addDocument(std::unique_ptr<Document> document) override;
   bool closeDocument(Document& document) override;
+  void discardDocument(Document& document) override;
 
  protected:
   void closeEvent(QCloseEvent* event) override;
@@ -44,12 +45,13 @@ class MainWindow : public Workbench {
   void addWindowCommands();
   DocumentPage* pageOf(const Document& document) const;
   void closePage(QWidget* page);
-  void discard(Document& document);
   void followFrontPage();
   void updateTitles();
+  void updateWelcome();
   void takeDrop(const QStringList& paths);
 
   QTabWidget* pages_;
+  QPointer<QWidget> welcome_;
   QToolBar* toolBar_;
   QMenu* panels_;
   std::map<MenuId, QMenu*> menus_;

@@ -4,6 +4,7 @@
 
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
+#include "views/document/reloading.h"
 #include "views/document/saving.h"
 
 namespace flatlens {
@@ -47,6 +48,8 @@ void installFileCommands(Workbench& workbench) {
   });
   QMenu* recent = workbench.menu(MenuId::File).addMenu("Open &Recent");
   QObject::connect(recent, &QMenu::aboutToShow, recent, [&workbench, recent] { fillRecentMenu(workbench, *recent); });
+  workbench.addDocumentCommand(MenuId::File, {"Re&load", QKeySequence("Ctrl+R"), "reload"},
+                               [&workbench](Document& document) { reloadDocument(workbench, document); });
   workbench.menu(MenuId::File).addSeparator();
   QAction* save = workbench.addDocumentCommand(MenuId::File, {"&Save", QKeySequence::Save, "save"},
                                                [&workbench](Document& document) { saveDocument(workbench, document); });

@@ -5,6 +5,7 @@
 
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
+#include "views/document/reloading.h"
 
 namespace flatlens {
 namespace {
@@ -36,6 +37,13 @@ bool confirmLoss(Workbench& workbench, const Document& document) {
                  lines.join('\n'), {"Save Without It"}) == 0;
 }
 
+bool confirmOverwriting(Workbench& workbench, const Document& document) {
+  const auto* watch = document.findChild<FileWatch*>();
+  return !watch || !watch->hasChanged() ||
+         askUser(&workbench, QString("Another program has changed %1.").arg(document.title()),
+                 "Saving replaces what it wrote.", {"Overwrite"}) == 0;
+}
+
 }  // namespace
 
 bool saveDocument(Workbench& workbench, Document& document) {
@@ -49,6 +57,7 @@ bool saveDocumentAs(Workbench& workbench, Document& document, QString path) {
     for (const auto& allows : workbench.hooks().saveGuards)
       if (!allows(document)) return;
     if (!confirmLoss(workbench, document)) return;
+    if (!path.isEmpty() && path == document.path() && !confirmOverwriting(workbench, document)) return;
     if (path.isEmpty()) path = askWhereToSave(workbench, document);
     if (path.isEmpty()) return;
     const ModelPtr snapshot = document.model();

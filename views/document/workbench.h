@@ -92,6 +92,8 @@ class Workbench : public QMainWindow {
   virtual Document& addDocument(std::unique_ptr<Document> document) = 0;
   /// Offers to save first. False when the user keeps it.
   virtual bool closeDocument(Document& document) = 0;
+  /// Without asking.
+  virtual void discardDocument(Document& document) = 0;
 
   /// The entity's menu, with what `contextMenus` add.
   void showContextMenu(Document& document, const EntityRef& entity, QPoint globalPosition);

@@ -43,6 +43,8 @@ DocumentPage::DocumentPage(std::unique_ptr<Document> document)
 // The views and the breadcrumbs refer to the document, so they go first.
 DocumentPage::~DocumentPage() { qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly)); }
 
+void DocumentPage::addBanner(QWidget* banner) { static_cast<QVBoxLayout*>(layout())->insertWidget(0, banner); }
+
 GraphView* DocumentPage::currentView() const { return qobject_cast<GraphView*>(stack_->currentWidget()); }
 
 void DocumentPage::showCurrentSubgraph() {

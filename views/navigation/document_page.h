@@ -26,6 +26,8 @@ class DocumentPage : public QWidget {
   Document& document() const { return *document_; }
   /// Null for a model without subgraphs, and before `showCurrentSubgraph`.
   GraphView* currentView() const;
+  /// Above the tabs.
+  void addBanner(QWidget* banner);
   /// The host calls it once it listens for `viewCreated`.
   void showCurrentSubgraph();
 

@@ -5,10 +5,12 @@
 #include <QLabel>
 #include <QMenu>
 #include <QStatusBar>
+#include <QTimer>
 
 #include "core/model/connections.h"
 #include "core/model/references.h"
 #include "views/document/plain_text.h"
+#include "views/document/timing_log.h"
 
 namespace flatlens {
 namespace {
@@ -63,6 +65,21 @@ class LayoutWatch : public QObject {
   GraphView& view_;
   std::shared_ptr<JobState> state_;
   std::optional<std::stop_callback<std::function<void()>>> onStop_;
+};
+
+/// Logs the first frame that shows the laid-out graph.
+class PaintTimer : public QObject {
+ public:
+  explicit PaintTimer(GraphView& view) : QObject(&view) {
+    connect(&view, &GraphView::layoutFinished, this, [this] { parent()->installEventFilter(this); });
+  }
+
+  bool eventFilter(QObject* view, QEvent* event) override {
+    if (event->type() != QEvent::Paint) return false;
+    view->removeEventFilter(this);
+    QTimer::singleShot(0, this, [] { logTiming("graph-painted"); });
+    return false;
+  }
 };
 
 void addZoomReadout(Workbench& workbench) {
@@ -152,8 +169,10 @@ void installGraphCommands(Workbench& workbench) {
         else
           menu.addActions({upstream, downstream});
       });
-  QObject::connect(&workbench, &Workbench::graphViewCreated, &workbench,
-                   [&workbench](Document*, GraphView* view) { new LayoutWatch(workbench.jobs(), *view); });
+  QObject::connect(&workbench, &Workbench::graphViewCreated, &workbench, [&workbench](Document*, GraphView* view) {
+    new LayoutWatch(workbench.jobs(), *view);
+    if (logsTiming()) new PaintTimer(*view);
+  });
 }
 
 }  // namespace flatlens

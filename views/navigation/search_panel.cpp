@@ -9,6 +9,7 @@
 #include <QToolButton>
 
 #include "views/document/plain_text.h"
+#include "views/document/timing_log.h"
 #include "views/theme/icons.h"
 
 namespace flatlens {
@@ -104,12 +105,14 @@ void SearchPanel::refresh() {
 
 void SearchPanel::search() {
   if (!document() || !index_ || index_->model() != document()->model()) return refreshNow();
+  logTiming("search-began");
   searching_ = workbench().jobs().run(
       {}, *document(),
       [index = index_, query = query_->text(), isPattern = pattern_->isChecked()](
           const ModelPtr&, const Progress& progress) { return index->find(query, isPattern, progress); },
       [this](std::vector<EntityRef> hits) {
         showHits(std::move(hits));
+        logTiming("search-ended");
         if (stepsWhenDone_) step(1);
       },
       [this](const QString& failure) { showHits({}, failure); });

@@ -68,7 +68,7 @@ void PropertySheet::openSection() {
   rows_->setContentsMargins(10, 2, 10, 10);
   rows_->setHorizontalSpacing(10);
   rows_->setVerticalSpacing(6);
-  rows_->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance("Description"));
+  rows_->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance("output 0"));
   rows_->setColumnStretch(1, 1);
   if (!sectionTitle_.isEmpty()) {
     auto* heading = new SectionHeading(sectionTitle_);

@@ -108,6 +108,11 @@ void FlatStyle::drawPrimitive(PrimitiveElement element, const QStyleOption* opti
         drawRounded(*painter, option->rect, shaded(*option, QPalette::Window, 0.14), Qt::NoPen);
       return themedIcon("close").paint(painter,
                                        alignedRect(option->direction, Qt::AlignCenter, {12, 12}, option->rect));
+    case PE_FrameFocusRect:
+      // A selected item shows the focus well enough.
+      if (!option->state.testFlag(State_Item) || !option->state.testFlag(State_Selected))
+        QProxyStyle::drawPrimitive(element, option, painter, widget);
+      return;
     case PE_FrameStatusBarItem: return;
     case PE_PanelStatusBar: return drawEdge(*painter, option->rect, Qt::TopEdge, lineColor(*option));
     default: QProxyStyle::drawPrimitive(element, option, painter, widget);

@@ -1,0 +1,90 @@
+#include "views/document/reloading.h"
+
+#include <QFileInfo>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QPainter>
+#include <QPushButton>
+
+#include "views/document/plain_text.h"
+#include "views/theme/icons.h"
+
+namespace flatlens {
+
+FileWatch::FileWatch(Document& document) : QObject(&document), document_(document) {
+  // A converter writes its file in many steps, so the check waits until they stop.
+  quiet_.setSingleShot(true);
+  quiet_.setInterval(300);
+  connect(&watcher_, &QFileSystemWatcher::fileChanged, &quiet_, qOverload<>(&QTimer::start));
+  connect(&watcher_, &QFileSystemWatcher::directoryChanged, this, [this] {
+    if (!quiet_.isActive()) quiet_.start();
+  });
+  connect(&quiet_, &QTimer::timeout, this, &FileWatch::check);
+  connect(&document, &Document::saved, this, &FileWatch::start);
+  start();
+}
+
+FileWatch::Stamp FileWatch::stamp() const {
+  const QFileInfo info(document_.path());
+  return info.exists() ? Stamp(info.fileTime(QFile::FileModificationTime), info.size()) : known_;
+}
+
+bool FileWatch::hasChanged() const { return stamp() != known_; }
+
+void FileWatch::start() {
+  if (const QStringList old = watcher_.files() + watcher_.directories(); !old.isEmpty()) watcher_.removePaths(old);
+  if (document_.path().isEmpty()) return;
+  announced_ = known_ = stamp();
+  // The folder too, since a file that is deleted and made again leaves the watch.
+  watcher_.addPaths({document_.path(), QFileInfo(document_.path()).absolutePath()});
+}
+
+void FileWatch::check() {
+  if (watcher_.files().isEmpty() && QFileInfo::exists(document_.path())) watcher_.addPath(document_.path());
+  if (std::exchange(announced_, stamp()) != announced_ && hasChanged()) emit changed();
+}
+
+ReloadBanner::ReloadBanner(Workbench& workbench, Document& document) {
+  auto* reload = new QPushButton(themedIcon("reload"), "Reload");
+  auto* ignore = new QPushButton("Ignore");
+  reload->setObjectName("reload");
+  QLabel* text = plainLabel("Another program has changed this file.");
+  text->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  auto* row = new QHBoxLayout(this);
+  row->setContentsMargins(12, 6, 8, 6);
+  row->addWidget(text, 1);
+  row->addWidget(reload);
+  row->addWidget(ignore);
+  hide();
+  connect(new FileWatch(document), &FileWatch::changed, this, &QWidget::show);
+  connect(&document, &Document::saved, this, &QWidget::hide);
+  connect(ignore, &QPushButton::clicked, this, &QWidget::hide);
+  connect(reload, &QPushButton::clicked, this, [&workbench, &document] { reloadDocument(workbench, document); });
+}
+
+void ReloadBanner::paintEvent(QPaintEvent* /*event*/) {
+  QPainter(this).fillRect(rect(), blendColors(palette().base().color(), QColor(0xf0b429), 0.22));
+}
+
+void reloadDocument(Workbench& workbench, Document& document) {
+  if (document.path().isEmpty()) return workbench.showStatus("This model has no file to reload.");
+  if (document.isModified() && askUser(&workbench, QString("Reload %1?").arg(document.title()),
+                                       "The edits that are not saved will be lost.", {"Reload"}) != 0)
+    return;
+  const auto read = [path = document.path().toStdString()](const ModelPtr&, const Progress&) {
+    return openModelFile(path);
+  };
+  const auto replace = [&workbench, &document](ModelFile file) {
+    workbench.showDocument(document);
+    const SubgraphId subgraph = document.currentSubgraph();
+    const GraphView* former = workbench.currentGraphView();
+    const std::optional<GraphViewport> viewport = former ? std::optional(former->viewport()) : std::nullopt;
+    Document& fresh = workbench.addDocument(std::make_unique<Document>(std::move(file), document.path()));
+    workbench.discardDocument(document);
+    fresh.scrollTo(subgraph);
+    if (viewport && fresh.currentSubgraph() == subgraph) emit fresh.viewportRequested(*viewport);
+  };
+  workbench.jobs().run("Reloading " + document.title(), document, read, replace).detach();
+}
+
+}  // namespace flatlens
