@@ -1,6 +1,9 @@
 #include "app/gui/dock_layout.h"
 
+#include <set>
+
 #include <QDockWidget>
+#include <QScopedValueRollback>
 #include <QScreen>
 #include <QSettings>
 
@@ -23,6 +26,9 @@ QDockWidget* DockLayout::add(const QString& id, const QString& title, QWidget* c
   window_.addDockWidget(area, dock);
   if (first != docks_.end()) window_.tabifyDockWidget(*first, dock);
   dock->setVisible(visible);
+  QObject::connect(dock->toggleViewAction(), &QAction::toggled, dock, [this, dock](bool shown) {
+    if (shown && onShow_ && !restoring_) makeRoomFor(*dock);
+  });
   docks_.push_back(dock);
   return dock;
 }
@@ -48,7 +54,7 @@ void DockLayout::store() const {
 
 void DockLayout::reset() {
   putAway_ = initial_;
-  if (onShow_) window_.restoreState(initial_, dockStateVersion);
+  if (onShow_) restore();
 }
 
 void DockLayout::setOnShow(bool onShow) {
@@ -56,9 +62,33 @@ void DockLayout::setOnShow(bool onShow) {
   if (!onShow) {
     putAway_ = window_.saveState(dockStateVersion);
     hideAll();
-  } else if (!window_.restoreState(putAway_, dockStateVersion)) {
-    reset();
+  } else {
+    restore();
   }
+}
+
+void DockLayout::restore() {
+  const QScopedValueRollback restoring(restoring_, true);
+  if (putAway_ != initial_ && window_.restoreState(putAway_, dockStateVersion)) return;
+  window_.restoreState(initial_, dockStateVersion);
+  std::set<Qt::DockWidgetArea> sized;
+  for (QDockWidget* dock : docks_)
+    if (!dock->isHidden() && sized.insert(window_.dockWidgetArea(dock)).second) makeRoomFor(*dock);
+}
+
+// Qt gives a dock that has never been on show its minimum size.
+void DockLayout::makeRoomFor(QDockWidget& dock) {
+  const Qt::DockWidgetArea area = window_.dockWidgetArea(&dock);
+  if (dock.isFloating() || area == Qt::NoDockWidgetArea) return;
+  const bool atSide = area == Qt::LeftDockWidgetArea || area == Qt::RightDockWidgetArea;
+  const auto extent = [atSide](QSize size) { return atSide ? size.width() : size.height(); };
+  const auto fillsArea = [&](QDockWidget* other) {
+    return other != &dock && !other->isHidden() && !other->isFloating() && window_.dockWidgetArea(other) == area;
+  };
+  if (!restoring_ && std::ranges::any_of(docks_, fillsArea)) return;
+  const int wanted = std::min(extent(dock.sizeHint()), extent(window_.size()) * (atSide ? 25 : 40) / 100);
+  window_.resizeDocks({&dock}, {restoring_ ? wanted : std::max(wanted, extent(dock.size()))},
+                      atSide ? Qt::Horizontal : Qt::Vertical);
 }
 
 void DockLayout::hideAll() {

@@ -19,6 +19,8 @@ class DockLayout {
   void setOnShow(bool onShow);
 
  private:
+  void restore();
+  void makeRoomFor(QDockWidget& dock);
   void hideAll();
 
   QMainWindow& window_;
@@ -26,6 +28,7 @@ class DockLayout {
   QByteArray initial_;
   QByteArray putAway_;
   bool onShow_ = false;
+  bool restoring_ = false;
 };
 
 }  // namespace flatlens::gui

@@ -20,6 +20,7 @@ void installFeatures(Workbench& workbench) {
   installGoCommands(workbench);
   installGraphCommands(workbench);
   installGraphOptions(workbench);
+  installGraphExport(workbench);
   installProperties(workbench);
   installOutline(workbench);
   installSearch(workbench);

@@ -1,6 +1,7 @@
 #include "views/document/model_paths.h"
 
 #include <QFileDialog>
+#include <QRegularExpression>
 #include <QSettings>
 
 namespace flatlens {
@@ -23,6 +24,21 @@ bool looksLikeModel(const QString& path) {
 QStringList askForModels(QWidget* parent, const QString& caption) {
   return QFileDialog::getOpenFileNames(parent, caption, lastModelFolder(),
                                        "Models (*." + modelSuffixes().join(" *.") + ");;All files (*)");
+}
+
+QString askWhereToWrite(QWidget* parent, const QString& caption, const QString& name,
+                        const QList<std::pair<QString, QString>>& kinds) {
+  static const QRegularExpression unsafe(R"([^\w-]+)", QRegularExpression::UseUnicodePropertiesOption);
+  QStringList filters;
+  for (const auto& [description, suffix] : kinds) filters.append(description + " (*." + suffix + ')');
+  QFileDialog dialog(parent, caption, lastModelFolder(), filters.join(";;"));
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  dialog.setDefaultSuffix(kinds.front().second);
+  dialog.selectFile(QString(name).replace(unsafe, "_").right(80));
+  QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, [&](const QString& filter) {
+    dialog.setDefaultSuffix(kinds.value(filters.indexOf(filter)).second);
+  });
+  return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
 }
 
 QStringList recentModels() { return QSettings().value(recentKey).toStringList(); }

@@ -12,6 +12,11 @@ bool looksLikeModel(const QString& path);
 /// A file dialog for models. Empty when it is cancelled.
 QStringList askForModels(QWidget* parent, const QString& caption);
 
+/// A file dialog for something other than a model. `kinds` are pairs of a description and a suffix, which is added to
+/// a name without one. Empty when it is cancelled.
+QString askWhereToWrite(QWidget* parent, const QString& caption, const QString& name,
+                        const QList<std::pair<QString, QString>>& kinds);
+
 /// Newest first, kept in the settings.
 QStringList recentModels();
 void addRecentModel(const QString& path);

@@ -1,12 +1,9 @@
 #include "views/inspector/inspector_panel.h"
 
 #include <QComboBox>
-#include <QDockWidget>
-#include <QFileDialog>
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QMenu>
-#include <QRegularExpression>
 #include <QToolButton>
 
 #include "core/model/constants.h"
@@ -219,17 +216,11 @@ void InspectorPanel::showElementMenu(QPoint position) {
 }
 
 void InspectorPanel::save() {
-  static const QRegularExpression unsafe(R"([^\w-]+)");
   const ShownValuesPtr values = view_->values();
   if (!values) return;
-  QFileDialog dialog(this, "Save the Tensor", lastModelFolder(), "NumPy array (*.npy);;CSV (*.csv)");
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.setDefaultSuffix("npy");
-  dialog.selectFile(tensorTitle(*source_.model, source_.tensor).replace(unsafe, "_").right(80));
-  connect(&dialog, &QFileDialog::filterSelected, &dialog,
-          [&](const QString& filter) { dialog.setDefaultSuffix(filter.startsWith("CSV") ? "csv" : "npy"); });
-  if (dialog.exec() != QDialog::Accepted) return;
-  const QString path = dialog.selectedFiles().value(0);
+  const QString path = askWhereToWrite(this, "Save the Tensor", tensorTitle(*source_.model, source_.tensor),
+                                       {{"NumPy array", "npy"}, {"CSV", "csv"}});
+  if (path.isEmpty()) return;
   attempt(this, "The tensor was not saved.", [&] {
     if (Jobs::wait(this, "Saving the tensor", [&](const Progress& progress) { saveTensor(path, *values, progress); }))
       workbench().showStatus("Saved " + path);

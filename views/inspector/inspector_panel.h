@@ -18,7 +18,7 @@ class InspectorPanel : public DocumentPanel {
  public:
   explicit InspectorPanel(Workbench& workbench);
 
-  QSize sizeHint() const override { return {600, fontMetrics().height() * 20}; }
+  QSize sizeHint() const override { return {600, fontMetrics().height() * 23}; }
 
  protected:
   void refresh() override;

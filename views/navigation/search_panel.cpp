@@ -27,7 +27,8 @@ SearchPanel::SearchPanel(Workbench& workbench)
   query_->installEventFilter(this);
   pattern_->setText(".*");
   pattern_->setObjectName("pattern");
-  pattern_->setToolTip("Regular expressions");
+  pattern_->setToolTip("Regular expressions (Alt+X)");
+  pattern_->setShortcut(QKeySequence("Alt+X"));
   pattern_->setCheckable(true);
   pattern_->setAutoRaise(true);
   count_->setObjectName("hitCount");
