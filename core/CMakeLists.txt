@@ -20,7 +20,7 @@ include(formats/graphdef/compile_messages.cmake)
 
 core_module(ops USES core_model)
 
-core_module(analysis USES core_ops)
+core_module(analysis USES core_ops core_formats)
 
 find_library(FARMHASH farmhash REQUIRED)
 core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH} protobuf::libprotobuf)
@@ -33,7 +33,7 @@ endif()
 
 core_module(runtime USES core_kernels)
 
-core_module(edit USES core_ops core_formats)
+core_module(edit USES core_analysis PRIVATE core_data Qt6::Core)
 
 pkg_check_modules(SOUND REQUIRED IMPORTED_TARGET sndfile samplerate)
 core_module(data USES core_formats core_runtime PRIVATE Qt6::Gui PkgConfig::SOUND)

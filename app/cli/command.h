@@ -35,6 +35,7 @@ struct Command {
 
 Command infoCommand();
 Command runCommand();
+Command checkCommand();
 Command editCommand();
 Command exportCommand();
 

@@ -14,6 +14,7 @@ std::vector<Command> allCommands() {
   return {
       infoCommand(),
       runCommand(),
+      checkCommand(),
       editCommand(),
       exportCommand(),
   };

@@ -1,5 +1,8 @@
 #include "app/cli/command.h"
+#include "app/cli/output.h"
 #include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/edit/check.h"
 #include "core/edit/edit.h"
 #include "core/formats/model_file.h"
 
@@ -12,6 +15,8 @@ struct EditOptions {
   std::string script;
   std::string output;
   bool dropUnknown = false;
+  bool force = false;
+  bool dryRun = false;
 };
 
 std::vector<Edit> requestedEdits(const EditOptions& options) {
@@ -24,11 +29,28 @@ std::vector<Edit> requestedEdits(const EditOptions& options) {
   return edits;
 }
 
+void reportNewProblems(const EditOptions& options, const ModelFile& file, const Model& edited) {
+  constexpr size_t mostListed = 20;
+  std::vector<Problem> problems = checkModel(edited, file);
+  if (!problems.empty()) problems = newProblems(checkModel(*file.model, file), problems);
+  for (const Problem& problem : std::span(problems).first(std::min(problems.size(), mostListed)))
+    printMessage(fmt::format("{}: {} [{}]", severityName(problem.severity), printable(problem.message), problem.code));
+  if (problems.size() > mostListed) printMessage(fmt::format("and {} more", problems.size() - mostListed));
+  const size_t errors = countErrors(problems);
+  require(errors == 0 || options.force, "nothing is saved, since the edits cause {}; --force saves the model anyway",
+          counted(errors, "error"));
+}
+
 ExitStatus edit(const EditOptions& options) {
+  require(options.dryRun || !options.output.empty(), "say where to save with -o, or give --dry-run");
   const ModelFile file = openModelFile(options.model);
-  ModelPtr model = file.model;
-  for (const Edit& edit : requestedEdits(options)) model = applyEdit(*model, edit);
-  saveModel(options.output, *model, file, options.dropUnknown ? UnknownContent::Drop : UnknownContent::Refuse);
+  const std::vector<EditResult> results = performEdits(*file.model, requestedEdits(options));
+  for (const EditResult& result : results)
+    for (const EditNote& note : result.notes) printMessage(fmt::format("{}: {}", result.edit.words[0], note.text));
+  const Model& model = results.empty() ? *file.model : *results.back().model;
+  if (!results.empty()) reportNewProblems(options, file, model);
+  if (!options.dryRun)
+    saveModel(options.output, model, file, options.dropUnknown ? UnknownContent::Drop : UnknownContent::Refuse);
   return ExitStatus::Fine;
 }
 
@@ -48,7 +70,9 @@ Command editCommand() {
           {{"MODEL", &options->model, "FILE", "The model", true},
            {"-e,--edit", &options->edits, "EDIT", "One edit; may be repeated"},
            {"--script", &options->script, "FILE", "Edits to apply after those, one a line"},
-           {"-o,--output", &options->output, "FILE", "Where to save; may be MODEL itself", true},
+           {"-o,--output", &options->output, "FILE", "Where to save; may be MODEL itself"},
+           {"--force", &options->force, "", "Save even if the edits cause errors"},
+           {"--dry-run", &options->dryRun, "", "Tell what the edits would do, and save nothing"},
            {"--drop-unknown", &options->dropUnknown, "", "Save even if content newer than flatlens is lost"}},
           [options] { return edit(*options); },
           verbsHelp()};

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
+#include "core/model/entity.h"
 #include "core/model/model.h"
 
 namespace flatlens {
@@ -14,21 +16,51 @@ struct Edit {
 
   /// The words, quoted as a shell would need them.
   std::string text() const;
+  /// The same on one line and with long words cut short, for people.
+  std::string summary() const;
 };
 
 /// One edit a line, with shell-style quoting and # comments. A failure names the line.
 std::vector<Edit> parseEditScript(std::string_view script);
 
-/// A new snapshot that shares what did not change. Fails, naming the edit and the cause, when it is refused.
+/// Something that an edit did beyond what its words say.
+struct EditNote {
+  EntityRef where;
+  std::string text;
+};
+
+/// A word of an edit, and what it turned out to name.
+struct NamedEntity {
+  size_t word = 0;
+  EntityRef entity;
+};
+
+struct EditResult {
+  Edit edit;
+  ModelPtr model;
+  std::vector<EditNote> notes;
+  std::vector<NamedEntity> named;
+};
+
+/// Makes a new snapshot that shares what did not change. Fails, naming the edit and the cause, when it is refused.
+EditResult performEdit(const Model& model, const Edit& edit);
+/// The snapshot alone.
 ModelPtr applyEdit(const Model& model, const Edit& edit);
+/// One after the other. A resize-input that is refused by itself is tried together with those that follow it.
+std::vector<EditResult> performEdits(const Model& model, std::span<const Edit> edits);
+
+class Editing;
 
 struct EditVerb {
   std::string_view name;
-  std::string_view arguments;  ///< "TENSOR NAME"
+  std::string_view arguments;  ///< "TENSOR NAME", "OP...", "[AXIS]", "[--to TENSOR]...", "[--real]"
   std::string_view help;
-  void (*apply)(Model& model, std::span<const std::string> arguments);
+  void (*apply)(Editing& editing);
 };
 
 const std::vector<EditVerb>& editVerbs();
+
+/// A word that can stand wherever an edit takes a FILE, and holds the content itself.
+std::string inlineFile(const Bytes& content);
 
 }  // namespace flatlens

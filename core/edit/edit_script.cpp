@@ -45,6 +45,15 @@ std::string Edit::text() const {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
+std::string Edit::summary() const {
+  constexpr size_t longestWord = 200;
+  constexpr size_t keptOfLongWord = 24;
+  Edit shortened;
+  for (const std::string& word : words)
+    shortened.words.push_back(word.size() > longestWord ? word.substr(0, keptOfLongWord) + "..." : word);
+  return printable(shortened.text());
+}
+
 std::vector<Edit> parseEditScript(std::string_view script) {
   std::vector<Edit> edits(1);
   for (std::string_view rest = script; !rest.empty();) {

@@ -12,6 +12,8 @@ class History {
   struct Step {
     Edit edit;
     ModelPtr result;
+    std::vector<EditNote> notes;
+    Edit portable;  ///< the edit as `script` gives it
   };
 
   explicit History(ModelPtr opened) : opened_(std::move(opened)) {}
@@ -24,13 +26,15 @@ class History {
   bool canRedo() const { return position_ < steps_.size(); }
 
   /// Forgets what could be redone. A refused edit changes nothing.
-  void apply(const Edit& edit) {
-    ModelPtr result = applyEdit(*current(), edit);
-    steps_.resize(position_++);
-    steps_.push_back({edit, std::move(result)});
-  }
+  void apply(const Edit& edit) { append(performEdit(*current(), edit)); }
+  /// The same for an edit that was performed on `current()` already.
+  void append(EditResult result);
   void undo() { position_ -= canUndo(); }
   void redo() { position_ += canRedo(); }
+
+  /// The applied steps as an edit script. It names entities by name where it can, so it also fits another export of
+  /// the model.
+  std::string script() const;
 
  private:
   ModelPtr opened_;

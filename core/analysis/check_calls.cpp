@@ -1,0 +1,83 @@
+// Operators that call subgraphs, against those subgraphs.
+
+#include "core/analysis/checks.h"
+#include "core/analysis/data_flow.h"
+#include "core/base/text.h"
+#include "core/model/references.h"
+
+namespace flatlens {
+namespace {
+
+void requireSameTypes(const Subgraph& caller, std::span<const TensorId> operands, const Subgraph& callee,
+                      std::span<const TensorId> ports, std::string_view noun) {
+  require(operands.size() == ports.size(), "has {} but needs {}", counted(ports.size(), noun), operands.size());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const Tensor* operand = caller.tensors.find(operands[i]);
+    const Tensor* port = callee.tensors.find(ports[i]);
+    if (operand && port && memoryType(operand->type) != memoryType(port->type))
+      fail("has {} as {} {} but needs {}", port->type, noun, i, operand->type);
+  }
+}
+
+bool isOneBoolean(const Tensor* tensor) {
+  return tensor && tensor->type == ElementType::Bool &&
+         std::ranges::all_of(tensor->shape, [](int32_t size) { return size == 1; });
+}
+
+void requireFit(const Subgraph& caller, const Operator& op, const CallForm& form, std::string_view role,
+                const Subgraph& callee) {
+  const auto arguments = std::span(op.inputs).subspan(std::min(form.firstArgument, op.inputs.size()));
+  requireSameTypes(caller, arguments, callee, callee.inputs, "input");
+  if (form.loops && role == "cond") {
+    require(callee.outputs.size() == 1 && isOneBoolean(callee.tensors.find(callee.outputs[0])),
+            "must give exactly one BOOL");
+    return;
+  }
+  requireSameTypes(caller, op.outputs, callee, callee.outputs, "output");
+  if (form.loops) requireSameTypes(caller, arguments, callee, callee.outputs, "output");
+}
+
+void checkCall(Findings& findings, OperatorRef ref, const std::vector<SubgraphCall>& calls) {
+  const Model& model = findings.model;
+  const Subgraph& caller = model.subgraphs[ref.subgraph];
+  const Operator& op = caller.operators[ref.id];
+  const std::optional<CallForm> form = callFormOf(op);
+  const auto reject = [&](std::string_view code, const std::string& message) {
+    findings.runError(code, ref, message);
+    findings.malformed.insert(ref);
+  };
+  if (form && calls.empty()) reject("missing-subgraph", "its options name no subgraph");
+  if (form && form->loops && calls.size() == 2 && calls[0].subgraph == calls[1].subgraph)
+    reject("call-mismatch", "its condition and its body are the same subgraph");
+  if (op.type() == "IF" && !op.inputs.empty() && !isOneBoolean(caller.tensors.find(op.inputs[0])))
+    reject("call-mismatch", "its condition must be one BOOL");
+  for (const SubgraphCall& call : calls) {
+    const Subgraph* callee = model.subgraphs.find(call.subgraph);
+    if (!callee) {
+      reject("missing-subgraph", fmt::format("its {} subgraph does not exist", call.role));
+    } else if (reachableSubgraphs(model, {call.subgraph}).contains(ref.subgraph)) {
+      reject("recursion",
+             fmt::format("its {}, {}, leads back to this operator", call.role, describe(model, call.subgraph)));
+    } else if (form) {
+      try {
+        requireFit(caller, op, *form, call.role, *callee);
+      } catch (const Error& error) {
+        reject("call-mismatch", fmt::format("its {}, {}, {}", call.role, describe(model, call.subgraph), error.what()));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void checkCalls(Findings& findings) {
+  for (const SubgraphId id : findings.model.subgraphs.ids()) {
+    const Subgraph& subgraph = findings.model.subgraphs[id];
+    for (const OperatorId op : subgraph.order) {
+      const std::vector<SubgraphCall> calls = calledSubgraphs(subgraph.operators[op]);
+      if (!calls.empty() || callFormOf(subgraph.operators[op])) checkCall(findings, {id, op}, calls);
+    }
+  }
+}
+
+}  // namespace flatlens

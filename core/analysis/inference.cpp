@@ -1,0 +1,109 @@
+#include "core/analysis/inference.h"
+
+#include "core/model/constants.h"
+
+namespace flatlens {
+namespace {
+
+/// Shapes are worked out from short vectors in a few steps. Anything beyond that is left to a run.
+constexpr int64_t largestComputedValue = 1024;
+constexpr int longestComputation = 64;
+
+bool isSmallIndexConstant(const Model& model, const Tensor& tensor) {
+  constexpr size_t mostBytes = 256;
+  return (tensor.type == ElementType::Int32 || tensor.type == ElementType::Int64) && model.isConstant(tensor) &&
+         model.storedData(tensor).size() <= mostBytes;
+}
+
+}  // namespace
+
+ArrayType Inference::type(TensorId tensor) const {
+  const auto found = assumed_.find(tensor.value);
+  return found != assumed_.end() ? found->second : model_[TensorRef{subgraph_, tensor}].arrayType();
+}
+
+OpContext Inference::gather(OperatorId id, const OpSpec& spec, Values wanted, int depth, Operands& operands) {
+  const Subgraph& subgraph = model_.subgraphs[subgraph_];
+  const std::vector<TensorId>& inputs = subgraph.operators[id].inputs;
+  operands.types.resize(std::max(operands.types.size(), inputs.size()));
+  operands.values.assign(inputs.size(), nullptr);
+  operands.list.assign(inputs.size(), {});
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i]) continue;
+    const Tensor& tensor = subgraph.tensors[inputs[i]];
+    const auto assumed = assumed_.find(inputs[i].value);
+    operands.types[i].element = assumed == assumed_.end() ? tensor.type : assumed->second.element;
+    operands.types[i].shape = assumed == assumed_.end() ? tensor.shape : assumed->second.shape;
+    elementCount(operands.types[i].shape);
+    if (wanted == Values::All || (wanted == Values::SmallIntegers && isSmallIndexConstant(model_, tensor)))
+      operands.values[i] = value(inputs[i], depth);
+    operands.list[i] = {&tensor, &operands.types[i], operands.values[i].get(), model_.isConstant(tensor)};
+  }
+  return {model_, {subgraph_, id}, spec, operands.list};
+}
+
+Inferred Inference::infer(OperatorId op) {
+  const OpSpec& spec = opSpec(model_[OperatorRef{subgraph_, op}].type());
+  if (!spec.rule) return {};
+  for (const Values wanted : {Values::SmallIntegers, Values::All}) {
+    try {
+      return {.outputs = inferOutputs(gather(op, spec, wanted, 0, scratch_))};
+    } catch (const ValueNotKnown&) {
+      continue;
+    } catch (const Error& error) {
+      return {.refusal = error.what()};
+    }
+  }
+  return {};
+}
+
+ArrayPtr Inference::value(TensorId tensor, int depth) {
+  const Subgraph& subgraph = model_.subgraphs[subgraph_];
+  const Tensor& declared = subgraph.tensors[tensor];
+  try {
+    if (model_.isConstant(declared)) {
+      const bool replaceable = std::ranges::find(subgraph.inputs, tensor) != subgraph.inputs.end();
+      const bool costly = elementCount(declared.shape) > largestComputedValue * largestComputedValue;
+      return replaceable || costly ? nullptr : share(decodeConstant(model_, declared));
+    }
+    if (!evaluator_ || depth > longestComputation) return nullptr;
+    if (const auto [known, isNew] = computed_.try_emplace(tensor); !isNew) return known->second;
+    if (elementCount(type(tensor).shape) > largestComputedValue) return nullptr;
+    if (!connections_) connections_.emplace(subgraph);
+    const OperatorId producer = connections_->producer(tensor);
+    if (!producer) return nullptr;
+    const Operator& op = subgraph.operators[producer];
+    const OpSpec& spec = opSpec(op.type());
+    if (!spec.rule || spec.hasEffects) return nullptr;
+
+    const bool readsOnlyShape = op.type() == "SHAPE" || op.type() == "RANK";
+    Operands operands;
+    const OpContext context = gather(producer, spec, readsOnlyShape ? Values::None : Values::All, depth + 1, operands);
+    for (size_t i = 0; i < op.inputs.size() && !readsOnlyShape; ++i)
+      if (op.inputs[i] && !operands.values[i]) return nullptr;
+    const OutputTypes types = inferOutputs(context);
+    for (const ArrayType& output : types)
+      if (elementCount(output.shape) > largestComputedValue) return nullptr;
+    const std::vector<ArrayPtr> outputs = evaluator_(context, types);
+    for (size_t i = 0; i < outputs.size(); ++i) computed_[op.outputs[i]] = outputs[i];
+    return computed_[tensor];
+  } catch (const Error&) {
+    return nullptr;  // reported where the constant or the operator itself is checked
+  } catch (const ValueNotKnown&) {
+    return nullptr;
+  }
+}
+
+std::optional<CallForm> callFormOf(const Operator& op) {
+  const std::string_view type = op.type();
+  if (type == "WHILE" || type == "STABLEHLO_WHILE") return CallForm{.loops = true};
+  if (type == "IF" || type == "STABLEHLO_CASE") return CallForm{.firstArgument = 1};
+  if (type == "CALL" || type == "CALL_ONCE" || type == "STABLEHLO_COMPOSITE") return CallForm{};
+  return std::nullopt;
+}
+
+bool isDynamicAxis(const Tensor& tensor, size_t axis) {
+  return axis < tensor.shapeSignature.size() && tensor.shapeSignature[axis] < 0;
+}
+
+}  // namespace flatlens

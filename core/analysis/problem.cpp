@@ -1,0 +1,35 @@
+#include "core/analysis/problem.h"
+
+#include <set>
+
+#include "core/model/references.h"
+
+namespace flatlens {
+
+std::string_view severityName(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }
+
+std::string locationText(const EntityRef& where) {
+  if (const auto* op = std::get_if<OperatorRef>(&where)) return referenceText(*op);
+  if (const auto* tensor = std::get_if<TensorRef>(&where)) return referenceText(*tensor);
+  if (const auto* subgraph = std::get_if<SubgraphId>(&where)) return fmt::format("sg:{}", subgraph->value);
+  return "model";
+}
+
+size_t countErrors(const std::vector<Problem>& problems) {
+  return std::ranges::count(problems, Severity::Error, &Problem::severity);
+}
+
+std::vector<Problem> newProblems(const std::vector<Problem>& before, const std::vector<Problem>& after) {
+  std::multiset<std::tuple<Severity, std::string_view, EntityRef>> known;
+  for (const Problem& problem : before) known.emplace(problem.severity, problem.code, problem.where);
+  std::vector<Problem> added;
+  for (const Problem& problem : after) {
+    if (const auto found = known.find({problem.severity, problem.code, problem.where}); found != known.end())
+      known.erase(found);
+    else
+      added.push_back(problem);
+  }
+  return added;
+}
+
+}  // namespace flatlens

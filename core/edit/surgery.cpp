@@ -1,0 +1,173 @@
+#include "core/edit/surgery.h"
+
+#include "core/analysis/data_flow.h"
+#include "core/analysis/propagation.h"
+#include "core/model/constants.h"
+
+namespace flatlens {
+namespace {
+
+bool isNameTaken(const Model& model, const std::string& name) {
+  for (const SubgraphId subgraph : model.subgraphs.ids()) {
+    const EntityTable<Tensor>& tensors = model.subgraphs[subgraph].tensors;
+    if (std::ranges::any_of(tensors.ids(), [&](TensorId id) { return tensors[id].name == name; })) return true;
+  }
+  return false;
+}
+
+/// Runtimes refuse a DENSIFY whose input is dense.
+void bypassDensify(Editing& editing, TensorRef ref) {
+  Subgraph& subgraph = editing.model.subgraphs.edit(ref.subgraph);
+  for (const OperatorId id : std::vector(subgraph.order)) {
+    const Operator op = subgraph.operators[id];
+    if (op.type() != "DENSIFY" || !contains(op.inputs, ref.id) || op.outputs.size() != 1) continue;
+    redirectReaders(subgraph, op.outputs[0], ref.id);
+    replacePort(editing, {ref.subgraph, op.outputs[0]}, ref.id, Side::Outputs);
+    removeOperators(subgraph, {id});
+  }
+}
+
+}  // namespace
+
+std::string TensorNames::unique(const std::string& wanted) {
+  if (wanted.empty()) return wanted;
+  std::string name = wanted;
+  for (int number = 1; given_.contains(name) || isNameTaken(model_, name); ++number)
+    name = fmt::format("{}_{}", wanted, number);
+  given_.insert(name);
+  return name;
+}
+
+Tensor computedLike(const Tensor& tensor, std::string name) {
+  return {.name = std::move(name),
+          .type = tensor.type,
+          .shape = tensor.shape,
+          .shapeSignature = tensor.shapeSignature,
+          .hasRank = tensor.hasRank,
+          .quantization = tensor.quantization};
+}
+
+BufferId addBuffer(Model& model, Bytes data) {
+  // Runtimes never read the first buffer.
+  if (model.buffers.size() == 0) model.buffers.add({});
+  return model.buffers.add({.data = std::move(data)});
+}
+
+void clearData(Tensor& tensor) {
+  tensor.buffer = {};
+  tensor.sparsity = {};
+  for (const std::string_view field : {"external_buffer", "compression_type"}) tensor.rest.take(field);
+}
+
+void setConstant(Editing& editing, TensorRef ref, const Array& value) {
+  Model& model = editing.model;
+  const Buffer* former = model.buffers.find(model[ref].buffer);
+  const bool outside = former && (former->outside || former->external);
+  const BufferId buffer = addBuffer(model, encodeConstant(value));
+  model.buffers.edit(buffer).outside = outside;
+  Tensor& tensor = model.edit(ref);
+  const bool wasSparse = static_cast<bool>(tensor.sparsity);
+  clearData(tensor);
+  tensor.buffer = buffer;
+  tensor.type = value.type();
+  if (tensor.shape != value.shape()) declareShape(tensor, value.shape());
+  if (!wasSparse) return;
+  editing.note(ref, "it is now stored densely");
+  bypassDensify(editing, ref);
+}
+
+void replaceConstantInput(Editing& editing, OperatorRef ref, size_t input, const Array& value) {
+  Subgraph& subgraph = editing.model.subgraphs.edit(ref.subgraph);
+  TensorId id = subgraph.operators[ref.id].inputs[input];
+  auto uses = std::ranges::count(subgraph.outputs, id);
+  for (const OperatorId op : subgraph.order)
+    if (uses += std::ranges::count(subgraph.operators[op].inputs, id); uses > 1) break;
+  if (uses > 1) {
+    const Tensor& shared = subgraph.tensors[id];
+    const auto reader = std::to_string(positionOf(subgraph, ref.id));
+    id = subgraph.tensors.add(computedLike(shared, shared.name.empty() ? "" : shared.name + "/for_op_" + reader));
+    subgraph.operators.edit(ref.id).inputs[input] = id;
+  }
+  setConstant(editing, {ref.subgraph, id}, value);
+}
+
+OperatorId addOperator(Subgraph& subgraph, Operator op, size_t position) {
+  const OperatorId id = subgraph.operators.add(std::move(op));
+  subgraph.order.insert(subgraph.order.begin() + std::min(position, subgraph.order.size()), id);
+  return id;
+}
+
+size_t positionOf(const Subgraph& subgraph, OperatorId op) {
+  return std::ranges::find(subgraph.order, op) - subgraph.order.begin();
+}
+
+void removeOperators(Subgraph& subgraph, const std::set<OperatorId>& ops) {
+  std::vector<TensorId> operands;
+  for (const OperatorId id : ops) {
+    const Operator& op = subgraph.operators[id];
+    for (const auto* list : {&op.inputs, &op.outputs, &op.intermediates})
+      operands.insert(operands.end(), list->begin(), list->end());
+    subgraph.operators.remove(id);
+  }
+  std::erase_if(subgraph.order, [&](OperatorId id) { return !subgraph.operators.find(id); });
+  removeIfUnused(subgraph, operands);
+}
+
+void removeIfUnused(Subgraph& subgraph, const std::vector<TensorId>& tensors) {
+  const std::vector<bool> used = usedTensors(subgraph);
+  for (std::vector<TensorId> pending = tensors; !pending.empty();) {
+    const TensorId id = pending.back();
+    pending.pop_back();
+    if (!subgraph.tensors.find(id) || used[id.value]) continue;
+    std::ranges::copy(quantizationTensors(subgraph.tensors[id]), std::back_inserter(pending));
+    subgraph.tensors.remove(id);
+  }
+}
+
+void redirectReaders(Subgraph& subgraph, TensorId from, TensorId to) {
+  for (const OperatorId id : subgraph.order)
+    if (contains(subgraph.operators[id].inputs, from))
+      std::ranges::replace(subgraph.operators.edit(id).inputs, from, to);
+}
+
+void replacePort(Editing& editing, TensorRef from, TensorId to, Side side) {
+  std::vector<TensorId>& ports = portsOf(editing.model.subgraphs.edit(from.subgraph), side);
+  if (!contains(ports, from.id)) return;
+  std::ranges::replace(ports, from.id, to);
+  editing.predecessors[{from.subgraph, to}] = from.id;
+  for (Signature& signature : editing.model.signatures)
+    for (SignatureEntry& entry : entriesOf(signature, side))
+      if (signature.subgraph == from.subgraph && entry.tensor == from.id) entry.tensor = to;
+}
+
+void cutSource(Model& model, TensorRef ref) {
+  Subgraph& subgraph = model.subgraphs.edit(ref.subgraph);
+  if (hasInitialValue(model, subgraph.tensors[ref.id])) clearData(subgraph.tensors.edit(ref.id));
+  for (const OperatorId id : subgraph.order) {
+    if (!contains(subgraph.operators[id].outputs, ref.id)) continue;
+    const Tensor& tensor = subgraph.tensors[ref.id];
+    const TensorId spare =
+        subgraph.tensors.add(computedLike(tensor, TensorNames(model).unique(tensor.name + "/unused")));
+    std::ranges::replace(subgraph.operators.edit(id).outputs, ref.id, spare);
+  }
+}
+
+void redirectCalls(Operator& op, const std::map<SubgraphId, SubgraphId>& moves) {
+  if (!op.options) return;
+  const auto moved = [&](int64_t id) -> int64_t {
+    const auto found = moves.find(SubgraphId(id));
+    return found == moves.end() ? id : found->second.value;
+  };
+  for (const Field& field : op.options.type()->fields) {
+    if (field.referent != Referent::Subgraph) continue;
+    if (field.kind == FieldKind::Scalar) {
+      op.options.setInteger(field.name, moved(op.options.integer(field.name)));
+    } else if (op.options.stored(field)) {
+      std::vector<int64_t> ids = op.options.integers(field.name);
+      std::ranges::transform(ids, ids.begin(), moved);
+      op.options.setIntegers(field.name, ids);
+    }
+  }
+}
+
+}  // namespace flatlens

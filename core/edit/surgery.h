@@ -1,0 +1,63 @@
+#pragma once
+
+#include <set>
+
+#include "core/edit/editing.h"
+#include "core/model/array.h"
+
+// The steps that verbs are made of.
+namespace flatlens {
+
+enum class Side : uint8_t { Inputs, Outputs };
+
+inline std::vector<TensorId>& portsOf(Subgraph& subgraph, Side side) {
+  return side == Side::Inputs ? subgraph.inputs : subgraph.outputs;
+}
+inline const std::vector<TensorId>& portsOf(const Subgraph& subgraph, Side side) {
+  return side == Side::Inputs ? subgraph.inputs : subgraph.outputs;
+}
+inline std::vector<SignatureEntry>& entriesOf(Signature& signature, Side side) {
+  return side == Side::Inputs ? signature.inputs : signature.outputs;
+}
+inline bool contains(const std::vector<TensorId>& tensors, TensorId tensor) {
+  return std::ranges::find(tensors, tensor) != tensors.end();
+}
+
+/// Gives out names that no tensor of the model has, numbering a wanted one if need be.
+class TensorNames {
+ public:
+  explicit TensorNames(const Model& model) : model_(model) {}
+  std::string unique(const std::string& wanted);
+
+ private:
+  const Model& model_;
+  std::set<std::string> given_;
+};
+
+/// The same type, shape and quantization under another name, without data.
+Tensor computedLike(const Tensor& tensor, std::string name);
+BufferId addBuffer(Model& model, Bytes data);
+void clearData(Tensor& tensor);
+/// Gives the tensor a buffer of its own with that value, stored densely, and the value's type and shape.
+void setConstant(Editing& editing, TensorRef ref, const Array& value);
+/// Gives one input of an operator a new value, leaving it as it was for other readers.
+void replaceConstantInput(Editing& editing, OperatorRef ref, size_t input, const Array& value);
+
+/// The operator is put at `position` in the order, or last.
+OperatorId addOperator(Subgraph& subgraph, Operator op, size_t position = SIZE_MAX);
+size_t positionOf(const Subgraph& subgraph, OperatorId op);
+/// Also removes the tensors that only they used.
+void removeOperators(Subgraph& subgraph, const std::set<OperatorId>& ops);
+void removeIfUnused(Subgraph& subgraph, const std::vector<TensorId>& tensors);
+
+/// Makes every operator that reads `from` read `to`.
+void redirectReaders(Subgraph& subgraph, TensorId from, TensorId to);
+/// Puts `to` in the place of `from` among the inputs or outputs, with its signature names and metadata.
+void replacePort(Editing& editing, TensorRef from, TensorId to, Side side);
+/// Takes away whatever gives the tensor its value: its data, or its place among an operator's outputs.
+void cutSource(Model& model, TensorRef ref);
+
+/// Changes the subgraphs that the operator's options name.
+void redirectCalls(Operator& op, const std::map<SubgraphId, SubgraphId>& moves);
+
+}  // namespace flatlens

@@ -1,0 +1,115 @@
+// The values of constants.
+
+#include "core/model/constants.h"
+
+#include "core/base/text.h"
+#include "core/data/npy.h"
+#include "core/edit/values.h"
+#include "core/edit/verbs/families.h"
+#include "core/model/real_values.h"
+#include "core/model/references.h"
+
+namespace flatlens {
+namespace {
+
+bool isQuantized(const Tensor& tensor) {
+  return isInteger(tensor.type) && (tensor.quantization.isAffine() || tensor.quantization.details());
+}
+
+Array quantizedArray(Editing& e, TensorRef ref, const Array& reals) {
+  const Tensor& tensor = e.model[ref];
+  Array value = Array::uninitialized({tensor.type, reals.shape()});
+  int64_t clipped = 0;
+  for (int64_t i = 0; i < value.size(); ++i) clipped += !storeReal(value, i, reals.number(i), tensor.quantization);
+  if (clipped > 0) e.note(ref, counted(clipped, "value") + " had to be clipped to the range of its quantization");
+  return value;
+}
+
+void setData(Editing& e) {
+  const TensorRef ref = e.tensor(0);
+  const Tensor tensor = e.model[ref];
+  const Bytes file = e.file(1);
+  const Array given = within(e.text(1).substr(0, 200), [&] { return parseNpy(file); });
+  require(given.shape() == tensor.shape || e.has("--reshape"),
+          "the array has the shape {} but {} has {}; --reshape gives it the array's", shapeText(given.shape()),
+          describe(e.model, ref), shapeText(tensor.shape));
+  require(given.size() > 0, "a constant needs at least one element");
+  const bool givesReals = isQuantized(tensor) && isFloat(given.type());
+  if (givesReals) e.note(ref, "the floats were quantized with its scales and zero points");
+  const Array value = givesReals ? quantizedArray(e, ref, given) : castArray(given, tensor.type);
+  if (!e.model.isConstant(tensor)) {
+    cutSource(e.model, ref);
+    if (std::erase(e.model.subgraphs.edit(ref.subgraph).inputs, ref.id) > 0) e.note(ref, "it is no longer an input");
+  }
+  setConstant(e, ref, value);
+}
+
+void setValues(Editing& e) {
+  const TensorRef ref = e.tensor(0);
+  const Tensor tensor = e.model[ref];
+  require(e.model.isConstant(tensor), "{} is not a constant", describe(e.model, ref));
+  const Array former = decodeConstant(e.model, tensor);
+  require(former.size() > 0, "it has no elements");
+  const bool placed = e.has("--at");
+  const auto first = static_cast<int64_t>(placed ? e.position(e.flagged("--at").back(), former.size() - 1) : 0);
+  if (tensor.type == ElementType::String) {
+    require(placed || former.size() == 1, "strings are set one at a time, with --at");
+    std::vector<std::string_view> strings = former.strings();
+    strings[first] = e.text(1);
+    return setConstant(e, ref, Array::ofStrings(tensor.shape, strings));
+  }
+  const std::vector<std::string_view> items = listItems(e.text(1));
+  const int64_t count = placed ? std::ssize(items) : former.size();
+  require(!items.empty() && (placed ? first + count <= former.size() : items.size() == 1 || std::ssize(items) == count),
+          "{} do not fit {}", counted(items.size(), "value"), tensor.arrayType().text());
+  Array value = former.clone();
+  for (int64_t i = 0; i < count; ++i) {
+    const std::string_view item = items[i % items.size()];
+    if (e.has("--real") && isQuantized(tensor))
+      require(storeReal(value, first + i, parseReal(item), tensor.quantization),
+              "{} is outside the range of its quantization", item);
+    else
+      storeText(value, first + i, item);
+  }
+  setConstant(e, ref, value);
+}
+
+void clearValues(Editing& e) { clearData(e.model.edit(e.tensor(0))); }
+
+void rescaleBias(Editing& e) {
+  const OperatorRef ref = e.op(0);
+  const std::vector<TensorId> inputs = e.model[ref].inputs;
+  const auto input = [&](size_t index) {
+    return TensorRef{ref.subgraph, index < inputs.size() ? inputs[index] : TensorId()};
+  };
+  for (size_t i = 0; i < 3; ++i)
+    require(e.model.find(input(i)) && isQuantized(e.model[input(i)]), "{} has no quantized input, weights and bias",
+            describe(e.model, ref));
+  require(e.model.isConstant(e.model[input(2)]), "its bias is not a constant");
+  const RealValues reals(e.model, input(2), decodeConstant(e.model, e.model[input(2)]));
+  Quantization quantization;
+  for (const float scale : e.model[input(1)].quantization.scales) {
+    quantization.scales.push_back(scale * e.model[input(0)].quantization.scale());
+    quantization.zeroPoints.push_back(0);
+  }
+  Array value = Array::uninitialized(reals.stored().arrayType());
+  for (int64_t i = 0; i < value.size(); ++i)
+    require(storeReal(value, i, reals[i], quantization), "its bias does not fit {} at the new scale", value.type());
+  replaceConstantInput(e, ref, 2, value);
+  e.model.edit(TensorRef{ref.subgraph, e.model[ref].inputs[2]}).quantization = std::move(quantization);
+}
+
+}  // namespace
+
+std::vector<EditVerb> constantVerbs() {
+  return {
+      {"set-data", "TENSOR FILE.npy [--reshape]", "Makes a tensor a constant with an array's values.", setData},
+      {"set-values", "TENSOR VALUES [--at INDEX] [--real]",
+       "Sets all elements of a constant, or those from a row-major index on; --real quantizes them.", setValues},
+      {"clear-data", "TENSOR", "Removes a constant's data.", clearValues},
+      {"rescale-bias", "OP", "Quantizes a layer's bias again, with the scale that its input and weights call for.",
+       rescaleBias},
+  };
+}
+
+}  // namespace flatlens
