@@ -24,6 +24,11 @@ bool Document::apply(const Edit& edit) {
   return true;
 }
 
+void Document::append(std::vector<EditResult> results) {
+  for (EditResult& result : results) history_.append(std::move(result));
+  if (!results.empty()) announceModel();
+}
+
 void Document::undo() { goToStep(history_.position() - history_.canUndo()); }
 
 void Document::redo() { goToStep(history_.position() + 1); }

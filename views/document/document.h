@@ -36,6 +36,8 @@ class Document : public QObject {
   const History& history() const { return history_; }
   /// A refused edit changes nothing: it emits `editRefused`, which the window shows, and returns false.
   bool apply(const Edit& edit);
+  /// For edits that were performed, one after the other, on the current snapshot.
+  void append(std::vector<EditResult> results);
   void undo();
   void redo();
   /// Undoes or redoes until that many steps are applied.
