@@ -7,8 +7,8 @@
 namespace flatlens {
 namespace {
 
-std::string_view listField(Side side) {
-  return side == Side::Inputs ? "input_tensor_metadata" : "output_tensor_metadata";
+std::string_view listField(PortSide side) {
+  return side == PortSide::Inputs ? "input_tensor_metadata" : "output_tensor_metadata";
 }
 
 Record blankPortInfo(const Subgraph& subgraph, TensorId port) {
@@ -29,9 +29,9 @@ void writeMainInfo(Model& model, Record info, Record mainInfo) {
   writeModelInfo(model, info.setTables("subgraph_metadata", std::move(subgraphs)));
 }
 
-std::optional<std::pair<Side, size_t>> placeOf(const Model& model, TensorRef port) {
+std::optional<std::pair<PortSide, size_t>> placeOf(const Model& model, TensorRef port) {
   if (port.subgraph != model.mainSubgraph()) return std::nullopt;
-  for (const Side side : {Side::Inputs, Side::Outputs}) {
+  for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {
     const std::vector<TensorId>& ports = portsOf(model.subgraphs[port.subgraph], side);
     if (contains(ports, port.id)) return std::pair(side, std::ranges::find(ports, port.id) - ports.begin());
   }
@@ -39,8 +39,8 @@ std::optional<std::pair<Side, size_t>> placeOf(const Model& model, TensorRef por
 }
 
 /// Groups name their members, which must all be there.
-void dropBrokenGroups(Record& mainInfo, Side side) {
-  const std::string_view field = side == Side::Inputs ? "input_tensor_groups" : "output_tensor_groups";
+void dropBrokenGroups(Record& mainInfo, PortSide side) {
+  const std::string_view field = side == PortSide::Inputs ? "input_tensor_groups" : "output_tensor_groups";
   std::vector<Record> groups = mainInfo.tables(field);
   const auto isMissing = [&](const Bytes& name) {
     return std::ranges::none_of(mainInfo.tables(listField(side)),
@@ -88,7 +88,7 @@ void writeModelInfo(Model& model, const Record& info) {
   if (info.tables("subgraph_metadata").empty()) {
     const Subgraph& main = model.subgraphs[model.mainSubgraph()];
     Record mainInfo = mainInfoOf(info);
-    for (const Side side : {Side::Inputs, Side::Outputs}) {
+    for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {
       std::vector<Record> ports;
       for (const TensorId port : portsOf(main, side)) ports.push_back(blankPortInfo(main, port));
       mainInfo.setTables(listField(side), std::move(ports));
@@ -111,7 +111,7 @@ void writePortInfo(Model& model, TensorRef port, Record portInfo) {
   const Subgraph& main = model.subgraphs[port.subgraph];
   const Record info = readModelInfo(model);
   Record mainInfo = mainInfoOf(info);
-  for (const Side side : {Side::Inputs, Side::Outputs}) {
+  for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {
     std::vector<Record> ports = mainInfo.tables(listField(side));
     while (ports.size() < portsOf(main, side).size())
       ports.push_back(blankPortInfo(main, portsOf(main, side)[ports.size()]));
@@ -132,7 +132,7 @@ void followPortsInModelInfo(Editing& editing) {
   try {
     const Record info = readModelInfo(model);
     Record mainInfo = mainInfoOf(info);
-    for (const Side side : {Side::Inputs, Side::Outputs}) {
+    for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {
       const std::vector<Record> described = mainInfo.tables(listField(side));
       if (described.empty()) continue;
       const std::vector<TensorId>& formerPorts = portsOf(former, side);

@@ -20,7 +20,7 @@ void repairOrder(Editing& editing) {
 }
 
 /// A port that a signature had left out stays out of it.
-void followPorts(Signature& signature, const Subgraph& now, const Subgraph& former, Side side) {
+void followPorts(Signature& signature, const Subgraph& now, const Subgraph& former, PortSide side) {
   std::vector<SignatureEntry>& entries = entriesOf(signature, side);
   const std::vector<TensorId>& ports = portsOf(now, side);
   if (ports == portsOf(former, side)) return;
@@ -32,7 +32,7 @@ void followPorts(Signature& signature, const Subgraph& now, const Subgraph& form
     const std::string& wanted = now.tensors[port].name;
     std::string name = wanted;
     for (size_t number = entries.size(); name.empty() || std::ranges::count(entries, name, &SignatureEntry::name) > 0;)
-      name = fmt::format("{}_{}", !wanted.empty() ? wanted : side == Side::Inputs ? "input" : "output", number++);
+      name = fmt::format("{}_{}", !wanted.empty() ? wanted : side == PortSide::Inputs ? "input" : "output", number++);
     entries.push_back({name, port});
   }
 }
@@ -42,7 +42,7 @@ void followInterfaces(Editing& editing) {
     const Subgraph* now = editing.model.subgraphs.find(signature.subgraph);
     const Subgraph* former = editing.before.subgraphs.find(signature.subgraph);
     if (!now || !former) continue;
-    for (const Side side : {Side::Inputs, Side::Outputs}) followPorts(signature, *now, *former, side);
+    for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) followPorts(signature, *now, *former, side);
   }
   followPortsInModelInfo(editing);
 }

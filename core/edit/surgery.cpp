@@ -22,7 +22,7 @@ void bypassDensify(Editing& editing, TensorRef ref) {
     const Operator op = subgraph.operators[id];
     if (op.type() != "DENSIFY" || !contains(op.inputs, ref.id) || op.outputs.size() != 1) continue;
     redirectReaders(subgraph, op.outputs[0], ref.id);
-    replacePort(editing, {ref.subgraph, op.outputs[0]}, ref.id, Side::Outputs);
+    replacePort(editing, {ref.subgraph, op.outputs[0]}, ref.id, PortSide::Outputs);
     removeOperators(subgraph, {id});
   }
 }
@@ -130,7 +130,7 @@ void redirectReaders(Subgraph& subgraph, TensorId from, TensorId to) {
       std::ranges::replace(subgraph.operators.edit(id).inputs, from, to);
 }
 
-void replacePort(Editing& editing, TensorRef from, TensorId to, Side side) {
+void replacePort(Editing& editing, TensorRef from, TensorId to, PortSide side) {
   std::vector<TensorId>& ports = portsOf(editing.model.subgraphs.edit(from.subgraph), side);
   if (!contains(ports, from.id)) return;
   std::ranges::replace(ports, from.id, to);

@@ -8,16 +8,16 @@
 // The steps that verbs are made of.
 namespace flatlens {
 
-enum class Side : uint8_t { Inputs, Outputs };
+enum class PortSide : uint8_t { Inputs, Outputs };
 
-inline std::vector<TensorId>& portsOf(Subgraph& subgraph, Side side) {
-  return side == Side::Inputs ? subgraph.inputs : subgraph.outputs;
+inline std::vector<TensorId>& portsOf(Subgraph& subgraph, PortSide side) {
+  return side == PortSide::Inputs ? subgraph.inputs : subgraph.outputs;
 }
-inline const std::vector<TensorId>& portsOf(const Subgraph& subgraph, Side side) {
-  return side == Side::Inputs ? subgraph.inputs : subgraph.outputs;
+inline const std::vector<TensorId>& portsOf(const Subgraph& subgraph, PortSide side) {
+  return side == PortSide::Inputs ? subgraph.inputs : subgraph.outputs;
 }
-inline std::vector<SignatureEntry>& entriesOf(Signature& signature, Side side) {
-  return side == Side::Inputs ? signature.inputs : signature.outputs;
+inline std::vector<SignatureEntry>& entriesOf(Signature& signature, PortSide side) {
+  return side == PortSide::Inputs ? signature.inputs : signature.outputs;
 }
 inline bool contains(const std::vector<TensorId>& tensors, TensorId tensor) {
   return std::ranges::find(tensors, tensor) != tensors.end();
@@ -53,7 +53,7 @@ void removeIfUnused(Subgraph& subgraph, const std::vector<TensorId>& tensors);
 /// Makes every operator that reads `from` read `to`.
 void redirectReaders(Subgraph& subgraph, TensorId from, TensorId to);
 /// Puts `to` in the place of `from` among the inputs or outputs, with its signature names and metadata.
-void replacePort(Editing& editing, TensorRef from, TensorId to, Side side);
+void replacePort(Editing& editing, TensorRef from, TensorId to, PortSide side);
 /// Takes away whatever gives the tensor its value: its data, or its place among an operator's outputs.
 void cutSource(Model& model, TensorRef ref);
 

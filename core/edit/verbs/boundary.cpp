@@ -8,12 +8,12 @@ namespace flatlens {
 namespace {
 
 /// Calls `change` for each input and output of each entry point, and fails when it declines them all.
-void changePorts(Editing& e, bool (*change)(Editing&, TensorRef, Side), std::string_view complaint) {
+void changePorts(Editing& e, bool (*change)(Editing&, TensorRef, PortSide), std::string_view complaint) {
   bool changed = false;
   for (const SubgraphId id : entrySubgraphs(e.model))
-    for (const Side side : {Side::Inputs, Side::Outputs}) {
-      if (e.has(side == Side::Inputs ? "--outputs" : "--inputs") &&
-          !e.has(side == Side::Inputs ? "--inputs" : "--outputs"))
+    for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {
+      if (e.has(side == PortSide::Inputs ? "--outputs" : "--inputs") &&
+          !e.has(side == PortSide::Inputs ? "--inputs" : "--outputs"))
         continue;
       for (const TensorId port : portsOf(e.before.subgraphs[id], side))
         if (e.model.find(TensorRef{id, port}) && contains(portsOf(e.model.subgraphs[id], side), port))
@@ -22,7 +22,7 @@ void changePorts(Editing& e, bool (*change)(Editing&, TensorRef, Side), std::str
   require(changed, "{}", complaint);
 }
 
-bool makeFloat(Editing& e, TensorRef port, Side side) {
+bool makeFloat(Editing& e, TensorRef port, PortSide side) {
   const Tensor inner = e.model[port];
   const bool quantized =
       inner.type == ElementType::Int8 || inner.type == ElementType::UInt8 || inner.type == ElementType::Int16;
@@ -34,7 +34,7 @@ bool makeFloat(Editing& e, TensorRef port, Side side) {
   e.model.edit(port).name = TensorNames(e.model).unique(inner.name.empty() ? "" : inner.name + "_quantized");
   Subgraph& subgraph = e.model.subgraphs.edit(port.subgraph);
   const TensorId id = subgraph.tensors.add(std::move(outer));
-  if (side == Side::Inputs)
+  if (side == PortSide::Inputs)
     addOperator(subgraph, {.code = makeOperatorCode("QUANTIZE"), .inputs = {id}, .outputs = {port.id}}, 0);
   else
     addOperator(subgraph, {.code = makeOperatorCode("DEQUANTIZE"), .inputs = {port.id}, .outputs = {id}});
@@ -42,23 +42,23 @@ bool makeFloat(Editing& e, TensorRef port, Side side) {
   return true;
 }
 
-bool stripConversion(Editing& e, TensorRef port, Side side) {
+bool stripConversion(Editing& e, TensorRef port, PortSide side) {
   Subgraph& subgraph = e.model.subgraphs.edit(port.subgraph);
   const Connections connections(subgraph);
   const std::span<const OperatorId> readers = connections.consumers(port.id);
-  const OperatorId id = side == Side::Outputs ? connections.producer(port.id)
-                        : readers.size() == 1 ? readers[0]
-                                              : OperatorId();
-  if (!id || (side == Side::Inputs && contains(subgraph.outputs, port.id))) return false;
+  const OperatorId id = side == PortSide::Outputs ? connections.producer(port.id)
+                        : readers.size() == 1     ? readers[0]
+                                                  : OperatorId();
+  if (!id || (side == PortSide::Inputs && contains(subgraph.outputs, port.id))) return false;
   const Operator op = subgraph.operators[id];
   if ((op.type() != "QUANTIZE" && op.type() != "DEQUANTIZE") || op.inputs.size() != 1 || op.outputs.size() != 1)
     return false;
-  const TensorId inner = side == Side::Inputs ? op.outputs[0] : op.inputs[0];
+  const TensorId inner = side == PortSide::Inputs ? op.outputs[0] : op.inputs[0];
   if (!subgraph.tensors.find(inner) || hasInitialValue(e.model, subgraph.tensors[inner])) return false;
   const std::string name = subgraph.tensors[port.id].name;
   const bool isPortAlready = contains(subgraph.inputs, inner) || contains(subgraph.outputs, inner);
   replacePort(e, port, inner, side);
-  if (side == Side::Outputs && !readers.empty()) return true;
+  if (side == PortSide::Outputs && !readers.empty()) return true;
   removeOperators(subgraph, {id});
   if (!isPortAlready) subgraph.tensors.edit(inner).name = name;
   return true;

@@ -193,7 +193,7 @@ void pruneModel(Editing& editing) {
     removeOperators(subgraph, dead);
     std::vector<TensorId> tensors = subgraph.tensors.ids();
     for (Signature& signature : model.signatures)
-      for (const Side side : {Side::Inputs, Side::Outputs})
+      for (const PortSide side : {PortSide::Inputs, PortSide::Outputs})
         for (const SignatureEntry& entry : entriesOf(signature, side))
           if (signature.subgraph == id && !contains(portsOf(editing.before.subgraphs[id], side), entry.tensor))
             std::erase(tensors, entry.tensor);

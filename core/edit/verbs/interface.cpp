@@ -7,7 +7,7 @@
 namespace flatlens {
 namespace {
 
-std::string_view portNoun(Side side) { return side == Side::Inputs ? "input" : "output"; }
+std::string_view portNoun(PortSide side) { return side == PortSide::Inputs ? "input" : "output"; }
 
 Signature& signatureNamed(Model& model, std::string_view key) {
   return model.signatures[&resolveSignature(model, key) - model.signatures.data()];
@@ -31,7 +31,7 @@ void renameSignature(Editing& e) {
   signature.key = e.text(1);
 }
 
-template <Side side>
+template <PortSide side>
 void renameEntry(Editing& e) {
   std::vector<SignatureEntry>& entries = entriesOf(signatureNamed(e.model, e.text(0)), side);
   const auto entry = std::ranges::find(entries, e.text(1), &SignatureEntry::name);
@@ -46,7 +46,7 @@ void addSignature(Editing& e) {
   requireFreeKey(e.model, e.text(0));
   Signature signature{.key = e.text(0), .subgraph = e.targetSubgraph()};
   const Subgraph& subgraph = e.model.subgraphs[signature.subgraph];
-  for (const Side side : {Side::Inputs, Side::Outputs}) {
+  for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {
     std::vector<SignatureEntry>& entries = entriesOf(signature, side);
     for (const TensorId port : portsOf(subgraph, side)) {
       const std::string& name = subgraph.tensors[port].name;
@@ -62,27 +62,27 @@ void removeSignature(Editing& e) {
   signatures.erase(signatures.begin() + (&signatureNamed(e.model, e.text(0)) - signatures.data()));
 }
 
-void addPort(Editing& e, Side side) {
+void addPort(Editing& e, PortSide side) {
   const TensorRef ref = e.tensor(0);
   require(!contains(portsOf(e.model.subgraphs[ref.subgraph], side), ref.id), "{} is an {} already",
           describe(e.model, ref), portNoun(side));
-  if (side == Side::Inputs) cutSource(e.model, ref);
+  if (side == PortSide::Inputs) cutSource(e.model, ref);
   portsOf(e.model.subgraphs.edit(ref.subgraph), side).push_back(ref.id);
 }
 
-TensorRef portNamed(Editing& e, Side side) {
+TensorRef portNamed(Editing& e, PortSide side) {
   const TensorRef ref = e.tensor(0);
   require(contains(portsOf(e.model.subgraphs[ref.subgraph], side), ref.id), "{} is not an {}", describe(e.model, ref),
           portNoun(side));
   return ref;
 }
 
-void removePort(Editing& e, Side side) {
+void removePort(Editing& e, PortSide side) {
   const TensorRef ref = portNamed(e, side);
   std::erase(portsOf(e.model.subgraphs.edit(ref.subgraph), side), ref.id);
 }
 
-void movePort(Editing& e, Side side) {
+void movePort(Editing& e, PortSide side) {
   const TensorRef ref = portNamed(e, side);
   std::vector<TensorId>& ports = portsOf(e.model.subgraphs.edit(ref.subgraph), side);
   const size_t position = e.position(1, ports.size() - 1);
@@ -98,19 +98,22 @@ std::vector<EditVerb> interfaceVerbs() {
       {"rename-tensor", "TENSOR NAME", "Renames a tensor.", renameTensor},
       {"rename-subgraph", "SUBGRAPH NAME", "Renames a subgraph.", renameSubgraph},
       {"rename-signature", "KEY NEW_KEY", "Renames a signature.", renameSignature},
-      {"rename-signature-input", "KEY NAME NEW_NAME", "Renames an input of a signature.", renameEntry<Side::Inputs>},
-      {"rename-signature-output", "KEY NAME NEW_NAME", "Renames an output of a signature.", renameEntry<Side::Outputs>},
+      {"rename-signature-input", "KEY NAME NEW_NAME", "Renames an input of a signature.",
+       renameEntry<PortSide::Inputs>},
+      {"rename-signature-output", "KEY NAME NEW_NAME", "Renames an output of a signature.",
+       renameEntry<PortSide::Outputs>},
       {"add-signature", "KEY [--in SUBGRAPH]", "Adds a signature with a subgraph's inputs and outputs.", addSignature},
       {"remove-signature", "KEY", "Removes a signature.", removeSignature},
       {"add-input", "TENSOR", "Makes a tensor an input, in place of its data or its producer.",
-       [](Editing& e) { addPort(e, Side::Inputs); }},
-      {"add-output", "TENSOR", "Makes a tensor an output.", [](Editing& e) { addPort(e, Side::Outputs); }},
-      {"remove-input", "TENSOR", "Takes a tensor off the inputs.", [](Editing& e) { removePort(e, Side::Inputs); }},
-      {"remove-output", "TENSOR", "Takes a tensor off the outputs.", [](Editing& e) { removePort(e, Side::Outputs); }},
+       [](Editing& e) { addPort(e, PortSide::Inputs); }},
+      {"add-output", "TENSOR", "Makes a tensor an output.", [](Editing& e) { addPort(e, PortSide::Outputs); }},
+      {"remove-input", "TENSOR", "Takes a tensor off the inputs.", [](Editing& e) { removePort(e, PortSide::Inputs); }},
+      {"remove-output", "TENSOR", "Takes a tensor off the outputs.",
+       [](Editing& e) { removePort(e, PortSide::Outputs); }},
       {"move-input", "TENSOR POSITION", "Moves an input to a position, counted from 0.",
-       [](Editing& e) { movePort(e, Side::Inputs); }},
+       [](Editing& e) { movePort(e, PortSide::Inputs); }},
       {"move-output", "TENSOR POSITION", "Moves an output to a position, counted from 0.",
-       [](Editing& e) { movePort(e, Side::Outputs); }},
+       [](Editing& e) { movePort(e, PortSide::Outputs); }},
   };
 }
 

@@ -145,7 +145,7 @@ void insertOp(Editing& e) {
   const TensorId result = e.model[ref].outputs.front();
   for (const OperatorId reader : readers)
     std::ranges::replace(e.model.edit(OperatorRef{edge.subgraph, reader}).inputs, edge.id, result);
-  if (!e.has("--before")) replacePort(e, edge, result, Side::Outputs);
+  if (!e.has("--before")) replacePort(e, edge, result, PortSide::Outputs);
 }
 
 void deleteOps(Editing& e) {
@@ -173,7 +173,7 @@ void bypass(Editing& e) {
       e.has("--input") ? op.inputs[e.position(e.flagged("--input").back(), op.inputs.size() - 1)] : candidates[0];
   require(static_cast<bool>(source), "that input is omitted");
   redirectReaders(subgraph, op.outputs[0], source);
-  replacePort(e, {ref.subgraph, op.outputs[0]}, source, Side::Outputs);
+  replacePort(e, {ref.subgraph, op.outputs[0]}, source, PortSide::Outputs);
   removeOperators(subgraph, {ref.id});
   for (const TensorId other : std::span(op.outputs).subspan(1))
     require(!subgraph.tensors.find(other), "its other output {} is in use",

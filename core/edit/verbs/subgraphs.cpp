@@ -49,7 +49,7 @@ class Importer {
   void copySubgraph(SubgraphId from, SubgraphId to) {
     std::map<TensorId, TensorId> tensors;
     copyContent(from, to, tensors, false);
-    for (const Side side : {Side::Inputs, Side::Outputs})
+    for (const PortSide side : {PortSide::Inputs, PortSide::Outputs})
       portsOf(model_.subgraphs.edit(to), side) = mapped(portsOf(source_.subgraphs[from], side), tensors);
   }
 
