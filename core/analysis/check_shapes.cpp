@@ -2,6 +2,7 @@
 
 #include "core/analysis/checks.h"
 #include "core/analysis/data_flow.h"
+#include "core/analysis/supported_types.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/references.h"
@@ -96,6 +97,9 @@ class ShapeCheck {
       const std::optional<CallForm> form = callFormOf(op);
       inferred = form ? inferCall(walk, op, *form, depth) : walk.inference.infer(id);
       if (!inferred.outputs) explain(ref, inferred.refusal, certain);
+      const Tensor* first = op.inputs.empty() ? nullptr : walk.subgraph.tensors.find(op.inputs[0]);
+      if (first && model_.format == Format::TfLite && liteRtLacksKernel(op.type(), first->type))
+        findings_.runError("unsupported-type", ref, fmt::format("LiteRT cannot compute it for {}", first->type));
     }
     // A variable has the shape of its last assignment, whatever is declared.
     if (op.type() == "READ_VARIABLE") inferred.outputs.reset();

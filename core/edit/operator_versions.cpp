@@ -164,6 +164,11 @@ int neededVersion(const Subgraph& subgraph, const Operator& op) {
   return needed;
 }
 
+int highestVersion(std::string_view operatorType) {
+  const std::vector<std::string_view> entries = split(versionsOf(operatorType), ',');
+  return entries.empty() ? 1 : static_cast<int>(parseInteger(split(entries.back(), ' ')[0]));
+}
+
 void raiseVersions(Editing& editing) {
   static const Subgraph none;
   Model& model = editing.model;

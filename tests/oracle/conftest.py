@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from editing import Editor
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -31,3 +32,9 @@ def flatlens(binary):
         return done
 
     return run
+
+
+@pytest.fixture
+def edit(flatlens, shared, tmp_path):
+    """Edits a model of the corpus, and gives the path of the saved file."""
+    return Editor(flatlens, shared, tmp_path)

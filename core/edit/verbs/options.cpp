@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/custom_options.h"
+#include "core/edit/settle.h"
 #include "core/edit/verbs/families.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
@@ -40,8 +41,10 @@ void addOption(Editing& e) {
 void setVersion(Editing& e) {
   Operator& op = e.model.edit(e.op(0));
   OperatorCode code = *op.code;
-  code.version = static_cast<int32_t>(e.position(1, INT32_MAX));
-  require(code.version > 0, "versions start at 1");
+  const int highest = code.custom.empty() ? std::max(highestVersion(code.type), code.version) : INT32_MAX;
+  const int64_t version = parseInteger(e.text(1));
+  require(version >= 1 && version <= highest, "{} has the versions 1 to {}", printable(code.type), highest);
+  code.version = static_cast<int32_t>(version);
   op.code = std::make_shared<const OperatorCode>(std::move(code));
 }
 
