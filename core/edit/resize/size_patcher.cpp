@@ -32,6 +32,10 @@ Array repeatAlong(const Array& value, size_t axis, int32_t size) {
 
 void SizePatcher::patch(OperatorRef ref) {
   ref_ = ref;
+  // Where an input's rank was unknown, there are no former sizes to go by.
+  for (size_t i = 0; i < op().inputs.size(); ++i)
+    if (isResized(i) && shape(i).size() != formerShape(i).size()) return;
+  if (op().outputs.empty()) return;
   const std::string type = op().type();
   if (type == "RESIZE_BILINEAR" || type == "RESIZE_NEAREST_NEIGHBOR") patchResize();
   if (type == "BROADCAST_TO") patchBroadcast();
