@@ -40,3 +40,5 @@ core_module(data USES core_formats core_runtime PRIVATE Qt6::Gui PkgConfig::SOUN
 
 core_module(layout USES core_base EXCLUDE /layout/worker/)
 add_subdirectory(layout/worker)
+
+core_module(diff USES core_data PRIVATE Qt6::Core nlohmann_json::nlohmann_json)

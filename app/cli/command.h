@@ -38,5 +38,7 @@ Command runCommand();
 Command checkCommand();
 Command editCommand();
 Command exportCommand();
+Command diffCommand();
+Command gitDiffCommand();
 
 }  // namespace flatlens::cli

@@ -12,11 +12,7 @@ namespace {
 
 std::vector<Command> allCommands() {
   return {
-      infoCommand(),
-      runCommand(),
-      checkCommand(),
-      editCommand(),
-      exportCommand(),
+      infoCommand(), runCommand(), checkCommand(), editCommand(), exportCommand(), diffCommand(), gitDiffCommand(),
   };
 }
 

@@ -1,0 +1,131 @@
+#include "app/cli/output.h"
+#include "app/cli/run_arguments.h"
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/diff/report.h"
+
+namespace flatlens::cli {
+namespace {
+
+constexpr size_t usualRowsPerKind = 20;
+
+struct DiffOptions {
+  Both<std::string> paths;
+  RunArguments run;
+  bool runModels = false;
+  std::optional<int64_t> samples;
+  std::vector<std::string> ignore;
+  ErrorLimits limits;
+  bool all = false;
+  bool json = false;
+  std::string csv;
+};
+
+ChangeKinds ignoredKinds(const std::vector<std::string>& lists) {
+  ChangeKinds kinds;
+  for (const std::string& list : lists) kinds |= within("--ignore", [&] { return parseChangeKinds(list); });
+  return kinds;
+}
+
+/// Nothing unless some argument asks for a run.
+std::optional<InputRequest> requestedInputs(const DiffOptions& options) {
+  InputRequest request = options.run.inputRequest();
+  const bool namesInputs = !request.files.empty() || request.randomSeed;
+  if (!options.runModels && !namesInputs && !options.samples && !options.limits.isSet()) return std::nullopt;
+  if (!namesInputs) {
+    printMessage("no input is given, so both models get random values; real inputs tell more");
+    request.randomSeed = 0;
+  }
+  require(options.samples.value_or(1) >= 1, "--samples takes 1 or more");
+  require(!options.samples || request.randomSeed, "--samples counts random inputs, so it needs --random");
+  return request;
+}
+
+ExitStatus diff(const DiffOptions& options) {
+  const ChangeKinds ignored = ignoredKinds(options.ignore);
+  const std::optional<InputRequest> request = requestedInputs(options);
+  const auto comparison = std::make_shared<const Comparison>(
+      Both<ComparedModel>{openComparedModel(options.paths[SideA]), openComparedModel(options.paths[SideB])});
+  std::optional<NumericComparison> numbers;
+  if (request) {
+    const PairedInputs inputs(comparison, options.run.signature(), *request, options.samples.value_or(1));
+    numbers = compareNumbers(*comparison, inputs, {options.run.runOptions(), options.limits});
+    for (const std::string& note : numbers->notes) printMessage(note);
+  }
+  const Report report{*comparison, numbers ? &*numbers : nullptr, ignored};
+  if (!options.csv.empty()) writeFile(options.csv, Bytes::copyOf(csvReport(report)));
+  fmt::print("{}", options.json ? jsonReport(report) : textReport(report, options.all ? SIZE_MAX : usualRowsPerKind));
+  return report.hasFinding() ? ExitStatus::Finding : ExitStatus::Fine;
+}
+
+struct GitDiffOptions {
+  std::vector<std::string> fromGit;
+  std::vector<std::string> ignore;
+};
+
+/// Git stops at the first driver that exits with a status, so a model that cannot be read is only told of.
+ExitStatus gitDiff(const GitDiffOptions& options) {
+  const ChangeKinds ignored = ignoredKinds(options.ignore);
+  const std::vector<std::string>& words = options.fromGit;
+  require(words.size() == 1 || words.size() >= 7, "git-diff takes the arguments that git gives a diff driver");
+  if (words.size() == 1) {
+    fmt::print("{}: unmerged\n\n", printable(words[0]));
+    return ExitStatus::Fine;
+  }
+  const Both<std::string> files{words[1], words[4]};
+  const Both<std::string> names{words[0], words.size() > 7 ? words[7] : words[0]};
+  if (files[SideA] == "/dev/null" || files[SideB] == "/dev/null") {
+    fmt::print("{}: {}\n\n", printable(names[SideB]), files[SideA] == "/dev/null" ? "added" : "deleted");
+    return ExitStatus::Fine;
+  }
+  try {
+    Both<ComparedModel> sides{openComparedModel(files[SideA]), openComparedModel(files[SideB])};
+    for (const Side side : bothSides) sides[side].name = (side == SideA ? "a/" : "b/") + names[side];
+    const Comparison comparison(std::move(sides));
+    fmt::print("{}\n", textReport({comparison, nullptr, ignored}, usualRowsPerKind));
+  } catch (const Error& error) {
+    fmt::print("{}: changed, but cannot be compared: {}\n\n", printable(names[SideB]), error.what());
+  }
+  return ExitStatus::Fine;
+}
+
+Argument ignoreArgument(std::vector<std::string>& lists) {
+  return {"--ignore", &lists, "KINDS",
+          fmt::format("Leave out changes of these kinds: {} or all", fmt::join(changeKindNames, ", "))};
+}
+
+}  // namespace
+
+Command diffCommand() {
+  const auto options = std::make_shared<DiffOptions>();
+  Command command{
+      "diff",
+      "Compare two models, by structure and by the values they compute",
+      {{"A", &options->paths[SideA], "FILE", "The model to compare with", true},
+       {"B", &options->paths[SideB], "FILE", "The changed model", true},
+       ignoreArgument(options->ignore),
+       {"--all", &options->all, "",
+        fmt::format("List everything, not only the first {} of each kind", usualRowsPerKind)},
+       {"--json", &options->json, "", "Print JSON"},
+       {"--csv", &options->csv, "OUT.csv", "Also write the changes and errors as CSV"},
+       {"--run", &options->runModels, "", "Run both and compare their tensors; any input or limit implies it"},
+       {"--min-sqnr", &options->limits.leastSqnr, "DB", "An output with a lower SQNR is a finding"},
+       {"--max-error", &options->limits.largestError, "E", "An output with a larger error is a finding"},
+       {"--samples", &options->samples, "N", "Run on N sets of random inputs"}},
+      [options] { return diff(*options); },
+      "--input also takes a folder, and then runs on each file in it.\n"
+      "The exit status is 0 without a finding, 1 for a change or an output past a limit, and 2 for trouble."};
+  std::ranges::copy(options->run.arguments(), std::back_inserter(command.arguments));
+  return command;
+}
+
+Command gitDiffCommand() {
+  const auto options = std::make_shared<GitDiffOptions>();
+  return {"git-diff",
+          "Compare two versions of a model, as a diff driver for git",
+          {{"ARGUMENTS", &options->fromGit, "TEXT", "What git passes", true}, ignoreArgument(options->ignore)},
+          [options] { return gitDiff(*options); },
+          "git config diff.flatlens.command 'flatlens git-diff --'\necho '*.tflite diff=flatlens' >> .gitattributes"};
+}
+
+}  // namespace flatlens::cli

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "core/diff/comparison.h"
+
+namespace flatlens {
+
+enum class OperatorStatus : uint8_t { Same, Changed, Added, Removed };
+
+struct DrawingOptions {
+  std::optional<Side> only;  ///< without one, B together with what only A has
+  ChangeKinds ignored;
+  bool collapseUnchanged = false;
+  std::set<Both<OperatorId>> keptOpen;  ///< by `DrawnOperator::origin`
+};
+
+struct DrawnOperator {
+  Both<OperatorId> origin;  ///< "none" on both sides for a stretch
+  OperatorStatus status = OperatorStatus::Same;
+  std::vector<Both<OperatorId>> stretch;  ///< the unchanged operators that it stands for
+};
+
+/// A pair of subgraphs as one graph that can be drawn like any other, with the way back to both models.
+class DiffDrawing {
+ public:
+  /// One of the subgraphs may be "none".
+  DiffDrawing(const Comparison& comparison, Both<SubgraphId> subgraphs, const DrawingOptions& options);
+
+  /// For drawing only: an operator also reads the removed tensors that it read in A.
+  const ModelPtr& model() const { return model_; }
+  SubgraphId subgraph() const { return subgraphs_[base_]; }
+  /// By id.
+  const std::vector<DrawnOperator>& operators() const { return operators_; }
+  /// Whether a change that is not ignored is about this tensor.
+  bool isChanged(TensorId drawn) const { return changedTensors_.contains(drawn); }
+
+  /// The empty alternative on a side that lacks it.
+  Both<EntityRef> origin(const EntityRef& drawn) const;
+  /// For an operator in a stretch, the stretch. The empty alternative for what is not drawn.
+  EntityRef drawn(const Both<EntityRef>& origin) const;
+
+ private:
+  void addTensors(const Comparison& comparison, Model& model, Subgraph& graph, bool merged);
+  std::vector<Operator> listOperators(const Comparison& comparison, Subgraph& graph, bool merged);
+  void markChanges(const Comparison& comparison, const std::vector<Operator>& list, const Subgraph& graph,
+                   ChangeKinds ignored);
+  void collapse(std::vector<Operator>& list, const Model& model, const Subgraph& graph, const DrawingOptions& options);
+  void indexOperators();
+
+  Both<SubgraphId> subgraphs_;
+  Side base_;
+  ModelPtr model_;
+  std::vector<DrawnOperator> operators_;
+  std::vector<Both<TensorId>> tensorOrigins_;
+  Both<std::map<OperatorId, OperatorId>> drawnOperators_;
+  Both<std::map<TensorId, TensorId>> drawnTensors_;
+  std::set<TensorId> changedTensors_;
+};
+
+/// Every subgraph of either model with its partner: those of B, then those that only A has.
+std::vector<Both<SubgraphId>> subgraphPairs(const Comparison& comparison);
+
+/// "none" for the model as a whole.
+SubgraphId subgraphOfEntity(const EntityRef& entity);
+
+}  // namespace flatlens

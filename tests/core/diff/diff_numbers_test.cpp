@@ -1,0 +1,120 @@
+#include <QJsonArray>
+#include <QTemporaryDir>
+
+#include "core/base/files.h"
+#include "core/diff/numeric_comparison.h"
+#include "diff_models.h"
+#include "tests/support/paths.h"
+#include "tests/support/program.h"
+#include "tests/support/testing.h"
+
+namespace flatlens::test {
+
+class DiffNumbersTest : public QObject {
+  Q_OBJECT
+
+  /// Multiplies two numbers by each of the factors in turn.
+  static Model scaling(const std::vector<std::vector<float>>& factors) {
+    const ArrayType type{ElementType::Float32, {1, 2}};
+    ModelBuilder builder;
+    TensorId x = builder.input("x", type);
+    for (const std::vector<float>& factor : factors) {
+      const TensorId constant = builder.constant("", Array::of({2}, factor)), y = builder.tensor("", type);
+      builder.op("MUL", {std::exchange(x, y), constant}, {y});
+    }
+    builder.outputs({x});
+    return builder.model();
+  }
+
+  static NumericComparison numbers(const Model& a, const Model& b, const InputRequest& request) {
+    const ComparisonPtr comparison = compared(a, b);
+    return compareNumbers(*comparison, PairedInputs(comparison, {}, request), {});
+  }
+
+  std::string file(const QString& name, const Bytes& content) const {
+    QDir(folder_.path()).mkpath(QFileInfo(name).path());
+    std::string path = folder_.filePath(name).toStdString();
+    writeFile(path, content);
+    return path;
+  }
+
+  QTemporaryDir folder_;
+
+ private slots:
+  void localErrorIsolatesTheLayer() {
+    const NumericComparison result = numbers(scaling({{1, 1}, {2, 2}, {3, 3}}), scaling({{1, 1}, {2, 2.25}, {3, 3}}),
+                                             {.files = {file("x.txt", Bytes::copyOf("3 4"))}});
+    // (6, 8) became (6, 9), and then (18, 24) became (18, 27).
+    QCOMPARE(result.tensors.size(), 4U);
+    QCOMPARE(result.tensors[2].local.sqnr(), 20.0);
+    QCOMPARE(result.tensors[2].local.cosine(), 108 / (10 * std::sqrt(117.0)));
+    QCOMPARE(result.tensors[3].accumulated.largest, 3.0);
+    QCOMPARE(result.tensors[3].local.count, 2);
+    QCOMPARE(result.ranking, std::vector<size_t>{2});
+    QCOMPARE(result.firstDivergence, std::optional<size_t>(2));
+  }
+
+  void anInsertedOperatorIsBlamedItself() {
+    const NumericComparison result =
+        numbers(scaling({{2, 2}, {3, 3}}), scaling({{2, 2}, {5, 5}, {3, 3}}), {.randomSeed = 1});
+    QCOMPARE(result.ranking.size(), 1U);
+    QCOMPARE(result.tensors[result.ranking[0]].producer.value, 1);
+  }
+
+  void aFolderGivesOneSampleForEachFile() {
+    file("set/1.txt", Bytes::copyOf("1 5"));
+    file("set/2.txt", Bytes::copyOf("3 2"));
+    file("set/3.txt", Bytes::copyOf("5 1"));
+    const NumericComparison result =
+        numbers(scaling({{1, 1}}), scaling({{1, 2}}), {.files = {folder_.filePath("set").toStdString()}});
+    QCOMPARE(result.samples, 3);
+    QCOMPARE(result.agreements.at(0).agreeing, 2);
+  }
+
+  void saturationAndNanAreCounted() {
+    ModelBuilder builder;
+    const TensorRef real{SubgraphId(0), builder.tensor("", {ElementType::Float32, {4}})};
+    const TensorRef narrow{SubgraphId(0), builder.tensor("", {ElementType::Int8, {4}}, {{1}, {-128}})};
+    const Model& model = builder.model();
+    const RealValues b(model, narrow, Array::of({4}, std::vector<int8_t>{-128, -128, 127, 127}));
+    ErrorStats stats;
+    stats.add({model, real, Array::of({4}, std::vector<float>{0, -3, 255, 300})}, b, model[narrow]);
+    QCOMPARE(stats.saturation(), 0.5);
+    stats.add({model, real, Array::of({4}, std::vector<float>{NAN, 0, 0, 0})}, b, model[narrow]);
+    QVERIFY(std::isinf(stats.sqnr()) && stats.sqnr() < 0);
+  }
+
+  void aDamagedQuantizedLayerRanksFirst() {
+    const Model original = sampleModel("digits_float.tflite");
+    Model damaged = sampleModel("digits_int8.tflite");
+    Subgraph& graph = damaged.subgraphs.edit(SubgraphId(0));
+    const OperatorId layer =
+        *std::ranges::find_if(graph.order, [&](OperatorId id) { return graph.operators[id].type() == "CONV_2D"; });
+    graph.tensors.edit(graph.operators[layer].inputs[1]).quantization.scales[0] *= 40;
+    const NumericComparison result = numbers(original, damaged, {.files = {sourcePath("resources/samples/digit.png")}});
+    QCOMPARE(result.tensors[result.ranking.at(0)].producer.value, layer.value);
+  }
+
+  void theExitStatusCanGateAJob() {
+    const QString a = QString::fromStdString(file("a.tflite", fileBytes(scaling({{2, 2}}))));
+    const QString b = QString::fromStdString(file("b.tflite", fileBytes(scaling({{2.25, 2.25}}))));
+    QCOMPARE(runFlatlens({"diff", a, a, "--run"}).status, 0);
+    QCOMPARE(runFlatlens({"diff", a, b}).status, 1);
+    QCOMPARE(runFlatlens({"diff", a, b, "--ignore", "name,weights"}).status, 0);
+    // An error of an eighth is 18.06 dB.
+    QCOMPARE(runFlatlens({"diff", a, b, "--ignore", "all", "--min-sqnr", "18"}).status, 0);
+    QCOMPARE(runFlatlens({"diff", a, b, "--ignore", "all", "--min-sqnr", "18.1"}).status, 1);
+    QCOMPARE(runFlatlens({"diff", a, b, "--ignore", "all", "--max-error", "0"}).status, 1);
+    QCOMPARE(runFlatlens({"diff", a, b, "--ignore", "colour"}).status, 2);
+    QCOMPARE(runFlatlens({"diff", a, folder_.filePath("missing")}).status, 2);
+    const QJsonObject json = runFlatlens({"diff", a, b, "--run", "--json"}).json();
+    QCOMPARE(json["worst"].toString(), "op:0:0");
+    QCOMPARE(json["changes"][0]["kind"].toString(), "weights");
+  }
+};
+
+FLATLENS_TEST_SUITE(DiffNumbersTest)
+
+}  // namespace flatlens::test
+
+#include "diff_numbers_test.moc"
