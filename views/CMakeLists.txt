@@ -28,5 +28,7 @@ view_module(inspector USES core_analysis core_data views_document)
 
 view_module(tables USES views_document)
 
+view_module(diff USES core_analysis core_diff views_document PRIVATE Qt6::Svg)
+
 view_module(welcome USES views_document)
 view_resources(welcome samples/*.tflite samples/*.png)

@@ -1,8 +1,11 @@
+#include "app/cli/offscreen.h"
 #include "app/cli/output.h"
 #include "app/cli/run_arguments.h"
+#include "app/gui/comparison_window.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/diff/report.h"
+#include "views/diff/html_report.h"
 
 namespace flatlens::cli {
 namespace {
@@ -18,7 +21,9 @@ struct DiffOptions {
   ErrorLimits limits;
   bool all = false;
   bool json = false;
+  bool gui = false;
   std::string csv;
+  std::string html;
 };
 
 ChangeKinds ignoredKinds(const std::vector<std::string>& lists) {
@@ -42,17 +47,28 @@ std::optional<InputRequest> requestedInputs(const DiffOptions& options) {
 }
 
 ExitStatus diff(const DiffOptions& options) {
+  require(!options.gui || (!options.json && options.csv.empty() && options.html.empty()),
+          "--gui writes no report; the window can save one");
   const ChangeKinds ignored = ignoredKinds(options.ignore);
   const std::optional<InputRequest> request = requestedInputs(options);
   const auto comparison = std::make_shared<const Comparison>(
       Both<ComparedModel>{openComparedModel(options.paths[SideA]), openComparedModel(options.paths[SideB])});
-  std::optional<NumericComparison> numbers;
+  std::shared_ptr<const NumericComparison> numbers;
   if (request) {
     const PairedInputs inputs(comparison, options.run.signature(), *request, options.samples.value_or(1));
-    numbers = compareNumbers(*comparison, inputs, {options.run.runOptions(), options.limits});
+    numbers = std::make_shared<const NumericComparison>(
+        compareNumbers(*comparison, inputs, {options.run.runOptions(), options.limits, options.gui}));
     for (const std::string& note : numbers->notes) printMessage(note);
   }
-  const Report report{*comparison, numbers ? &*numbers : nullptr, ignored};
+  const Report report{*comparison, numbers.get(), ignored};
+  if (options.gui) {
+    gui::runComparisonWindow(comparison, numbers, ignored);
+    return report.hasFinding() ? ExitStatus::Finding : ExitStatus::Fine;
+  }
+  if (!options.html.empty()) {
+    const auto application = makeOffscreenApplication();
+    writeFile(options.html, Bytes::copyOf(htmlReport(report)));
+  }
   if (!options.csv.empty()) writeFile(options.csv, Bytes::copyOf(csvReport(report)));
   fmt::print("{}", options.json ? jsonReport(report) : textReport(report, options.all ? SIZE_MAX : usualRowsPerKind));
   return report.hasFinding() ? ExitStatus::Finding : ExitStatus::Fine;
@@ -108,6 +124,8 @@ Command diffCommand() {
         fmt::format("List everything, not only the first {} of each kind", usualRowsPerKind)},
        {"--json", &options->json, "", "Print JSON"},
        {"--csv", &options->csv, "OUT.csv", "Also write the changes and errors as CSV"},
+       {"--html", &options->html, "OUT.html", "Also write a self-contained report with the marked graph"},
+       {"--gui", &options->gui, "", "Show the comparison in the window"},
        {"--run", &options->runModels, "", "Run both and compare their tensors; any input or limit implies it"},
        {"--min-sqnr", &options->limits.leastSqnr, "DB", "An output with a lower SQNR is a finding"},
        {"--max-error", &options->limits.largestError, "E", "An output with a larger error is a finding"},

@@ -1,11 +1,9 @@
 #include <thread>
 
-#include <QGuiApplication>
-#include <QLoggingCategory>
-
 #include "app/cli/command.h"
 #include "app/cli/export_formats.h"
 #include "app/cli/export_plan.h"
+#include "app/cli/offscreen.h"
 #include "app/cli/output.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -100,14 +98,7 @@ ExitStatus exportModels(const ExportOptions& options) {
   const ExportPlan plan = planExport(options.paths);
   for (const std::string& fault : plan.faults) printMessage(fault);
 
-  // Fonts need an application object, but no display.
-  qputenv("QT_QPA_PLATFORM", "offscreen");
-  qunsetenv("QT_QPA_PLATFORMTHEME");
-  QLoggingCategory::setFilterRules("default.warning=false");  // of a desktop session, which exports do without
-  int argumentCount = 1;
-  std::string name = "flatlens";
-  std::array<char*, 2> arguments{name.data(), nullptr};
-  const QGuiApplication application(argumentCount, arguments.data());
+  const auto application = makeOffscreenApplication();
 
   std::atomic<size_t> next = 0, exported = 0;
   const auto work = [&] {

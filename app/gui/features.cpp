@@ -1,5 +1,6 @@
 #include "app/gui/features.h"
 
+#include "views/diff/compare_commands.h"
 #include "views/document/file_commands.h"
 #include "views/inspector/inspector_panel.h"
 #include "views/navigation/calls_panel.h"
@@ -17,6 +18,7 @@ namespace flatlens::gui {
 // The order here is the order in the menus, on the toolbar and among a dock area's tabs.
 void installFeatures(Workbench& workbench) {
   installFileCommands(workbench);
+  installComparison(workbench);
   installGoCommands(workbench);
   installGraphCommands(workbench);
   installGraphOptions(workbench);

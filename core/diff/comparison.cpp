@@ -84,6 +84,12 @@ void findModelChanges(Comparison& comparison) {
        {pairProperties(propertiesOf(a), propertiesOf(b)), pairProperties(leftoversOf(a, b), leftoversOf(b, a))})
     for (const PropertyPair& pair : pairs)
       if (pair.differs()) comparison.changes.push_back({pair.kind, {}, {pair.detail}});
+  // Fields newer than the schema cannot be read, so only equal files vouch for them.
+  const auto& [sideA, sideB] = comparison.sides;
+  if (comparison.changes.empty() && !a.unknownContent.empty() && !sideA.file.empty() && !sideB.file.empty() &&
+      sideA.file != sideB.file)
+    comparison.changes.push_back(
+        {ChangeKind::Meta, {}, {{"file with unknown fields", {bytesText(sideA.file), bytesText(sideB.file)}}}});
 }
 
 Properties propertiesWithOperands(const Model& model, const EntityRef& entity) {
@@ -109,7 +115,7 @@ Properties propertiesWithOperands(const Model& model, const EntityRef& entity) {
 
 ComparedModel openComparedModel(const std::string& path) {
   const ModelFile file = openModelFile(path);
-  return {file.model, path, file.bytes.size()};
+  return {file.model, path, file.bytes};
 }
 
 Comparison::Comparison(Both<ComparedModel> compared, const Progress& progress)

@@ -11,7 +11,7 @@ namespace flatlens {
 struct ComparedModel {
   ModelPtr model;
   std::string name;
-  std::optional<uint64_t> fileBytes;  ///< nothing for a model with unsaved edits
+  Bytes file;  ///< empty for a model with unsaved edits
 };
 
 /// Named by its path.

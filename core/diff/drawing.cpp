@@ -1,179 +1,141 @@
 #include "core/diff/drawing.h"
 
 #include "core/diff/merged_order.h"
+#include "core/diff/stretches.h"
+#include "core/model/connections.h"
+#include "core/model/drawn_code.h"
 
 namespace flatlens {
-namespace {
-
-constexpr size_t shortestStretch = 3;
-
-/// One operator that reads and writes what the list does, seen from outside. `lastReads` is by tensor id.
-Operator stretchOperator(std::span<const Operator> list, size_t end, const std::vector<size_t>& lastReads,
-                         const Model& model, const Subgraph& graph) {
-  Operator stretch{.code = std::make_shared<const OperatorCode>(
-                       OperatorCode{.builtin = -1, .type = fmt::format("{} unchanged operators", list.size())})};
-  std::set<TensorId> seen;
-  for (const Operator& op : list) {
-    for (const TensorId input : op.inputs)
-      if (const Tensor* tensor = graph.tensors.find(input);
-          tensor && !model.isConstant(*tensor) && !tensor->isVariable && seen.insert(input).second)
-        stretch.inputs.push_back(input);
-    for (const TensorId output : op.outputs)
-      if (graph.tensors.find(output) && seen.insert(output).second && lastReads[output.value] >= end)
-        stretch.outputs.push_back(output);
-  }
-  return stretch;
-}
-
-}  // namespace
 
 DiffDrawing::DiffDrawing(const Comparison& comparison, Both<SubgraphId> subgraphs, const DrawingOptions& options)
     : subgraphs_(subgraphs), base_(options.only.value_or(subgraphs[SideB] ? SideB : SideA)) {
-  const bool merged = !options.only && subgraphs[SideA] && subgraphs[SideB];
   Model model = comparison.model(base_);
-  const Subgraph& base = comparison.model(base_).subgraphs[subgraph()];
-  Subgraph graph{.name = base.name, .inputs = base.inputs, .outputs = base.outputs};
-  addTensors(comparison, model, graph, merged);
-  std::vector<Operator> list = listOperators(comparison, graph, merged);
-  indexOperators();
-  markChanges(comparison, list, graph, options.ignored);
-  if (options.collapseUnchanged) collapse(list, model, graph, options);
-  for (Operator& op : list) graph.order.push_back(graph.operators.add(std::move(op)));
+  Subgraph graph = copyBase(comparison);
+  if (!options.only && subgraphs[SideA] && subgraphs[SideB]) addWhatWasRemoved(comparison, model, graph);
+  markChanges(comparison, graph, options.ignored);
+  if (options.collapseUnchanged) collapse(model, graph, options);
   model.subgraphs.edit(subgraph()) = std::move(graph);
   model_ = std::make_shared<const Model>(std::move(model));
 }
 
-void DiffDrawing::addTensors(const Comparison& comparison, Model& model, Subgraph& graph, bool merged) {
+/// Into tables of its own, since copies of a table draw on one supply of ids. Entities keep theirs.
+Subgraph DiffDrawing::copyBase(const Comparison& comparison) {
   const SubgraphMatch* match = comparison.matching.find(base_, subgraph());
-  const auto add = [&](Side side, TensorId id, Tensor tensor) {
-    const TensorId drawn = graph.tensors.add(std::move(tensor));
-    Both<TensorId>& origin = tensorOrigins_.emplace_back();
-    origin[side] = id;
-    if (match) origin[opposite(side)] = match->tensors.partner(side, id);
-    for (const Side each : bothSides)
-      if (origin[each]) drawnTensors_[each][origin[each]] = drawn;
-  };
-  // The base's tensors keep their ids.
   const Subgraph& base = comparison.model(base_).subgraphs[subgraph()];
+  const Side other = opposite(base_);
+  Subgraph graph{.name = base.name, .order = base.order, .inputs = base.inputs, .outputs = base.outputs};
+  tensorOrigins_.resize(base.tensors.idLimit());
   for (size_t i = 0; i < base.tensors.idLimit(); ++i) {
     const Tensor* tensor = base.tensors.find(TensorId(i));
-    add(base_, tensor ? TensorId(i) : TensorId(), tensor ? *tensor : Tensor());
+    const TensorId id = graph.tensors.add(tensor ? *tensor : Tensor());
+    if (!tensor) {
+      graph.tensors.remove(id);
+      continue;
+    }
+    tensorOrigins_[i][base_] = drawnTensors_[base_][id] = id;
+    if (const TensorId partner = match ? match->tensors.partner(base_, id) : TensorId()) {
+      tensorOrigins_[i][other] = partner;
+      drawnTensors_[other][partner] = id;
+    }
   }
-  if (!merged) return;
-  const Model& a = comparison.model(SideA);
-  for (const TensorId id : a.subgraphs[subgraphs_[SideA]].tensors.ids()) {
-    if (match->tensors.partner(SideA, id)) continue;
-    Tensor tensor = a[TensorRef{subgraphs_[SideA], id}];
-    tensor.buffer = a.isConstant(tensor) ? model.buffers.add(a.buffers[tensor.buffer]) : BufferId();
-    add(SideA, id, std::move(tensor));
+  operators_.resize(base.operators.idLimit());
+  for (size_t i = 0; i < base.operators.idLimit(); ++i) {
+    const Operator* op = base.operators.find(OperatorId(i));
+    const OperatorId id = graph.operators.add(op ? *op : Operator());
+    if (!op) {
+      graph.operators.remove(id);
+      continue;
+    }
+    operators_[i].origin[base_] = drawnOperators_[base_][id] = id;
+    if (const OperatorId partner = match ? match->operators.partner(base_, id) : OperatorId()) {
+      operators_[i].origin[other] = partner;
+      drawnOperators_[other][partner] = id;
+    } else {
+      operators_[i].status = base_ == SideB ? OperatorStatus::Added : OperatorStatus::Removed;
+    }
   }
+  return graph;
 }
 
-std::vector<Operator> DiffDrawing::listOperators(const Comparison& comparison, Subgraph& graph, bool merged) {
-  const SubgraphMatch* match = comparison.matching.find(base_, subgraph());
-  const Subgraph& base = comparison.model(base_).subgraphs[subgraph()];
-  std::vector<Operator> list;
-  const auto add = [&](Side side, OperatorId id, Operator op) {
-    DrawnOperator& drawn = operators_.emplace_back();
-    drawn.origin[side] = id;
-    if (match) drawn.origin[opposite(side)] = match->operators.partner(side, id);
-    if (!drawn.origin[opposite(side)]) drawn.status = side == SideB ? OperatorStatus::Added : OperatorStatus::Removed;
-    list.push_back(std::move(op));
-  };
-  if (!merged) {
-    for (const OperatorId id : base.order) add(base_, id, base.operators[id]);
-    return list;
+void DiffDrawing::addWhatWasRemoved(const Comparison& comparison, Model& model, Subgraph& graph) {
+  const SubgraphMatch& match = *comparison.matching.find(SideB, subgraph());
+  const Model& modelA = comparison.model(SideA);
+  const Subgraph& a = modelA.subgraphs[subgraphs_[SideA]];
+  const Connections connections(a);
+  // What a removed operator computes is drawn apart, even where another now computes its partner.
+  std::map<TensorId, TensorId> apart;
+  for (const TensorId id : a.tensors.ids()) {
+    const OperatorId producer = connections.producer(id);
+    const TensorId partner = match.tensors.partner(SideA, id);
+    if (partner && (!producer || match.operators.partner(SideA, producer))) continue;
+    Tensor tensor = a.tensors[id];
+    tensor.buffer = modelA.isConstant(tensor) ? model.buffers.add(modelA.buffers[tensor.buffer]) : BufferId();
+    apart[id] = graph.tensors.add(std::move(tensor));
+    drawnTensors_[SideA].emplace(id, apart[id]);
+    tensorOrigins_.push_back({id, partner});
   }
-
-  const Subgraph& a = comparison.model(SideA).subgraphs[subgraphs_[SideA]];
-  const auto fromA = [&](TensorId id) { return a.tensors.find(id) ? drawnTensors_[SideA].at(id) : TensorId(); };
-  const auto appendRemoved = [&](std::vector<TensorId>& to, const std::vector<TensorId>& inA) {
+  const auto appendApart = [&](std::vector<TensorId>& to, const std::vector<TensorId>& inA) {
     for (const TensorId id : inA)
-      if (fromA(id) && !match->tensors.partner(SideA, id) && !comparison.model(SideA).isConstant(a.tensors[id]))
-        to.push_back(fromA(id));
+      if (apart.contains(id) && !modelA.isConstant(a.tensors[id])) to.push_back(apart[id]);
   };
-  appendRemoved(graph.inputs, a.inputs);
-  appendRemoved(graph.outputs, a.outputs);
-  for (const auto [side, id] : mergedOrder({&a, &base}, *match)) {
-    Operator op = (side == SideA ? a : base).operators[id];
-    if (side == SideA) {
-      for (std::vector<TensorId>* tensors : {&op.inputs, &op.outputs, &op.intermediates})
-        std::ranges::transform(*tensors, tensors->begin(), fromA);
-    } else if (const Operator* partner = a.operators.find(match->operators.partner(SideB, id))) {
-      appendRemoved(op.inputs, partner->inputs);
-      appendRemoved(op.outputs, partner->outputs);
+  appendApart(graph.inputs, a.inputs);
+  appendApart(graph.outputs, a.outputs);
+
+  graph.order.clear();
+  for (const auto [side, id] : mergedOrder({&a, &comparison.model(SideB).subgraphs[subgraph()]}, match)) {
+    if (side == SideB) {
+      graph.order.push_back(id);
+      if (const Operator* partner = a.operators.find(match.operators.partner(SideB, id))) {
+        appendApart(graph.operators.edit(id).inputs, partner->inputs);
+        appendApart(graph.operators.edit(id).outputs, partner->outputs);
+      }
+      continue;
     }
-    add(side, id, std::move(op));
+    Operator op = a.operators[id];
+    op.code = std::make_shared<const OperatorCode>(
+        OperatorCode{.builtin = drawnOnlyCode, .custom = fmt::format("A {}", id.value), .type = op.type()});
+    for (std::vector<TensorId>* tensors : {&op.inputs, &op.outputs, &op.intermediates})
+      for (TensorId& tensor : *tensors)
+        tensor = apart.contains(tensor) ? apart[tensor] : match.tensors.partner(SideA, tensor);
+    graph.order.push_back(drawnOperators_[SideA][id] = graph.operators.add(std::move(op)));
+    operators_.push_back({{id, OperatorId()}, OperatorStatus::Removed});
   }
-  return list;
 }
 
-void DiffDrawing::indexOperators() {
-  for (size_t i = 0; i < operators_.size(); ++i)
-    for (const Side side : bothSides) {
-      if (const OperatorId id = operators_[i].origin[side]) drawnOperators_[side][id] = OperatorId(i);
-      for (const Both<OperatorId> member : operators_[i].stretch) drawnOperators_[side][member[side]] = OperatorId(i);
-    }
-}
-
-void DiffDrawing::markChanges(const Comparison& comparison, const std::vector<Operator>& list, const Subgraph& graph,
-                              ChangeKinds ignored) {
-  const auto mark = [&](size_t index) {
-    if (operators_[index].status == OperatorStatus::Same) operators_[index].status = OperatorStatus::Changed;
+void DiffDrawing::markChanges(const Comparison& comparison, const Subgraph& graph, ChangeKinds ignored) {
+  const auto mark = [&](OperatorId id) {
+    if (operators_[id.value].status == OperatorStatus::Same) operators_[id.value].status = OperatorStatus::Changed;
   };
   for (const Change& change : comparison.changes) {
     if (ignored[static_cast<size_t>(change.kind)]) continue;
     const EntityRef entity = drawn(change.where);
-    if (const auto* op = std::get_if<OperatorRef>(&entity)) mark(op->id.value);
+    if (const auto* op = std::get_if<OperatorRef>(&entity)) mark(op->id);
     if (const auto* tensor = std::get_if<TensorRef>(&entity)) changedTensors_.insert(tensor->id);
   }
   // A tensor's change shows on the operator that computes it, or else on those that read it.
-  std::set<TensorId> uncomputed = changedTensors_;
-  for (size_t i = 0; i < list.size(); ++i)
-    for (const TensorId output : list[i].outputs)
-      if (uncomputed.erase(output) > 0) mark(i);
-  for (size_t i = 0; i < list.size(); ++i)
-    for (const TensorId input : list[i].inputs)
-      if (graph.tensors.find(input) && uncomputed.contains(input)) mark(i);
+  const Connections connections(graph);
+  for (const TensorId tensor : changedTensors_) {
+    if (const OperatorId producer = connections.producer(tensor))
+      mark(producer);
+    else
+      std::ranges::for_each(connections.consumers(tensor), mark);
+  }
 }
 
-void DiffDrawing::collapse(std::vector<Operator>& list, const Model& model, const Subgraph& graph,
-                           const DrawingOptions& options) {
-  std::vector<size_t> lastReads(graph.tensors.idLimit());
-  std::set<TensorId> readByMarked, writtenByMarked;
-  for (size_t i = 0; i < list.size(); ++i) {
-    for (const TensorId input : list[i].inputs)
-      if (graph.tensors.find(input)) lastReads[input.value] = i;
-    if (operators_[i].status == OperatorStatus::Same) continue;
-    readByMarked.insert(list[i].inputs.begin(), list[i].inputs.end());
-    writtenByMarked.insert(list[i].outputs.begin(), list[i].outputs.end());
+void DiffDrawing::collapse(const Model& model, Subgraph& graph, const DrawingOptions& options) {
+  std::set<OperatorId> marked, kept;
+  for (const OperatorId id : graph.order) {
+    if (operators_[id.value].status != OperatorStatus::Same) marked.insert(id);
+    if (options.keptOpen.contains(operators_[id.value].origin)) kept.insert(id);
   }
-  for (const TensorId output : graph.outputs)
-    if (graph.tensors.find(output)) lastReads[output.value] = list.size();
-  const auto staysOpen = [&](size_t i) {
-    return operators_[i].status != OperatorStatus::Same || options.keptOpen.contains(operators_[i].origin) ||
-           std::ranges::any_of(list[i].inputs, [&](TensorId id) { return writtenByMarked.contains(id); }) ||
-           std::ranges::any_of(list[i].outputs, [&](TensorId id) { return readByMarked.contains(id); });
-  };
-
-  // Neighbours in the order of execution can be joined without making a cycle.
-  std::vector<Operator> shortList;
-  std::vector<DrawnOperator> shortDrawn;
-  for (size_t first = 0; first < list.size();) {
-    size_t end = first;
-    while (end < list.size() && !staysOpen(end)) ++end;
-    if (end - first < shortestStretch) {
-      shortList.push_back(list[first]);
-      shortDrawn.push_back(operators_[first++]);
-      continue;
+  const auto stretches = collapseStretches(model, graph, marked, kept, changedTensors_);
+  operators_.resize(graph.operators.idLimit());
+  for (const auto& [stretch, members] : stretches)
+    for (const OperatorId member : members) {
+      const Both<OperatorId> origin = operators_[member.value].origin;
+      operators_[stretch.value].stretch.push_back(origin);
+      for (const Side side : bothSides) drawnOperators_[side][origin[side]] = stretch;
     }
-    shortList.push_back(stretchOperator(std::span(list).subspan(first, end - first), end, lastReads, model, graph));
-    DrawnOperator& stretch = shortDrawn.emplace_back();
-    for (; first < end; ++first) stretch.stretch.push_back(operators_[first].origin);
-  }
-  list = std::move(shortList);
-  operators_ = std::move(shortDrawn);
-  indexOperators();
 }
 
 Both<EntityRef> DiffDrawing::origin(const EntityRef& drawn) const {

@@ -31,10 +31,8 @@ class DiffDrawing {
   /// For drawing only: an operator also reads the removed tensors that it read in A.
   const ModelPtr& model() const { return model_; }
   SubgraphId subgraph() const { return subgraphs_[base_]; }
-  /// By id.
+  /// By id. Those of B, or of the only side, keep their ids.
   const std::vector<DrawnOperator>& operators() const { return operators_; }
-  /// Whether a change that is not ignored is about this tensor.
-  bool isChanged(TensorId drawn) const { return changedTensors_.contains(drawn); }
 
   /// The empty alternative on a side that lacks it.
   Both<EntityRef> origin(const EntityRef& drawn) const;
@@ -42,12 +40,10 @@ class DiffDrawing {
   EntityRef drawn(const Both<EntityRef>& origin) const;
 
  private:
-  void addTensors(const Comparison& comparison, Model& model, Subgraph& graph, bool merged);
-  std::vector<Operator> listOperators(const Comparison& comparison, Subgraph& graph, bool merged);
-  void markChanges(const Comparison& comparison, const std::vector<Operator>& list, const Subgraph& graph,
-                   ChangeKinds ignored);
-  void collapse(std::vector<Operator>& list, const Model& model, const Subgraph& graph, const DrawingOptions& options);
-  void indexOperators();
+  Subgraph copyBase(const Comparison& comparison);
+  void addWhatWasRemoved(const Comparison& comparison, Model& model, Subgraph& graph);
+  void markChanges(const Comparison& comparison, const Subgraph& graph, ChangeKinds ignored);
+  void collapse(const Model& model, Subgraph& graph, const DrawingOptions& options);
 
   Both<SubgraphId> subgraphs_;
   Side base_;

@@ -83,7 +83,10 @@ void weighEdges(const PartialMatch& match, Side side, int index, int other, Edge
   }
 }
 
-int likeness(const MatchNode::Surroundings& a, const MatchNode::Surroundings& b) {
+int likeness(const MatchNode::Surroundings& a, const MatchNode::Surroundings& b, const EdgeEvidence& edges) {
+  // Beyond a matched edge, looks no longer count: there, a look-alike farther from an edit would look better.
+  if (edges.best == points::edge && edges.conflicts == 0)
+    return points::stepOfKinds * MatchNode::Surroundings::depth + 3 * points::surroundings;
   const auto steps = static_cast<int>(std::ranges::mismatch(a.kinds, b.kinds).in1 - a.kinds.begin());
   return points::stepOfKinds * steps + points::surroundings * ((a.allKinds == b.allKinds) + (a.content == b.content) +
                                                                (a.allContent == b.allContent));
@@ -103,8 +106,9 @@ MatchScore scoreMatch(const PartialMatch& match, int a, int b) {
   const bool sameWeights = x.weights != 0 && x.weights == y.weights;
   const bool ownWeights = sameWeights && x.hasOwnWeights && y.hasOwnWeights;
 
-  MatchScore score{.points = above.total() + below.total() + likeness(x.above, y.above) + likeness(x.below, y.below),
-                   .contradicted = above.conflicts + below.conflicts > 0};
+  MatchScore score{
+      .points = above.total() + below.total() + likeness(x.above, y.above, above) + likeness(x.below, y.below, below),
+      .contradicted = above.conflicts + below.conflicts > 0};
   if (x.options == y.options) score.points += points::options;
   if (x.shapes == y.shapes) score.points += points::shapes;
   if (sameWeights) score.points += ownWeights ? points::ownWeights : points::weights;

@@ -11,6 +11,9 @@ namespace flatlens {
 namespace {
 
 Both<EntryPoint> findEntryPoints(const Comparison& comparison, const std::string& key) {
+  for (const ComparedModel& side : comparison.sides)
+    require(side.model->format != Format::GraphDef, "{} is a GraphDef; convert it to .tflite to compare its values",
+            side.name);
   const EntryPoint a =
       within(comparison.sides[SideA].name, [&] { return findEntryPoint(comparison.model(SideA), key); });
   const Model& b = comparison.model(SideB);

@@ -126,8 +126,8 @@ ReportTable totalsTable(const Comparison& comparison) {
         {name, std::to_string(a), std::to_string(b), a == b ? "" : fmt::format("{:+}{}", b - a, share)});
   };
   const auto& [a, b] = comparison.totals;
-  if (comparison.sides[SideA].fileBytes && comparison.sides[SideB].fileBytes)
-    add("file bytes", *comparison.sides[SideA].fileBytes, *comparison.sides[SideB].fileBytes);
+  if (const auto& [sideA, sideB] = comparison.sides; !sideA.file.empty() && !sideB.file.empty())
+    add("file bytes", sideA.file.size(), sideB.file.size());
   add("weight bytes", a.weightBytes, b.weightBytes);
   add("operators", a.operators, b.operators);
   if (a.multiplyAccumulates && b.multiplyAccumulates)

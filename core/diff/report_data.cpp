@@ -98,9 +98,9 @@ std::string jsonReport(const Report& report) {
   ReportJson json, changes = ReportJson::array();
   for (const Side side : bothSides) {
     ReportJson& model = json[side == SideA ? "a" : "b"];
-    const std::optional<uint64_t> fileBytes = comparison.sides[side].fileBytes;
+    const Bytes& file = comparison.sides[side].file;
     model["name"] = comparison.sides[side].name;
-    model["file_bytes"] = fileBytes ? ReportJson(*fileBytes) : ReportJson();
+    model["file_bytes"] = file.empty() ? ReportJson() : ReportJson(file.size());
     model["weight_bytes"] = comparison.totals[side].weightBytes;
     model["operators"] = comparison.totals[side].operators;
     const std::optional<int64_t> products = comparison.totals[side].multiplyAccumulates;

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/model/constants.h"
+#include "core/model/drawn_code.h"
 #include "core/model/real_values.h"
 #include "views/graph/graph_text.h"
 
@@ -122,7 +123,8 @@ QSizeF Card::size() const {
 Card operatorCard(const Dataflow& flow, OperatorId id) {
   const Operator& op = flow.subgraph().operators[id];
   const OpSpec& spec = opSpec(op.type());
-  Card card{.title = fitText(op.type(), TextStyle::Title, widestTitle), .corner = std::to_string(id.value)};
+  Card card{.title = fitText(op.type(), TextStyle::Title, widestTitle),
+            .corner = op.code->builtin == drawnOnlyCode ? printable(op.code->custom) : std::to_string(id.value)};
   size_t operands = 0;
   for (int input = 0; input < std::ssize(op.inputs); ++input)
     if (op.inputs[input] && !flow.travels(op.inputs[input]) && ++operands <= mostOperandRows)

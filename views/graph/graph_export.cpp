@@ -28,26 +28,27 @@ void appendNumber(std::string& json, double value) {
 
 QSizeF wholeSceneSize(const Scene& scene) { return pageOf(scene).size(); }
 
-void paintWholeScene(QPainter& painter, const Scene& scene, const GraphTheme& theme, double zoom) {
+void paintWholeScene(QPainter& painter, const Scene& scene, const GraphTheme& theme, double zoom,
+                     const GraphMarks& marks) {
   // Qt writes SVG coordinates with six digits, so a tall scene is painted in parts, each from its own origin.
   constexpr double partHeight = 50'000;
   const QRectF page = pageOf(scene);
   painter.fillRect(QRectF(QPointF(), page.size() * zoom), theme.canvas);
   const NodeColours colours = colourNodes(scene, {}, theme);
-  const Emphasis none;
+  const Emphasis emphasis(scene, {}, {}, Flow::None, marks);
   TextBatch texts;
   for (int part = 0; part * partHeight < page.height(); ++part) {
     const double top = part * partHeight;
     painter.save();
     painter.translate(0, std::round(top * zoom));
     const QRectF area(page.left(), page.top() + top, page.width(), std::min(partHeight, page.height() - top));
-    paintGraph(painter, {.scene = scene, .theme = theme, .colours = colours, .emphasis = none, .isForExport = true},
+    paintGraph(painter, {.scene = scene, .theme = theme, .colours = colours, .emphasis = emphasis, .isForExport = true},
                area, zoom, texts);
     painter.restore();
   }
 }
 
-Bytes sceneSvg(const Scene& scene, const GraphTheme& theme) {
+Bytes markedSceneSvg(const Scene& scene, const GraphTheme& theme, const GraphMarks& marks) {
   QBuffer buffer;
   QSvgGenerator generator;
   generator.setOutputDevice(&buffer);
@@ -57,7 +58,7 @@ Bytes sceneSvg(const Scene& scene, const GraphTheme& theme) {
   generator.setTitle(QString("Subgraph %1").arg(scene.flow.id().value));
   generator.setDescription("Drawn by flatlens");
   QPainter painter(&generator);
-  paintWholeScene(painter, scene, theme, 1);
+  paintWholeScene(painter, scene, theme, 1, marks);
   painter.end();
   // Qt names a single family. Those that we add are no wider.
   buffer.buffer().replace(R"(font-family="Inter")", R"(font-family="Inter,Arial,sans-serif")");

@@ -155,9 +155,12 @@ class DiffStructureTest : public QObject {
     const DiffDrawing drawing(*comparison, {SubgraphId(0), SubgraphId(0)}, {.collapseUnchanged = true});
     using enum OperatorStatus;
     std::vector<OperatorStatus> statuses;
-    for (const DrawnOperator& op : drawing.operators()) statuses.push_back(op.status);
+    const Subgraph& drawn = drawing.model()->subgraphs[drawing.subgraph()];
+    for (const OperatorId id : drawn.order) statuses.push_back(drawing.operators()[id.value].status);
     QVERIFY(statuses == (std::vector{Same, Same, Removed, Changed, Same}));
-    QCOMPARE(drawing.operators()[0].stretch.size(), 4U);
+    QCOMPARE(drawing.operators()[drawn.order[0].value].stretch.size(), 4U);
+    QCOMPARE(drawn.order[3].value, 5);
+    QVERIFY(drawn.operators[drawn.order[3]].inputs.back() == drawn.operators[drawn.order[2]].outputs[0]);
     const Both<EntityRef> removed{OperatorRef{SubgraphId(0), OperatorId(5)}, EntityRef()};
     QVERIFY(drawing.origin(drawing.drawn(removed)) == removed);
   }

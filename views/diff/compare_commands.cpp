@@ -1,0 +1,65 @@
+#include "views/diff/compare_commands.h"
+
+#include <QFileInfo>
+#include <QMenu>
+
+#include "views/diff/comparison_page.h"
+#include "views/document/model_paths.h"
+#include "views/document/plain_text.h"
+
+namespace flatlens {
+namespace {
+
+ComparedModel comparedFile(const QString& path) { return {.name = path.toStdString()}; }
+
+/// As it is now, with its edits.
+ComparedModel comparedDocument(const Document& document) {
+  if (document.model() == document.file().model)
+    return {document.model(), document.title().toStdString(), document.file().bytes};
+  return {document.model(), document.title().toStdString() + " (edited)"};
+}
+
+bool takeDroppedModels(Workbench& workbench, const QStringList& paths) {
+  const Document* document = workbench.currentDocument();
+  if (paths.size() > 2 || (paths.size() == 1 && !document)) return false;
+  const Both<ComparedModel> sides{paths.size() == 2 ? comparedFile(paths.front()) : comparedDocument(*document),
+                                  comparedFile(paths.back())};
+  const auto name = [&](Side side) { return QFileInfo(displayText(sides[side].name)).fileName(); };
+  const int choice =
+      askUser(&workbench, QString("Compare %1 with %2?").arg(name(SideA), name(SideB)),
+              "A comparison shows what changed from the first to the second, and where their numbers part.",
+              {"Compare", paths.size() == 2 ? "Open Both" : "Open"});
+  if (choice == 0) openComparison(workbench, sides);
+  return choice != 1;
+}
+
+void askForComparison(Workbench& workbench) {
+  std::vector<ComparedModel> sides;
+  if (const Document* document = workbench.currentDocument()) sides.push_back(comparedDocument(*document));
+  while (sides.size() < 2) {
+    const QStringList paths = askForModels(
+        &workbench, sides.empty() ? "Choose the Models to Compare" : "Compare " + displayText(sides[0].name) + " With");
+    if (paths.isEmpty()) return;
+    require(paths.size() <= 2, "a comparison takes two models, not {}", paths.size());
+    if (paths.size() == 2) sides.clear();
+    for (const QString& path : paths) sides.push_back(comparedFile(path));
+  }
+  openComparison(workbench, {sides[0], sides[1]});
+}
+
+}  // namespace
+
+void installComparison(Workbench& workbench) {
+  workbench.menu(MenuId::File).addSeparator();
+  QAction* compare =
+      workbench.addCommand(MenuId::File, {"Co&mpare…", {}, "compare"}, [&workbench] { askForComparison(workbench); });
+  workbench.addDocumentCommand(MenuId::File, {"Compare with the Model as Opened"}, [&workbench](Document& document) {
+    openComparison(workbench,
+                   {ComparedModel{document.file().model, document.title().toStdString()}, comparedDocument(document)});
+  });
+  workbench.addToolBarActions({compare});
+  workbench.hooks().modelDrops.emplace_back(
+      [&workbench](const QStringList& paths) { return takeDroppedModels(workbench, paths); });
+}
+
+}  // namespace flatlens

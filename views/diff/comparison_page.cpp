@@ -1,0 +1,191 @@
+#include "views/diff/comparison_page.h"
+
+#include <QActionGroup>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QLabel>
+#include <QMenu>
+#include <QSplitter>
+#include <QToolBar>
+#include <QToolButton>
+#include <QVBoxLayout>
+
+#include "core/base/files.h"
+#include "views/diff/change_list.h"
+#include "views/diff/detail_panel.h"
+#include "views/diff/error_panel.h"
+#include "views/diff/graph_pane.h"
+#include "views/diff/html_report.h"
+#include "views/document/model_paths.h"
+#include "views/document/plain_text.h"
+#include "views/theme/icons.h"
+
+namespace flatlens {
+namespace {
+
+constexpr int64_t randomSamplesInWindow = 4;
+
+QString shortName(const ComparedModel& side) { return QFileInfo(displayText(side.name)).fileName(); }
+
+}  // namespace
+
+ComparisonPage::ComparisonPage(Workbench& workbench, ComparisonPtr comparison, ChangeKinds ignored)
+    : workbench_(workbench),
+      state_(std::move(comparison), ignored),
+      graphs_(new GraphPane(state_)),
+      colours_(new QComboBox) {
+  const auto& [a, b] = state_.comparison().sides;
+  setWindowTitle(shortName(a) + " → " + shortName(b));
+  auto* top = new QSplitter;
+  auto* changes = new ChangeList(state_);
+  top->addWidget(changes);
+  top->addWidget(graphs_);
+  top->setStretchFactor(1, 1);
+  top->setSizes({300, 700});
+  auto* left = new QSplitter(Qt::Vertical);
+  left->addWidget(top);
+  left->addWidget(makeErrorPanel(state_));
+  left->setStretchFactor(0, 1);
+  left->setSizes({500, 240});
+  auto* all = new QSplitter;
+  all->addWidget(left);
+  all->addWidget(new DetailPanel(state_, workbench.jobs()));
+  all->setStretchFactor(0, 1);
+  all->setSizes({1000, 420});
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins({});
+  column->setSpacing(0);
+  column->addWidget(makeToolBar());
+  column->addWidget(all, 1);
+  setFocusProxy(graphs_);
+  if (graphs_->isUnchangedCollapsed()) changes->step(1);
+
+  connect(
+      &state_, &ComparisonState::numbersChanged, this,
+      [this] {
+        colours_->setEnabled(true);
+        if (colours_->currentIndex() == 0) colours_->setCurrentIndex(1);
+        const NumericComparison& numbers = *state_.numbers();
+        if (!numbers.ranking.empty()) state_.reveal(numbers.tensors[numbers.ranking.front()]);
+      },
+      Qt::QueuedConnection);
+}
+
+// The parts refer to the state, so they go first.
+ComparisonPage::~ComparisonPage() { qDeleteAll(findChildren<QWidget*>(Qt::FindDirectChildrenOnly)); }
+
+QToolBar* ComparisonPage::makeToolBar() {
+  auto* bar = new QToolBar;
+  bar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  bar->setIconSize({16, 16});
+  auto* modes = new QActionGroup(bar);
+  for (const bool sideBySide : {false, true}) {
+    QAction* mode = bar->addAction(sideBySide ? "Side by Side" : "Merged", this,
+                                   [this, sideBySide] { graphs_->setSideBySide(sideBySide); });
+    mode->setCheckable(true);
+    mode->setChecked(!sideBySide);
+    modes->addAction(mode);
+  }
+  bar->addSeparator();
+  QAction* collapse = bar->addAction(themedIcon("group"), "Collapse Unchanged");
+  collapse->setToolTip("Show each unchanged stretch as one card; a double click opens it");
+  collapse->setCheckable(true);
+  collapse->setChecked(graphs_->isUnchangedCollapsed());
+  connect(collapse, &QAction::toggled, graphs_, &GraphPane::setUnchangedCollapsed);
+  bar->addSeparator();
+
+  auto* run = new QToolButton;
+  run->setIcon(themedIcon("run"));
+  run->setText("Run Both");
+  run->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  run->setPopupMode(QToolButton::InstantPopup);
+  run->setMenu(makeRunMenu());
+  bar->addWidget(run);
+  colours_->addItems({"Colour by category", "Colour by local error", "Colour by accumulated error"});
+  colours_->setEnabled(false);
+  connect(colours_, &QComboBox::currentIndexChanged, this, [this](int index) {
+    constexpr std::array<ErrorStats TensorError::*, 3> errors{nullptr, &TensorError::local, &TensorError::accumulated};
+    graphs_->setErrorShown(errors[index]);
+  });
+  bar->addWidget(colours_);
+  bar->addSeparator();
+  bar->addAction(themedIcon("compare"), "Swap A and B", this, [this] {
+    openComparison(workbench_, {state_.comparison().sides[SideB], state_.comparison().sides[SideA]});
+    deleteLater();
+  });
+  bar->addAction(themedIcon("export"), "Save Report…", this, &ComparisonPage::askWhereToSave);
+  return bar;
+}
+
+QMenu* ComparisonPage::makeRunMenu() {
+  auto* menu = new QMenu(this);
+  const auto runOn = [this](const QStringList& paths) {
+    InputRequest request;
+    for (const QString& path : paths)
+      if (!path.isEmpty()) request.files.push_back(path.toStdString());
+    if (!request.files.empty()) run(request);
+  };
+  menu->addAction("On Input Files…", this, [this, runOn] {
+    runOn(QFileDialog::getOpenFileNames(this, "One file for each input", lastModelFolder()));
+  });
+  menu->addAction("On Each File of a Folder…", this, [this, runOn] {
+    runOn({QFileDialog::getExistingDirectory(this, "A folder of inputs", lastModelFolder())});
+  });
+  menu->addAction("On Random Inputs", this, [this] { run({.randomSeed = 0}, randomSamplesInWindow); });
+  return menu;
+}
+
+void ComparisonPage::run(const InputRequest& request, int64_t randomSamples) {
+  const std::vector<Signature>& signatures = state_.comparison().model(SideA).signatures;
+  const auto signature = std::ranges::find(signatures, graphs_->subgraphs()[SideA], &Signature::subgraph);
+  const auto work = [comparison = state_.sharedComparison(), key = signature != signatures.end() ? signature->key : "",
+                     request, randomSamples](const Progress& progress) {
+    const PairedInputs inputs(comparison, key, request, randomSamples);
+    return std::make_shared<const NumericComparison>(
+        compareNumbers(*comparison, inputs, {.keepValues = true}, progress));
+  };
+  run_ = workbench_.jobs().run("Running both models", work,
+                               [this](NumbersPtr numbers) { state_.setNumbers(std::move(numbers)); });
+}
+
+void ComparisonPage::askWhereToSave() {
+  QFileDialog dialog(this, "Save Report", lastModelFolder() + "/comparison");
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  dialog.setNameFilters({"HTML (*.html)", "Text (*.txt)", "JSON (*.json)", "CSV (*.csv)"});
+  dialog.setDefaultSuffix("html");
+  connect(&dialog, &QFileDialog::filterSelected, this,
+          [&](const QString& filter) { dialog.setDefaultSuffix(filter.section('.', -1).chopped(1)); });
+  if (dialog.exec() == QDialog::Accepted)
+    attempt(this, "The report was not saved.", [&] { saveReport(dialog.selectedFiles().front()); });
+}
+
+void ComparisonPage::saveReport(const QString& path) {
+  const NumbersPtr numbers = state_.numbers();
+  const Report report{state_.comparison(), numbers.get(), state_.ignored()};
+  const QString suffix = QFileInfo(path).suffix().toLower();
+  const bool saved = Jobs::wait(this, "Saving the report", [&](const Progress& progress) {
+    const std::string content = suffix == "html"   ? htmlReport(report, progress)
+                                : suffix == "json" ? jsonReport(report)
+                                : suffix == "csv"  ? csvReport(report)
+                                                   : textReport(report, SIZE_MAX);
+    writeFile(path.toStdString(), Bytes::copyOf(content));
+  });
+  if (saved) workbench_.showStatus("Saved " + QFileInfo(path).fileName());
+}
+
+void openComparison(Workbench& workbench, const Both<ComparedModel>& sides) {
+  const auto work = [sides](const Progress& progress) {
+    Both<ComparedModel> opened = sides;
+    for (ComparedModel& side : opened)
+      if (!side.model) side = openComparedModel(side.name);
+    return std::make_shared<const Comparison>(std::move(opened), progress);
+  };
+  const auto show = [&workbench](ComparisonPtr comparison) {
+    workbench.addPage(new ComparisonPage(workbench, std::move(comparison)));
+  };
+  workbench.jobs()
+      .run(QString("Comparing %1 with %2").arg(shortName(sides[SideA]), shortName(sides[SideB])), work, show)
+      .detach();
+}
+
+}  // namespace flatlens

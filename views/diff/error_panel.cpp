@@ -1,0 +1,108 @@
+#include "views/diff/error_panel.h"
+
+#include <QHeaderView>
+#include <QLabel>
+#include <QSplitter>
+#include <QTreeView>
+#include <QVBoxLayout>
+
+#include "views/diff/error_chart.h"
+#include "views/document/plain_text.h"
+
+namespace flatlens {
+namespace {
+
+/// Every compared tensor: those with a local error by its size, then the rest in order.
+class RankingModel : public QAbstractTableModel {
+ public:
+  RankingModel(const ComparisonState& state, QObject* parent) : QAbstractTableModel(parent), state_(state) {}
+
+  void reload() {
+    beginResetModel();
+    rows_.clear();
+    for (const TensorError& tensor : state_.numbers()->tensors) rows_.push_back(&tensor);
+    std::ranges::stable_sort(rows_, {}, [](const TensorError* tensor) { return tensor->local.sqnr(); });
+    endResetModel();
+  }
+
+  const std::vector<const TensorError*>& rows() const { return rows_; }
+  int rowCount(const QModelIndex& parent) const override {
+    return parent.isValid() ? 0 : static_cast<int>(rows_.size());
+  }
+  int columnCount(const QModelIndex& /*parent*/) const override { return headings.size(); }
+
+  QVariant headerData(int section, Qt::Orientation /*orientation*/, int role) const override {
+    return role == Qt::DisplayRole ? headings[section] : QVariant();
+  }
+
+  QVariant data(const QModelIndex& index, int role) const override {
+    const TensorError& tensor = *rows_[index.row()];
+    if (role == Qt::DisplayRole) return toQt(cell(tensor, index.column()));
+    if (role == Qt::ToolTipRole && index.column() == 0) return plainToolTip(toQt(cell(tensor, 0)));
+    return {};
+  }
+
+ private:
+  static constexpr std::array headings{"Layer", "Local", "Accumulated", "Saturated"};
+
+  std::string cell(const TensorError& tensor, int column) const {
+    switch (column) {
+      case 0: return entityTitle(state_.comparison().model(SideB), tensor.subject());
+      case 1: return tensor.local.count > 0 ? sqnrText(tensor.local.sqnr()) : "";
+      case 2: return sqnrText(tensor.accumulated.sqnr());
+      default: return fmt::format("{:.1f}%", 100 * tensor.accumulated.saturation());
+    }
+  }
+
+  const ComparisonState& state_;
+  std::vector<const TensorError*> rows_;
+};
+
+}  // namespace
+
+QWidget* makeErrorPanel(ComparisonState& state) {
+  auto* panel = new QWidget;
+  QLabel* summary = plainLabel();
+  summary->setObjectName("errorSummary");
+  summary->setWordWrap(true);
+  summary->setMargin(6);
+  auto* table = new QTreeView;
+  auto* ranking = new RankingModel(state, table);
+  table->setObjectName("errorRanking");
+  table->setModel(ranking);
+  table->setRootIsDecorated(false);
+  table->setUniformRowHeights(true);
+  table->header()->setStretchLastSection(false);
+  table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  table->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+  auto* halves = new QSplitter;
+  halves->addWidget(new ErrorChart(state));
+  halves->addWidget(table);
+  halves->setSizes({1000, 1000});
+  auto* column = new QVBoxLayout(panel);
+  column->setContentsMargins({});
+  column->setSpacing(0);
+  column->addWidget(summary);
+  column->addWidget(halves, 1);
+  panel->hide();
+
+  QObject::connect(&state, &ComparisonState::numbersChanged, panel, [&state, panel, summary, ranking] {
+    ranking->reload();
+    summary->setText(toQt(fmt::format("{}", fmt::join(numericSummary(state.comparison(), *state.numbers()), " "))));
+    summary->setToolTip(plainToolTip(toQt(fmt::format("{}", fmt::join(state.numbers()->notes, "\n")))));
+    panel->show();
+  });
+  QObject::connect(table->selectionModel(), &QItemSelectionModel::currentRowChanged, panel,
+                   [&state, ranking](const QModelIndex& index) {
+                     if (index.isValid() && !state.isSelected(*ranking->rows()[index.row()]))
+                       state.reveal(*ranking->rows()[index.row()]);
+                   });
+  QObject::connect(&state, &ComparisonState::selectionChanged, panel, [&state, table, ranking] {
+    const auto row =
+        std::ranges::find_if(ranking->rows(), [&](const TensorError* tensor) { return state.isSelected(*tensor); });
+    table->setCurrentIndex(ranking->index(static_cast<int>(row - ranking->rows().begin()), 0));
+  });
+  return panel;
+}
+
+}  // namespace flatlens
