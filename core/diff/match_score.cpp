@@ -4,13 +4,13 @@ namespace flatlens {
 namespace {
 
 // An edge that only one node can have outweighs a shared edge and a name together, so graphs that differ in names
-// alone match exactly. Weights that occur once outweigh the edge on one side of a node, but not those on both.
+// alone match exactly. Weights that occur once outweigh any edge, but not matched neighbours on both sides.
 namespace points {
-constexpr int ownWeights = 45;
+constexpr int ownWeights = 65;
 constexpr int edge = 30;
 constexpr int portName = 22;
 constexpr int portPosition = 20;
-constexpr int indirectEdge = 18;
+constexpr int indirectEdge = 12;
 constexpr int sharedEdge = 10;
 constexpr int furtherEdge = 2;
 constexpr int conflict = -12;
@@ -83,10 +83,7 @@ void weighEdges(const PartialMatch& match, Side side, int index, int other, Edge
   }
 }
 
-int likeness(const MatchNode::Surroundings& a, const MatchNode::Surroundings& b, const EdgeEvidence& edges) {
-  // Beyond a matched edge, looks no longer count: there, a look-alike farther from an edit would look better.
-  if (edges.best == points::edge && edges.conflicts == 0)
-    return points::stepOfKinds * MatchNode::Surroundings::depth + 3 * points::surroundings;
+int likeness(const MatchNode::Surroundings& a, const MatchNode::Surroundings& b) {
   const auto steps = static_cast<int>(std::ranges::mismatch(a.kinds, b.kinds).in1 - a.kinds.begin());
   return points::stepOfKinds * steps + points::surroundings * ((a.allKinds == b.allKinds) + (a.content == b.content) +
                                                                (a.allContent == b.allContent));
@@ -106,9 +103,8 @@ MatchScore scoreMatch(const PartialMatch& match, int a, int b) {
   const bool sameWeights = x.weights != 0 && x.weights == y.weights;
   const bool ownWeights = sameWeights && x.hasOwnWeights && y.hasOwnWeights;
 
-  MatchScore score{
-      .points = above.total() + below.total() + likeness(x.above, y.above, above) + likeness(x.below, y.below, below),
-      .contradicted = above.conflicts + below.conflicts > 0};
+  MatchScore score{.points = above.total() + below.total() + likeness(x.above, y.above) + likeness(x.below, y.below),
+                   .contradicted = above.conflicts + below.conflicts > 0};
   if (x.options == y.options) score.points += points::options;
   if (x.shapes == y.shapes) score.points += points::shapes;
   if (sameWeights) score.points += ownWeights ? points::ownWeights : points::weights;

@@ -30,19 +30,17 @@ class NodeMatcher {
   NodeMatcher(PartialMatch& match, const Progress& progress) : match_(match), progress_(progress) {}
 
   void run() {
+    constexpr int mostRevisions = 12;
     const std::vector<int> given = match_.partners[SideA];
     settle();
-    // An early guess next to an edit is made again, now that its other neighbours have partners.
-    std::vector<int> doubtful;
-    for (int a = 0; a < match_.size(SideA); ++a)
-      if (const int b = match_.partners[SideA][a]; b >= 0 && given[a] < 0 && scoreMatch(match_, a, b).contradicted)
-        doubtful.push_back(a);
-    for (const int a : doubtful) {
-      const int b = std::exchange(match_.partners[SideA][a], -1);
-      match_.partners[SideB][b] = -1;
-      propose(a, b);
+    // An early guess next to an edit is made again, now that its other neighbours have partners. Mending it can
+    // expose the next one that was built on it.
+    for (int revision = 0; revision < mostRevisions; ++revision) {
+      const std::vector<int> before = match_.partners[SideA];
+      if (!reopenContradicted(given)) break;
+      settle();
+      if (match_.partners[SideA] == before) break;
     }
-    if (!doubtful.empty()) settle();
   }
 
  private:
@@ -58,6 +56,19 @@ class NodeMatcher {
     }
   };
   using Groups = std::unordered_map<Fingerprint, std::vector<int>>;
+
+  bool reopenContradicted(const std::vector<int>& given) {
+    std::vector<int> doubtful;
+    for (int a = 0; a < match_.size(SideA); ++a)
+      if (const int b = match_.partners[SideA][a]; b >= 0 && given[a] < 0 && scoreMatch(match_, a, b).contradicted)
+        doubtful.push_back(a);
+    for (const int a : doubtful) {
+      const int b = std::exchange(match_.partners[SideA][a], -1);
+      match_.partners[SideB][b] = -1;
+      propose(a, b);
+    }
+    return !doubtful.empty();
+  }
 
   void settle() {
     for (int a = 0; a < match_.size(SideA); ++a)
