@@ -42,3 +42,5 @@ core_module(layout USES core_base EXCLUDE /layout/worker/)
 add_subdirectory(layout/worker)
 
 core_module(diff USES core_data PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
+
+core_module(convert USES core_formats PRIVATE core_edit core_runtime)

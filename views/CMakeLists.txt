@@ -20,6 +20,8 @@ view_resources(theme flatlens.svg icons/*.svg)
 
 view_module(document USES core_edit views_graph views_theme)
 
+view_module(convert USES core_convert views_document)
+
 view_module(navigation USES views_document)
 
 view_module(properties USES core_analysis views_navigation)

@@ -40,5 +40,6 @@ Command editCommand();
 Command exportCommand();
 Command diffCommand();
 Command gitDiffCommand();
+Command convertCommand();
 
 }  // namespace flatlens::cli

@@ -1,5 +1,6 @@
 #include "app/gui/features.h"
 
+#include "views/convert/conversion_dialog.h"
 #include "views/diff/compare_commands.h"
 #include "views/document/file_commands.h"
 #include "views/inspector/inspector_panel.h"
@@ -19,6 +20,7 @@ namespace flatlens::gui {
 void installFeatures(Workbench& workbench) {
   installFileCommands(workbench);
   installComparison(workbench);
+  installConversion(workbench);
   installGoCommands(workbench);
   installGraphCommands(workbench);
   installGraphOptions(workbench);

@@ -8,6 +8,7 @@ SUITES = [
     "read ops --only *.tflite",  # test_graphdef.py reads the GraphDefs, and says why
     "rewrite real ops large",
     "layout real large",
+    "graphdef real ops",
 ]
 
 

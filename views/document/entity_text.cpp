@@ -24,6 +24,7 @@ QIcon entityIcon(const EntityRef& entity) {
 
 QString declaredShapeText(const Tensor& tensor) {
   const Shape& shape = tensor.shape;
+  if (shape.empty() && tensor.omitsShape && !tensor.hasRank) return {};
   if (tensor.shapeSignature.size() != shape.size()) return toQt(shapeText(shape));
   QStringList sizes;
   for (size_t axis = 0; axis < shape.size(); ++axis)

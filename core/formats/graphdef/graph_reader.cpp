@@ -36,10 +36,18 @@ class GraphReader {
     for (const Function& function : functions)
       model_.subgraphs.add(within(fmt::format("function '{}'", printable(function.signature().name())),
                                   [&] { return readFunction(function); }));
+    markUnstatedShapes();
     return std::move(model_);
   }
 
  private:
+  /// So that they are not shown as those of scalars.
+  void markUnstatedShapes() {
+    for (const SubgraphId subgraph : model_.subgraphs.ids())
+      for (const TensorId id : model_.subgraphs[subgraph].tensors.ids())
+        model_.edit(TensorRef{subgraph, id}).omitsShape = !model_[TensorRef{subgraph, id}].hasRank;
+  }
+
   /// Runs before any constant is made, so that a refusal is quick.
   void limitRepetition(const Nodes& nodes) {
     for (const Node& node : nodes) {

@@ -7,6 +7,7 @@
 // Each function lists the kernels of one file; ../catalog.cpp gathers them.
 namespace flatlens {
 
+std::vector<Kernel> audioKernels();
 std::vector<Kernel> bitcastKernels();
 std::vector<Kernel> constructKernels();
 std::vector<Kernel> detectionKernels();

@@ -1,5 +1,6 @@
 // The detection models' last operator, and TensorFlow operators that a model calls through Flex.
 
+#include "core/ops/audio_options.h"
 #include "core/ops/detection_options.h"
 #include "core/ops/expectations.h"
 #include "core/ops/families.h"
@@ -33,6 +34,23 @@ OutputTypes hashBucketRule(const OpContext& c) {
   return {{ElementType::Int64, c.shape(0)}};
 }
 
+OutputTypes spectrogramRule(const OpContext& c) {
+  expectType(c, 0, {ElementType::Float32});
+  const Shape& sound = c.shapeOfRank(0, 2);
+  const SpectrogramOptions options = spectrogramOptions(c.op());
+  const int32_t frames = sound[0] < options.windowSize ? 0 : 1 + (sound[0] - options.windowSize) / options.stride;
+  return {{ElementType::Float32, {sound[1], frames, options.transformSize() / 2 + 1}}};
+}
+
+OutputTypes cepstrumRule(const OpContext& c) {
+  expectType(c, 0, {ElementType::Float32});
+  expectType(c, 1, {ElementType::Int32});
+  expectOneElement(c, 1);
+  const Shape& spectrogram = c.shapeOfRank(0, 3);
+  require(spectrogram[2] >= 2, "its spectrogram must have two frequencies or more");
+  return {{ElementType::Float32, {spectrogram[0], spectrogram[1], cepstrumOptions(c.op()).coefficients}}};
+}
+
 }  // namespace
 
 std::vector<OpSpec> customOps() {
@@ -41,6 +59,10 @@ std::vector<OpSpec> customOps() {
       {"CUSTOM:TFLite_Detection_PostProcess", custom, "box_encodings class_scores anchors",
        "boxes classes scores count", "", detectionRule,
        "Decodes boxes against their anchors and keeps the best that do not overlap."},
+      {"CUSTOM:AudioSpectrogram", custom, "samples", "spectrogram", "", spectrogramRule,
+       "Gives the strength of each frequency in overlapping windows of a sound."},
+      {"CUSTOM:Mfcc", custom, "spectrogram sample_rate", "coefficients", "", cepstrumRule,
+       "Sums a spectrogram into mel bands, and gives the cosine transform of their logarithms."},
       {"CUSTOM:FlexAddV2", custom, "a b", "output", "", flexAddRule, "TensorFlow's addition, with broadcasting."},
       {"CUSTOM:FlexStringToHashBucketFast", custom, "input", "buckets", "", hashBucketRule,
        "Gives each string's fingerprint modulo the number of buckets."},

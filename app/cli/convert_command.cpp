@@ -1,0 +1,34 @@
+#include "app/cli/ends_arguments.h"
+
+namespace flatlens::cli {
+
+std::vector<Argument> endsArguments(ConversionEnds& ends) {
+  return {
+      {"--from", &ends.from, "TENSOR", "An input, in order; for a GraphDef, NODE or NODE:1. May be repeated"},
+      {"--to", &ends.to, "TENSOR", "An output, in order. May be repeated"},
+      {"--shape", &ends.shapes, "NAME=1,32,32,1", "The shape of a GraphDef's input, with -1 for a dynamic axis"},
+  };
+}
+
+Command convertCommand() {
+  struct Options {
+    std::string input;
+    std::string output;
+    ConversionEnds ends;
+  };
+  const auto options = std::make_shared<Options>();
+  std::vector<std::string_view> extensions;
+  for (const OutputFormat& format : outputFormats()) extensions.push_back(format.extension);
+  Command command{"convert", "Write a model or a frozen TensorFlow graph in another format",
+                  endsArguments(options->ends), [options] {
+                    convertFile(openModelFile(options->input), options->ends, options->output);
+                    return ExitStatus::Fine;
+                  }};
+  command.arguments.insert(command.arguments.end(),
+                           {{"IN", &options->input, "FILE", "The model", true},
+                            {"OUT", &options->output, "FILE",
+                             fmt::format("Its extension chooses the format: {}", fmt::join(extensions, ", ")), true}});
+  return command;
+}
+
+}  // namespace flatlens::cli

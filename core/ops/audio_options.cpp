@@ -1,0 +1,38 @@
+#include "core/ops/audio_options.h"
+
+#include <bit>
+
+#include "core/schema/flexbuffer.h"
+
+namespace flatlens {
+namespace {
+
+flexbuffers::Reference audioOption(const Operator& op, const char* key) {
+  const std::optional<flexbuffers::Reference> root = verifiedFlexRoot(op.customOptions);
+  require(root && root->IsMap(), "its custom options are not a FlexBuffer map");
+  return root->AsMap()[key];
+}
+
+int32_t audioCount(const Operator& op, const char* key, int64_t least, int64_t most = 1 << 24) {
+  const int64_t value = audioOption(op, key).AsInt64();
+  require(value >= least && value <= most, "its option {} must be from {} to {} but is {}", key, least, most, value);
+  return static_cast<int32_t>(value);
+}
+
+}  // namespace
+
+int32_t SpectrogramOptions::transformSize() const { return static_cast<int32_t>(std::bit_ceil<uint32_t>(windowSize)); }
+
+SpectrogramOptions spectrogramOptions(const Operator& op) {
+  return {audioCount(op, "window_size", 2), audioCount(op, "stride", 1), audioOption(op, "magnitude_squared").AsBool()};
+}
+
+CepstrumOptions cepstrumOptions(const Operator& op) {
+  constexpr int mostBands = 4096;
+  const int32_t lowest = audioCount(op, "lower_frequency_limit", 0);
+  const int32_t bands = audioCount(op, "filterbank_channel_count", 1, mostBands);
+  return {lowest, audioCount(op, "upper_frequency_limit", lowest + 1), bands,
+          audioCount(op, "dct_coefficient_count", 1, bands)};
+}
+
+}  // namespace flatlens

@@ -1,0 +1,81 @@
+#include "views/convert/conversion_dialog.h"
+
+#include "views/convert/end_list.h"
+#include "views/document/plain_text.h"
+
+namespace flatlens {
+
+void installConversion(Workbench& workbench) {
+  QAction* convert = workbench.addDocumentCommand(MenuId::File, {"Con&vert…"}, [&workbench](const Document& document) {
+    ConversionDialog(workbench, document).exec();
+  });
+  QObject::connect(&workbench, &Workbench::currentDocumentChanged, convert, [convert](const Document* document) {
+    convert->setEnabled(document && document->model()->format == Format::GraphDef);
+  });
+}
+
+ConversionDialog::ConversionDialog(Workbench& workbench, const Document& document)
+    : QDialog(&workbench),
+      workbench_(workbench),
+      graph_(document.model()),
+      stem_(QFileInfo(document.title()).completeBaseName()),
+      inputs_(new EndList(graph_->subgraphs[graph_->mainSubgraph()], EndList::Side::Inputs, this)),
+      outputs_(new EndList(graph_->subgraphs[graph_->mainSubgraph()], EndList::Side::Outputs, this)),
+      format_(new QComboBox),
+      failure_(new QPlainTextEdit) {
+  setWindowTitle("Convert " + document.title());
+  for (const OutputFormat& format : outputFormats())
+    if (format.dialect) format_->addItem(toQt(format.name), toQt(format.extension));
+  failure_->setReadOnly(true);
+  failure_->hide();
+  QLabel* introduction = plainLabel(
+      "The nodes between the ticked inputs and outputs become a new model, which you can run, debug, edit and save.");
+  introduction->setWordWrap(true);
+  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel, this);
+  buttons->addButton("Convert", QDialogButtonBox::AcceptRole)->setDefault(true);
+  connect(buttons, &QDialogButtonBox::accepted, this, &ConversionDialog::accept);
+  connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+
+  auto* lastRow = new QHBoxLayout;
+  lastRow->addWidget(plainLabel("Format:"));
+  lastRow->addWidget(format_);
+  lastRow->addWidget(buttons, 1);
+  auto* layout = new QVBoxLayout(this);
+  layout->setSpacing(12);
+  layout->addWidget(introduction);
+  layout->addWidget(inputs_, 1);
+  layout->addWidget(outputs_, 1);
+  layout->addWidget(failure_, 1);
+  layout->addLayout(lastRow);
+  resize(640, 560);
+}
+
+ConversionEnds ConversionDialog::chosenEnds() const {
+  ConversionEnds ends{inputs_->names(), outputs_->names(), inputs_->shapes()};
+  require(!ends.from.empty() || graph_->subgraphs[graph_->mainSubgraph()].inputs.empty(), "Tick or add an input.");
+  require(!ends.to.empty(), "Tick or add an output.");
+  return ends;
+}
+
+void ConversionDialog::accept() {
+  const QString title = stem_ + format_->currentData().toString();
+  ModelFile converted;
+  bool finished = false;
+  const QString failure = failureOf([&] {
+    const ConversionEnds ends = chosenEnds();
+    const Format format = *outputFormatOf(title.toStdString()).dialect;
+    finished = Jobs::wait(this, "Converting", [&](const Progress& progress) {
+      // A document holds the bytes of its file, and a converted model is a flatbuffer with nothing after it.
+      converted = parseModelFile(serializeModel(*convertModel(graph_, ends, format, progress)).front());
+    });
+  });
+  failure_->setPlainText(failure);
+  failure_->setVisible(!failure.isNull());
+  if (!finished) return;
+  auto document = std::make_unique<Document>(std::move(converted), QString(), title);
+  document->markUnsaved();
+  workbench_.addDocument(std::move(document));
+  QDialog::accept();
+}
+
+}  // namespace flatlens
