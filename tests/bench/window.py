@@ -90,7 +90,7 @@ def print_row(name: str, runs: list[tuple[float, ...]], peak: float | None = Non
 
 
 def print_searches(window: Window) -> None:
-    window.send("search", "--onlyvisible", "--pid", str(window.process.pid), "windowfocus", "--sync")
+    window.send("search", "--onlyvisible", "--name", "flatlens", "windowfocus", "--sync")
     window.send("key", "ctrl+f")
     window.search()
     patterns = False

@@ -139,6 +139,19 @@ class InspectorTest : public QObject {
     document.setValueSource({});
   }
 
+  void showsAnOperatorsWeightsBeforeARun() {
+    ModelBuilder builder;
+    const ArrayType pair{ElementType::Float32, {2}};
+    const TensorId halves = builder.constant("halves", Array::of<Half>({2}, {Half(3), Half(4)}));
+    const TensorId floats = builder.tensor("floats", pair);
+    builder.op("DEQUANTIZE", {halves}, {floats});
+    const OperatorId mul = builder.op("MUL", {builder.input("x", pair), floats}, {builder.tensor("y", pair)});
+    WindowFixture fixture;
+    fixture.open(builder.model()).select({OperatorRef{SubgraphId(0), mul}});
+    fixture.panel("inspector");
+    QCOMPARE(fixture.find<QLabel>("inspected").text() + ' ' + cell(fixture, 1, 0), "halves 4");
+  }
+
   void handsEditedCellsToAFeature() {
     WindowFixture fixture;
     QString handed;

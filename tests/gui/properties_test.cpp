@@ -76,9 +76,20 @@ class PropertiesTest : public QObject {
     enter(fixture, "Name", "pixels");
     QCOMPARE((*document.model())[input].name, "pixels");
     QCOMPARE(document.history().position(), 2);
-    document.undo();
+    QVERIFY(fixture.find<TextField>("Name").hasFocus());
+    QTest::keyClick(&fixture.find<TextField>("Name"), Qt::Key_Z, Qt::ControlModifier);
     fixture.settle();
     QCOMPARE(fixture.find<TextField>("Name").toPlainText(), "x");
+  }
+
+  void renamesTheSelectionFromTheKeyboard() {
+    WindowFixture fixture;
+    Document& document = fixture.open(loopModel());
+    document.reveal(SubgraphId(2));
+    fixture.action("Rename").trigger();
+    QTest::keyClicks(QApplication::focusWidget(), "--step");
+    QTest::keyClick(QApplication::focusWidget(), Qt::Key_Return);
+    QCOMPARE(fixture.find<QTabBar>("subgraphTabs").tabText(2), "--step");
   }
 
   void keepsWhatIsTypedWhenTheUserMovesOn() {
@@ -141,6 +152,9 @@ class PropertiesTest : public QObject {
     QCOMPARE(fixture.find<TextField>("Custom options/threshold").toPlainText(), "0.3");
     QCOMPARE(fixture.find<TextField>("Custom options/sizes").toPlainText(), "[1, {unit: px}]");
     QVERIFY(fixture.find<QCheckBox>("Custom options/regular").isChecked());
+    enter(fixture, "Custom options/max_detections", "25");
+    const Bytes edited = (*fixture.window().currentDocument()->model())[firstOperator].customOptions;
+    QCOMPARE(flexbuffers::GetRoot(edited.data(), edited.size()).AsMap()["max_detections"].AsInt64(), 25);
   }
 
   void putsOffItsRefreshWhileHidden() {

@@ -4,6 +4,7 @@
 #include <QHBoxLayout>
 #include <QLabel>
 #include <QPainter>
+#include <QPointer>
 #include <QPushButton>
 
 #include "views/document/plain_text.h"
@@ -59,7 +60,12 @@ ReloadBanner::ReloadBanner(Workbench& workbench, Document& document) {
   connect(new FileWatch(document), &FileWatch::changed, this, &QWidget::show);
   connect(&document, &Document::saved, this, &QWidget::hide);
   connect(ignore, &QPushButton::clicked, this, &QWidget::hide);
-  connect(reload, &QPushButton::clicked, this, [&workbench, &document] { reloadDocument(workbench, document); });
+  connect(reload, &QPushButton::clicked, this, [&workbench, &document] {
+    // Reloading destroys this button.
+    QTimer::singleShot(0, &workbench, [&workbench, stale = QPointer(&document)] {
+      if (stale) attempt(&workbench, "Reload failed.", [&] { reloadDocument(workbench, *stale); });
+    });
+  });
 }
 
 void ReloadBanner::paintEvent(QPaintEvent* /*event*/) {
@@ -71,20 +77,20 @@ void reloadDocument(Workbench& workbench, Document& document) {
   if (document.isModified() && askUser(&workbench, QString("Reload %1?").arg(document.title()),
                                        "The edits that are not saved will be lost.", {"Reload"}) != 0)
     return;
-  const auto read = [path = document.path().toStdString()](const ModelPtr&, const Progress&) {
-    return openModelFile(path);
+  ModelFile file;
+  const auto read = [&file, path = document.path().toStdString()](const Progress& progress) {
+    file = openModelFile(path);
+    progress.throwIfCancelled();
   };
-  const auto replace = [&workbench, &document](ModelFile file) {
-    workbench.showDocument(document);
-    const SubgraphId subgraph = document.currentSubgraph();
-    const GraphView* former = workbench.currentGraphView();
-    const std::optional<GraphViewport> viewport = former ? std::optional(former->viewport()) : std::nullopt;
-    Document& fresh = workbench.addDocument(std::make_unique<Document>(std::move(file), document.path()));
-    workbench.discardDocument(document);
-    fresh.scrollTo(subgraph);
-    if (viewport && fresh.currentSubgraph() == subgraph) emit fresh.viewportRequested(*viewport);
-  };
-  workbench.jobs().run("Reloading " + document.title(), document, read, replace).detach();
+  if (!Jobs::wait(&workbench, "Reloading " + document.title(), read)) return;
+  workbench.showDocument(document);
+  const SubgraphId subgraph = document.currentSubgraph();
+  const GraphView* former = workbench.currentGraphView();
+  const std::optional<GraphViewport> viewport = former ? std::optional(former->viewport()) : std::nullopt;
+  Document& fresh = workbench.addDocument(std::make_unique<Document>(std::move(file), document.path()));
+  workbench.discardDocument(document);
+  fresh.scrollTo(subgraph);
+  if (viewport && fresh.currentSubgraph() == subgraph) emit fresh.viewportRequested(*viewport);
 }
 
 }  // namespace flatlens

@@ -50,6 +50,7 @@ class ReloadBanner : public QWidget {
 };
 
 /// Replaces the document with what its file holds now, in the same view. It asks first when that loses edits.
+/// Fails, and keeps the document, when the file cannot be read.
 void reloadDocument(Workbench& workbench, Document& document);
 
 }  // namespace flatlens

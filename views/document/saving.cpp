@@ -18,7 +18,8 @@ void commitTyping(const Workbench& workbench) {
 }
 
 QString askWhereToSave(Workbench& workbench, const Document& document) {
-  const QString suffix = toQt(formatName(document.model()->format));
+  const Format format = document.model()->format;
+  const QString suffix = format == Format::GraphDef ? "pb" : toQt(formatName(format));
   QFileDialog dialog(&workbench, "Save As", {}, QString("Models (*.%1);;All files (*)").arg(suffix));
   dialog.setAcceptMode(QFileDialog::AcceptSave);
   dialog.setDefaultSuffix(suffix);

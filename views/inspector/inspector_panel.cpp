@@ -18,6 +18,17 @@
 namespace flatlens {
 namespace {
 
+/// Float16 and sparse weights reach their operator through DEQUANTIZE and DENSIFY.
+TensorId storedForm(const Subgraph& subgraph, OperatorId consumer, TensorId tensor) {
+  for (auto at = std::ranges::find(subgraph.order, consumer); at != subgraph.order.begin();) {
+    const Operator& op = subgraph.operators[*--at];
+    if (op.outputs.size() != 1 || op.outputs[0] != tensor) continue;
+    if (op.inputs.empty() || (op.type() != "DEQUANTIZE" && op.type() != "DENSIFY")) break;
+    tensor = op.inputs[0];
+  }
+  return tensor;
+}
+
 std::optional<TensorRef> tensorToInspect(const Document& document, const EntityRef& entity) {
   if (const auto* tensor = std::get_if<TensorRef>(&entity)) return *tensor;
   const Model& model = *document.model();
@@ -28,7 +39,8 @@ std::optional<TensorRef> tensorToInspect(const Document& document, const EntityR
   if (!op.outputs.empty()) chosen = {ref->subgraph, op.outputs.front()};
   if (chosen && model.find(*chosen) && document.computedValue(*chosen)) return chosen;
   size_t largest = 0;
-  for (const TensorId input : op.inputs) {
+  for (const TensorId operand : std::span(op.inputs).first(std::min<size_t>(op.inputs.size(), 24))) {
+    const TensorId input = storedForm(model.subgraphs[ref->subgraph], ref->id, operand);
     const Tensor* tensor = model.find(TensorRef{ref->subgraph, input});
     if (!tensor || model.storedData(*tensor).size() <= largest) continue;
     largest = model.storedData(*tensor).size();

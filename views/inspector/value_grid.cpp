@@ -109,7 +109,7 @@ ValueGrid::ValueGrid() : cells_(new GridModel(this)) {
 
 void ValueGrid::showSlice(ShownValuesPtr values, const Slice& slice) {
   const QScopedValueRollback placing(placing_, true);
-  const int width = values ? fontMetrics().horizontalAdvance(QString(cellCharacters(*values), '0')) + 10 : 80;
+  const int width = values ? fontMetrics().horizontalAdvance(QString(cellCharacters(*values), '0')) + 14 : 80;
   if (width != horizontalHeader()->defaultSectionSize()) horizontalHeader()->setDefaultSectionSize(width);
   cells_->show(std::move(values), slice);
   if (currentIndex() == cells_->cursorCell()) return;

@@ -14,7 +14,7 @@ class OutlinePanel : public DocumentPanel {
  public:
   explicit OutlinePanel(Workbench& workbench);
 
-  QSize sizeHint() const override { return {fontMetrics().averageCharWidth() * 40, 400}; }
+  QSize sizeHint() const override { return {fontMetrics().averageCharWidth() * 44, 400}; }
 
  protected:
   void refresh() override;

@@ -129,7 +129,7 @@ void fillSubgraphSheet(PropertySheet& sheet, SubgraphId id) {
   const Model& model = sheet.model();
   const Subgraph& subgraph = model.subgraphs[id];
   sheet.addHeader(id, subgraphTitle(model, id), QString("Subgraph %1").arg(id.value));
-  sheet.addText("Name", displayText(subgraph.name));
+  sheet.addField("Name", toQt(subgraph.name), {"rename-subgraph", fmt::format("sg:{}", id.value)});
   sheet.addText("Operators", groupedNumber(std::ssize(subgraph.order)));
   sheet.addText("Tensors", groupedNumber(static_cast<int64_t>(subgraph.tensors.size())));
   sheet.addLink("Model", {}, sheet.document().title());

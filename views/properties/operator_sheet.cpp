@@ -63,7 +63,7 @@ void addOptions(PropertySheet& sheet, OperatorRef ref) {
       addFlexRows(sheet, options.bytes(field.name));
     }
   }
-  sheet.beginSection("Custom options");
+  sheet.beginSection(sheet.model().format == Format::GraphDef ? "Attributes" : "Custom options");
   addFlexRows(sheet, op.customOptions, {"set-option", referenceText(ref)});
 }
 

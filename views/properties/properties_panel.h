@@ -17,7 +17,7 @@ class PropertiesPanel : public DocumentPanel {
  public:
   explicit PropertiesPanel(Workbench& workbench);
 
-  QSize sizeHint() const override { return {fontMetrics().averageCharWidth() * 52, 400}; }
+  QSize sizeHint() const override { return {fontMetrics().averageCharWidth() * 54, 400}; }
 
  protected:
   void refresh() override;

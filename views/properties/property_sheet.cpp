@@ -88,7 +88,7 @@ void PropertySheet::addRow(const QString& label, QWidget* widget) {
   const int row = rows_->count() == 0 ? 0 : rows_->rowCount();
   if (label.isEmpty()) return rows_->addWidget(widget, row, 0, 1, 2);
   widget->setObjectName(sectionTitle_.isEmpty() ? label : sectionTitle_ + '/' + label);
-  const QString shown = fontMetrics().elidedText(label, Qt::ElideMiddle, fontMetrics().averageCharWidth() * 26);
+  const QString shown = fontMetrics().elidedText(label, Qt::ElideMiddle, fontMetrics().averageCharWidth() * 28);
   QLabel* caption = mutedLabel(shown);
   if (shown != label) caption->setToolTip(plainToolTip(label));
   const auto* field = qobject_cast<TextField*>(widget);

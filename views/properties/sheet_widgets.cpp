@@ -12,6 +12,8 @@ namespace flatlens {
 TextField::TextField(const QString& text, Commit commit) : commit_(std::move(commit)) {
   setAcceptRichText(false);
   setTabChangesFocus(true);
+  // A dropped file is for the window.
+  setAcceptDrops(false);
   setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
   setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
   document()->setDocumentMargin(commit_ ? 3 : 0);
@@ -34,6 +36,16 @@ QSize TextField::sizeHint() const {
   const int line = fontMetrics().height();
   const int margins = qRound(2 * document()->documentMargin());
   return {100, std::clamp(qCeil(document()->size().height()), line + margins, 12 * line) + 2 * frameWidth()};
+}
+
+bool TextField::event(QEvent* event) {
+  // With nothing typed, undo and redo are the model's.
+  if (event->type() == QEvent::ShortcutOverride && !document()->isUndoAvailable() && !document()->isRedoAvailable()) {
+    const auto* key = static_cast<QKeyEvent*>(event);
+    if (key->modifiers().testFlag(Qt::ControlModifier) && (key->key() == Qt::Key_Z || key->key() == Qt::Key_Y))
+      return false;
+  }
+  return QTextEdit::event(event);
 }
 
 void TextField::keyPressEvent(QKeyEvent* event) {

@@ -21,6 +21,7 @@ class TextField : public QTextEdit {
   QSize minimumSizeHint() const override { return {40, sizeHint().height()}; }
 
  protected:
+  bool event(QEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
   void focusOutEvent(QFocusEvent* event) override;
 

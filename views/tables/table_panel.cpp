@@ -132,6 +132,8 @@ void TablePanel::followSelection() {
   selection.select(rows, QItemSelectionModel::ClearAndSelect);
   if (rows.isEmpty() || rows.contains(selection.currentIndex())) return;
   selection.setCurrentIndex(model_->index(rows.front().top(), 1), QItemSelectionModel::NoUpdate);
+  // The header learns of new rows only when the view is next laid out.
+  QTimer::singleShot(0, table_, [this] { table_->scrollTo(table_->currentIndex()); });
 }
 
 void TablePanel::publishSelection() {

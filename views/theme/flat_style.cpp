@@ -3,6 +3,7 @@
 #include <QPainter>
 #include <QStyleOption>
 #include <QTabBar>
+#include <QTableView>
 
 #include "views/theme/icons.h"
 #include "views/theme/theme.h"
@@ -191,6 +192,8 @@ int FlatStyle::pixelMetric(PixelMetric metric, const QStyleOption* option, const
     case PM_TabBarTabShiftVertical: return 0;
     case PM_TabCloseIndicatorWidth:
     case PM_TabCloseIndicatorHeight: return 18;
+    case PM_FocusFrameHMargin: return qobject_cast<const QTableView*>(widget) ? 5 : 2;
+    case PM_HeaderMargin: return 5;
     case PM_TreeViewIndentation: return 16;
     default: return QProxyStyle::pixelMetric(metric, option, widget);
   }
@@ -220,6 +223,7 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     case CT_LineEdit:
     case CT_ComboBox:
     case CT_PushButton: return usual + QSize(0, 2);
+    case CT_HeaderSection: return usual + QSize(2, -3);
     case CT_ToolButton: return usual + QSize(2, 2);
     default: return usual;
   }
