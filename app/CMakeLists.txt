@@ -4,6 +4,8 @@ flatlens_precompiled_headers(cli_headers HEADERS ${FLATLENS_STANDARD_HEADERS} nl
                              USES fmt::fmt nlohmann_json::nlohmann_json OPTIONS -O1)
 flatlens_module(app_cli app/cli HEADERS cli_headers
                 USES app_gui core_data core_diff core_edit core_runtime views_diff views_graph
+
+                USES core_data core_debug core_edit core_runtime views_graph
                 PRIVATE CLI11::CLI11)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
 

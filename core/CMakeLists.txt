@@ -44,3 +44,5 @@ add_subdirectory(layout/worker)
 core_module(diff USES core_data PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
 
 core_module(convert USES core_formats PRIVATE core_edit core_runtime)
+
+core_module(debug USES core_analysis core_data)

@@ -36,6 +36,7 @@ struct Command {
 Command infoCommand();
 Command runCommand();
 Command checkCommand();
+Command debugCommand();
 Command editCommand();
 Command exportCommand();
 Command diffCommand();

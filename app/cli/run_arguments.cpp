@@ -1,21 +1,8 @@
 #include "app/cli/run_arguments.h"
 
 #include "app/cli/output.h"
-#include "core/base/text.h"
 
 namespace flatlens::cli {
-namespace {
-
-std::vector<float> realList(std::string_view flag, const std::string& text, float absent) {
-  if (text.empty()) return {absent};
-  std::vector<float> values;
-  for (const std::string_view item : split(text, ','))
-    values.push_back(static_cast<float>(within(flag, [&] { return parseReal(trimmed(item)); })));
-  return values;
-}
-
-}  // namespace
-
 std::vector<Argument> RunArguments::arguments() {
   return {
       {"-i,--input", &inputs_, "[NAME=]FILE", "An input: .npy, .npz, .bin, CSV or text, PNG, JPEG, BMP or WAV"},
@@ -48,10 +35,8 @@ InputRequest RunArguments::inputRequest() const {
   require(layout_.empty() || layout_ == "nhwc" || layout_ == "nchw", "--layout takes nhwc or nchw, not '{}'", layout_);
   InputRequest request{.files = inputs_, .randomSeed = seed_};
   PictureOptions& picture = request.options.picture;
-  if (!mean_.empty() || !deviation_.empty()) {
-    picture.normalization = {realList("--mean", mean_, 0), realList("--std", deviation_, 1)};
-    picture.normalizationSource = "the command line";
-  }
+  picture.normalization = parseNormalization(mean_, deviation_);
+  picture.normalizationSource = "the command line";
   if (!layout_.empty()) picture.channelOrder = layout_ == "nchw" ? ChannelOrder::First : ChannelOrder::Last;
   picture.bgr = bgr_;
   request.options.sampleRate = sampleRate_;

@@ -1,7 +1,9 @@
+#include "app/cli/profile_report.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/value_report.h"
 #include "core/base/files.h"
 #include "core/data/npy.h"
+#include "core/data/tensor_dump.h"
 #include "core/formats/model_file.h"
 #include "core/model/references.h"
 
@@ -14,30 +16,129 @@ struct RunCommandOptions {
   int64_t repeat = 1;
   std::vector<std::string> fetch;
   std::string output;
+  std::string dump;
   std::string labels;
   int64_t top = 5;
+  bool profile = false;
   bool json = false;
 };
 
+struct Reported {
+  Port port;
+  ArrayPtr value;
+  std::vector<RankedClass> classes;
+};
+
+struct Timings {
+  std::vector<double> milliseconds;
+  Profile lastProfile;
+};
+
+Timings invokeRepeatedly(Machine& machine, SubgraphId entry, const std::vector<ArrayPtr>& inputs,
+                         const RunCommandOptions& options) {
+  Timings timings;
+  for (int64_t round = 1; round <= options.repeat; ++round) {
+    const auto start = std::chrono::steady_clock::now();
+    machine.start(entry, inputs);
+    if (options.profile && round == options.repeat)
+      timings.lastProfile = runWithProfile(machine);
+    else
+      machine.run();
+    timings.milliseconds.push_back(
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+  }
+  return timings;
+}
+
+TensorValues computedTensors(const Machine& machine) {
+  const Model& model = machine.model();
+  TensorValues values;
+  for (const SubgraphId subgraph : model.subgraphs.ids())
+    for (const TensorId id : model.subgraphs[subgraph].tensors.ids())
+      if (const TensorRef tensor{subgraph, id}; !model.isConstant(model[tensor]))
+        if (ArrayPtr value = machine.value(tensor)) values[tensor] = std::move(value);
+  return values;
+}
+
+/// With labels from the command line, every row of scores of their length is ranked, and there must be one.
+void rankClasses(const Model& model, std::vector<Reported>& results, const std::vector<std::string>& givenLabels,
+                 size_t top) {
+  std::string mismatch = "no output is one row of scores";
+  for (Reported& result : results) {
+    try {
+      const std::vector<std::string> labels =
+          givenLabels.empty() ? packedLabelsOf(model, result.port.tensor) : givenLabels;
+      const RealValues scores(model, result.port.tensor, *result.value);
+      if (!labels.empty() && looksLikeScores(scores)) result.classes = topClasses(scores, labels, top);
+    } catch (const Error& error) {
+      mismatch = error.what();
+      if (givenLabels.empty()) printMessage(fmt::format("the packed labels are not used: {}", mismatch));
+    }
+  }
+  const bool used = std::ranges::any_of(results, [](const Reported& result) { return !result.classes.empty(); });
+  require(givenLabels.empty() || used, "--labels: {}", mismatch);
+}
+
+void report(const Model& model, const std::vector<Reported>& results, const Timings& timings,
+            const RunCommandOptions& options) {
+  constexpr int64_t mostValuesInJson = 4096;
+  constexpr int64_t mostValuesInText = 32;
+  if (options.json) {
+    Json json{{"outputs", Json::array()}, {"invoke_ms", timings.milliseconds}};
+    for (const Reported& result : results) {
+      Json& output =
+          json["outputs"].emplace_back(valueJson(model, result.port.tensor, *result.value, mostValuesInJson));
+      if (!result.classes.empty()) output["top"] = classesJson(result.classes);
+    }
+    if (options.profile) json["profile"] = profileJson(model, timings.lastProfile);
+    return printJson(json);
+  }
+  for (const Reported& result : results) {
+    printValue(model, result.port.tensor, *result.value, result.classes.empty() ? mostValuesInText : 0);
+    if (!result.classes.empty()) printClasses(result.classes);
+  }
+  if (options.profile) printProfile(model, timings.lastProfile);
+  if (options.profile && options.repeat == 1)
+    printMessage("these times include preparing the kernels; with --repeat 2 they do not");
+}
+
 ExitStatus run(const RunCommandOptions& options) {
+  require(options.repeat >= 1 && options.top >= 1, "--repeat and --top take a number from 1 on");
   const ModelPtr model = openModelFile(options.model).model;
   const EntryPoint entry = findEntryPoint(*model, options.run.signature());
-  const std::vector<ArrayPtr> inputs = options.run.loadInputs(*model, entry);
   RunOptions runOptions = options.run.runOptions();
-  for (const std::string& name : options.fetch) runOptions.kept.insert(resolveTensor(*model, name));
-  Machine machine(model, runOptions);
-  Json times = Json::array();
-  for (int64_t round = 0; round < options.repeat; ++round) {
-    const auto start = std::chrono::steady_clock::now();
-    machine.invoke(entry.subgraph, inputs);
-    times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count());
+  runOptions.keepAllValues = !options.dump.empty();
+  std::vector<Reported> results;
+  for (const std::string& name : options.fetch) {
+    const TensorRef tensor = resolveTensor(*model, name);
+    runOptions.kept.insert(tensor);
+    results.push_back({{tensor, (*model)[tensor].name}});
   }
-  std::vector<NamedArray> arrays;
+  const std::vector<std::string> labels =
+      options.labels.empty() ? std::vector<std::string>() : parseLabels(decodeText(readFile(options.labels)));
+  require(options.labels.empty() || !labels.empty(), "{} has no labels", options.labels);
+  const std::vector<ArrayPtr> inputs = options.run.loadInputs(*model, entry);
+
+  Machine machine(model, runOptions);
+  const Timings timings = invokeRepeatedly(machine, entry.subgraph, inputs, options);
+  for (Reported& result : results) {
+    result.value = machine.value(result.port.tensor);
+    if (!result.value) fail("the run does not compute {}", describe(*model, result.port.tensor));
+  }
   for (size_t i = 0; i < entry.outputs.size() && options.fetch.empty(); ++i)
-    arrays.push_back({entry.outputs[i].name(), *machine.state().outputs[i]});
-  for (const std::string& name : options.fetch) arrays.push_back({name, *machine.value(resolveTensor(*model, name))});
-  if (!options.output.empty()) writeFile(options.output, writeNpz(arrays));
-  if (options.json) printJson({{"invoke_ms", times}});
+    results.push_back({entry.outputs[i], machine.state().outputs[i]});
+  rankClasses(*model, results, labels, options.top);
+
+  if (!options.dump.empty()) writeTensorDump(options.dump, computedTensors(machine));
+  if (!options.output.empty()) {
+    std::vector<NamedArray> arrays;
+    arrays.reserve(results.size());
+    for (const Reported& result : results)
+      arrays.push_back(
+          {result.port.name().empty() ? fmt::format("output_{}", arrays.size()) : result.port.name(), *result.value});
+    writeFile(options.output, writeNpz(arrays));
+  }
+  report(*model, results, timings, options);
   return ExitStatus::Fine;
 }
 
@@ -53,6 +154,10 @@ Command runCommand() {
        {"--repeat", &options->repeat, "N", "Invoke N times, keeping state, and report the last"},
        {"--fetch", &options->fetch, "TENSOR", "Report this tensor instead of the outputs; may be repeated"},
        {"-o,--output", &options->output, "OUT.npz", "Write the outputs, in their stored type"},
+       {"--dump", &options->dump, "DIR|FILE.npz", "Write every computed tensor, named by its index"},
+       {"--labels", &options->labels, "FILE", "Class names, one a line; by default those packed in the model"},
+       {"--top", &options->top, "N", "How many classes to show; default 5"},
+       {"--profile", &options->profile, "", "Time and multiply-accumulates of each operator, in the last invocation"},
        {"--json", &options->json, "", "Print JSON"}});
   return command;
 }

@@ -6,14 +6,6 @@
 namespace flatlens::cli {
 namespace {
 
-/// JSON has no NaN, infinity or complex numbers, so those are strings.
-Json elementJson(const Array& value, int64_t index) {
-  std::string text = value.elementText(index);
-  const bool plain = isInteger(memoryType(value.type())) || value.type() == ElementType::Bool ||
-                     (isFloat(value.type()) && std::isfinite(value.number(index)));
-  return plain ? Json::parse(text) : Json(std::move(text));
-}
-
 template <typename TextAt>
 void printElements(std::string_view title, int64_t count, int64_t most, TextAt textAt) {
   constexpr size_t lineWidth = 100;
@@ -27,28 +19,49 @@ void printElements(std::string_view title, int64_t count, int64_t most, TextAt t
   fmt::print("{}{}\n", line, count > most ? fmt::format(" ... ({} in all)", count) : "");
 }
 
+/// Quantization that does not fit a value must not keep its stored elements from being shown.
+std::optional<RealValues> quantizedValues(const Model& model, TensorRef tensor, const Array& value) {
+  try {
+    if (RealValues real(model, tensor, value); real.isQuantized()) return real;
+  } catch (const Error& error) {
+    printMessage(fmt::format("{} has no real values: {}", referenceText(tensor), error.what()));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-Json valueJson(const Model& model, TensorRef tensor, const Array& value, int64_t mostValues) {
-  Json json{{"tensor", referenceText(tensor)},
-            {"name", model[tensor].name},
-            {"type", typeName(value.type())},
-            {"shape", value.shape()}};
+Json elementJson(const Array& value, int64_t index) {
+  std::string text = value.elementText(index);
+  const bool plain = isInteger(memoryType(value.type())) || value.type() == ElementType::Bool ||
+                     (isFloat(value.type()) && std::isfinite(value.number(index)));
+  return plain ? Json::parse(text) : Json(std::move(text));
+}
+
+Json arrayJson(const Array& value, int64_t mostValues) {
+  Json json{{"type", typeName(value.type())}, {"shape", value.shape()}};
   if (value.size() > mostValues) return json;
   Json& values = json["values"] = Json::array();
   for (int64_t i = 0; i < value.size(); ++i) values.push_back(elementJson(value, i));
   return json;
 }
 
+Json valueJson(const Model& model, TensorRef tensor, const Array& value, int64_t mostValues) {
+  Json json{{"tensor", referenceText(tensor)}, {"name", model[tensor].name}};
+  json.update(arrayJson(value, mostValues));
+  return json;
+}
+
 void printValue(const Model& model, TensorRef tensor, const Array& value, int64_t mostValues) {
   fmt::print("{}  {}\n", describe(model, tensor), value.arrayType().text());
-  const RealValues real(model, tensor, value);
-  printElements(real.isQuantized() ? "stored  " : "", value.size(), mostValues, [&](int64_t i) {
+  if (mostValues == 0) return;
+  const std::optional<RealValues> real = quantizedValues(model, tensor, value);
+  printElements(real ? "stored  " : "", value.size(), mostValues, [&](int64_t i) {
     return value.type() == ElementType::String ? fmt::format("\"{}\"", printable(value.string(i)))
                                                : value.elementText(i);
   });
-  if (real.isQuantized())
-    printElements("real    ", value.size(), mostValues, [&](int64_t i) { return fmt::format("{:.5g}", real[i]); });
+  if (real)
+    printElements("real    ", value.size(), mostValues, [&](int64_t i) { return fmt::format("{:.5g}", (*real)[i]); });
 }
 
 Json classesJson(const std::vector<RankedClass>& classes) {

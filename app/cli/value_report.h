@@ -8,7 +8,11 @@
 // A tensor's value as `run` and `debug` show it.
 namespace flatlens::cli {
 
-/// Reference, name, type, shape, and the stored values when there are at most `mostValues`.
+/// JSON has no NaN, infinity or complex numbers, so those are strings.
+Json elementJson(const Array& value, int64_t index);
+/// Type, shape, and the stored values when there are at most `mostValues`.
+Json arrayJson(const Array& value, int64_t mostValues);
+/// The same after the tensor's reference and name.
 Json valueJson(const Model& model, TensorRef tensor, const Array& value, int64_t mostValues);
 
 /// A heading, then up to `mostValues` of the stored values, and of the real ones if it is quantized.

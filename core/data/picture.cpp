@@ -3,6 +3,8 @@
 #include <QBuffer>
 #include <QImageReader>
 
+#include "core/base/text.h"
+
 namespace flatlens {
 namespace {
 
@@ -90,6 +92,18 @@ FittedValue scalePixels(Array pixels, const PictureLayout& layout, const Tensor&
 }
 
 }  // namespace
+
+std::optional<Normalization> parseNormalization(std::string_view mean, std::string_view deviation) {
+  if (mean.empty() && deviation.empty()) return std::nullopt;
+  const auto parseList = [](std::string_view name, std::string_view text) {
+    std::vector<float> values;
+    for (const std::string_view item : split(text, ','))
+      values.push_back(static_cast<float>(within(name, [&] { return parseReal(trimmed(item)); })));
+    return values;
+  };
+  return Normalization{parseList("mean", mean.empty() ? "0" : mean),
+                       parseList("std", deviation.empty() ? "1" : deviation)};
+}
 
 std::optional<PictureLayout> pictureLayout(const Shape& shape, ChannelOrder order) {
   const auto isChannelCount = [](int32_t size) { return size == 1 || size == 3 || size == 4; };

@@ -18,6 +18,9 @@ struct PictureOptions {
   bool bgr = false;
 };
 
+/// From lists such as "127.5" or "124,116,104". Nothing when both are empty.
+std::optional<Normalization> parseNormalization(std::string_view mean, std::string_view deviation);
+
 /// Where a picture's axes are in a tensor.
 struct PictureLayout {
   int height = 0;

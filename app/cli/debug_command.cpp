@@ -1,0 +1,105 @@
+#include <csignal>
+#include <iostream>
+
+#include <unistd.h>
+
+#include "app/cli/debug_console.h"
+#include "core/base/files.h"
+#include "core/edit/edit.h"
+#include "core/formats/model_file.h"
+
+namespace flatlens::cli {
+namespace {
+
+struct DebugCommandOptions {
+  std::string model;
+  RunArguments run;
+  std::vector<std::string> commands;
+  int64_t historyMegabytes = DebugOptions().historyBytes >> 20;
+  bool json = false;
+};
+
+/// While it lives, Ctrl+C asks for a stop instead of ending the program.
+class StopOnInterrupt {
+ public:
+  StopOnInterrupt() {
+    source = std::stop_source();
+    // With no callbacks registered, a stop request is an atomic store, which a signal handler may make.
+    previous_ = std::signal(SIGINT, [](int) { source.request_stop(); });  // NOLINT(bugprone-signal-handler)
+  }
+  StopOnInterrupt(const StopOnInterrupt&) = delete;
+  ~StopOnInterrupt() { std::signal(SIGINT, previous_); }
+
+  static Progress progress() { return {source.get_token()}; }
+
+ private:
+  static inline std::stop_source source;
+  void (*previous_)(int);
+};
+
+enum class LineResult : uint8_t { Done, Failed, Quit };
+
+LineResult executeLine(DebugConsole& console, const std::string& line) {
+  try {
+    for (const Edit& command : parseEditScript(line)) {
+      if (command.words.front() == "quit") return LineResult::Quit;
+      const StopOnInterrupt interrupt;
+      console.execute(command.words, StopOnInterrupt::progress());
+    }
+    return LineResult::Done;
+  } catch (const Error& error) {
+    console.report().error(error.what());
+    return LineResult::Failed;
+  }
+}
+
+/// A person or a program at the other end can recover from a wrong command, so the session goes on.
+bool executeStandardInput(DebugConsole& console, bool prompt) {
+  bool fine = true;
+  if (prompt) console.report().position({});
+  for (std::string line;;) {
+    if (prompt) fmt::print("(flatlens) ");
+    std::fflush(stdout);
+    if (!std::getline(std::cin, line)) break;
+    const LineResult result = executeLine(console, decodeText(Bytes::copyOf(line)));
+    if (result == LineResult::Quit) break;
+    fine &= result == LineResult::Done || prompt;
+  }
+  return fine;
+}
+
+ExitStatus debug(const DebugCommandOptions& options) {
+  require(options.historyMegabytes >= 0, "--history-mb cannot be negative");
+  const ModelPtr model = openModelFile(options.model).model;
+  const EntryPoint entry = findEntryPoint(*model, options.run.signature());
+  Debugger debugger(model, {options.run.runOptions(), static_cast<uint64_t>(options.historyMegabytes) << 20},
+                    {entry.subgraph, options.run.loadInputs(*model, entry)});
+  DebugConsole console(debugger, options.run, options.json);
+
+  if (options.commands.empty() && !executeStandardInput(console, isatty(STDIN_FILENO) != 0 && !options.json))
+    return ExitStatus::Trouble;
+  for (const std::string& command : options.commands) {
+    const LineResult result = executeLine(console, command);
+    if (result == LineResult::Failed) return ExitStatus::Trouble;
+    if (result == LineResult::Quit) break;
+  }
+  if (debugger.pause().reason == Pause::Reason::Failure) fail("{}", debugger.pause().detail);
+  return ExitStatus::Fine;
+}
+
+}  // namespace
+
+Command debugCommand() {
+  const auto options = std::make_shared<DebugCommandOptions>();
+  Command command{"debug", "Step through a model, forwards and backwards", options->run.arguments(),
+                  [options] { return debug(*options); }, DebugConsole::help()};
+  command.arguments.insert(
+      command.arguments.end(),
+      {{"MODEL", &options->model, "FILE", "The model", true},
+       {"-e,--execute", &options->commands, "COMMAND", "A command; without any, they are read from standard input"},
+       {"--history-mb", &options->historyMegabytes, "N", "Memory for going back in time; default 1024"},
+       {"--json", &options->json, "", "Print one JSON object for each command"}});
+  return command;
+}
+
+}  // namespace flatlens::cli

@@ -1,0 +1,211 @@
+#include "app/cli/debug_console.h"
+
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/data/npy.h"
+#include "core/debug/what_if.h"
+#include "core/model/references.h"
+
+namespace flatlens::cli {
+namespace {
+
+constexpr size_t mostTracePoints = 1000;
+
+/// "0,2,1", also in brackets or split over several words.
+std::vector<int64_t> parseIndex(DebugConsole::Words words) {
+  std::string text = fmt::format("{}", fmt::join(words, ","));
+  std::erase_if(text, [](char letter) { return letter == '[' || letter == ']'; });
+  std::vector<int64_t> index;
+  for (const std::string_view part : split(text, ','))
+    if (!trimmed(part).empty()) index.push_back(parseInteger(trimmed(part)));
+  return index;
+}
+
+}  // namespace
+
+struct DebugConsole::Verb {
+  std::string_view name;
+  std::string_view arguments;
+  size_t least;
+  size_t most;
+  std::string_view help;
+  void (*run)(DebugConsole& console, Words words);
+};
+
+const std::vector<DebugConsole::Verb>& DebugConsole::verbs() {
+  constexpr size_t any = std::numeric_limits<size_t>::max();
+  using C = DebugConsole;
+  static const std::vector<Verb> all{
+      {"step", "", 0, 0, "One operator, entering subgraphs", [](C& c, Words) { c.move([&] { c.debugger_.step(); }); }},
+      {"next", "", 0, 0, "One operator, over subgraphs",
+       [](C& c, Words) { c.move([&] { c.debugger_.stepOver(c.progress_); }); }},
+      {"finish", "", 0, 0, "Out of this call or loop",
+       [](C& c, Words) { c.move([&] { c.debugger_.stepOut(c.progress_); }); }},
+      {"continue", "", 0, 0, "On to a breakpoint or the end",
+       [](C& c, Words) { c.move([&] { c.debugger_.resume(c.progress_); }); }},
+      {"until", "OP", 1, 1, "On to an operator",
+       [](C& c, Words w) { c.move([&] { c.debugger_.runTo(resolveOperator(c.model_, w[0]), c.progress_); }); }},
+      {"back", "", 0, 0, "Undo one step", [](C& c, Words) { c.move([&] { c.debugger_.stepBack(c.progress_); }); }},
+      {"reverse-continue", "", 0, 0, "Back to the previous breakpoint",
+       [](C& c, Words) { c.move([&] { c.debugger_.resumeBackwards(c.progress_); }); }},
+      {"goto", "STEP", 1, 1, "To a step by its number",
+       [](C& c, Words w) { c.move([&] { c.debugger_.seek(std::max<int64_t>(parseInteger(w[0]), 0), c.progress_); }); }},
+      {"restart", "", 0, 0, "To the first step, forgetting later changes and invocations",
+       [](C& c, Words) { c.move([&] { c.debugger_.restart(); }); }},
+      {"where", "", 0, 0, "The position and the call stack", [](C& c, Words) { c.move([] {}); }},
+      {"break", breakpointSyntax, 1, any, "Add a breakpoint", [](C& c, Words w) { c.addBreakpoint(w); }},
+      {"breakpoints", "", 0, 0, "List them", [](C& c, Words) { c.report_.breakpoints(); }},
+      {"delete", "[NUMBER]", 0, 1, "Remove one breakpoint, or all", [](C& c, Words w) { c.deleteBreakpoints(w); }},
+      {"print", "TENSOR", 1, 1, "A tensor's values",
+       [](C& c, Words w) {
+         const TensorRef tensor = resolveTensor(c.model_, w[0]);
+         c.report_.value(tensor, *valueNow(c.debugger_.timeline(), tensor, c.progress_));
+       }},
+      {"explain", "TENSOR I,J,...", 1, any, "How one element was computed",
+       [](C& c, Words w) {
+         const TensorRef tensor = resolveTensor(c.model_, w[0]);
+         c.report_.explanation(tensor,
+                               explainValue(c.debugger_.timeline(), tensor, parseIndex(w.subspan(1)), c.progress_));
+       }},
+      {"trace", "TENSOR [I,J,...]", 1, any, "The values it has taken, over iterations and invocations",
+       [](C& c, Words w) {
+         const TensorRef tensor = resolveTensor(c.model_, w[0]);
+         c.report_.trace(tensor, traceValue(c.debugger_.timeline(), tensor, parseIndex(w.subspan(1)), mostTracePoints,
+                                            c.progress_));
+       }},
+      {"watch", "TENSOR", 1, 1, "Show it after every move", [](C& c, Words w) { c.toggleWatch(w, true); }},
+      {"unwatch", "TENSOR", 1, 1, "Stop showing it", [](C& c, Words w) { c.toggleWatch(w, false); }},
+      {"state", "", 0, 0, "Variables and hash tables", [](C& c, Words) { c.report_.state(); }},
+      {"save", "TENSOR FILE.npy", 2, 2, "Write its current value", [](C& c, Words w) { c.save(w); }},
+      {"set", "TENSOR FILE | TENSOR I,J,... VALUE", 2, 3, "Replace its value, or one stored element",
+       [](C& c, Words w) { c.set(w); }},
+      {"supply", "FILE...", 0, any, "Give the next operator's outputs instead of running it",
+       [](C& c, Words w) { c.supply(w); }},
+      {"match", "FILE.npz|DIR [TOLERANCE]", 1, 2, "Go to the first operator whose output is not as expected",
+       [](C& c, Words w) { c.match(w); }},
+      {"invoke", "[signature KEY] [[NAME=]FILE]...", 0, any, "Start another invocation, keeping the state",
+       [](C& c, Words w) { c.move([&] { c.debugger_.invoke(c.invocationFrom(w), c.progress_); }); }},
+      {"reset", "[signature KEY] [[NAME=]FILE]...", 0, any, "Start another invocation with fresh state",
+       [](C& c, Words w) {
+         Invocation invocation = c.invocationFrom(w);
+         invocation.freshState = true;
+         c.move([&] { c.debugger_.invoke(std::move(invocation), c.progress_); });
+       }},
+      {"feed", "FILE...", 1, any, "Queue one more invocation for each file", [](C& c, Words w) { c.feed(w); }},
+      {"history", "", 0, 0, "How far the run goes, and the memory that holds it",
+       [](C& c, Words) { c.report_.history(); }},
+      {"help", "", 0, 0, "This list; quit or end of input leaves", [](C& c, Words) { c.report_.done(help()); }},
+  };
+  return all;
+}
+
+std::string DebugConsole::help() {
+  std::string text = "Commands:";
+  for (const Verb& verb : verbs()) {
+    const std::string usage = fmt::format("{} {}", verb.name, verb.arguments);
+    text += fmt::format("\n  {:<24}{}{}", usage, usage.size() > 23 ? "\n" + std::string(26, ' ') : "", verb.help);
+  }
+  return text;
+}
+
+void DebugConsole::execute(Words words, const Progress& progress) {
+  const auto verb = std::ranges::find(verbs(), words.front(), &Verb::name);
+  require(verb != verbs().end(), "there is no command '{}'; help lists them", printable(words.front()));
+  const Words arguments = words.subspan(1);
+  require(arguments.size() >= verb->least && arguments.size() <= verb->most, "expected {} {}", verb->name,
+          verb->arguments);
+  progress_ = progress;
+  try {
+    verb->run(*this, arguments);
+  } catch (const Cancelled&) {
+    fail("{} was interrupted", verb->name);
+  }
+}
+
+void DebugConsole::move(const std::function<void()>& action) {
+  action();
+  report_.position(watched_);
+}
+
+void DebugConsole::addBreakpoint(Words words) {
+  const Breakpoint breakpoint = parseBreakpoint(model_, words);
+  Breakpoints breakpoints = debugger_.breakpoints();
+  breakpoints[++lastBreakpoint_] = breakpoint;
+  debugger_.setBreakpoints(std::move(breakpoints));
+  report_.done(fmt::format("breakpoint {}: {}", lastBreakpoint_, breakpoint.text()), {{"breakpoint", lastBreakpoint_}});
+}
+
+void DebugConsole::deleteBreakpoints(Words words) {
+  Breakpoints breakpoints = words.empty() ? Breakpoints() : debugger_.breakpoints();
+  if (!words.empty())
+    require(breakpoints.erase(static_cast<int>(parseInteger(words[0]))) == 1, "there is no breakpoint {}", words[0]);
+  debugger_.setBreakpoints(std::move(breakpoints));
+  report_.breakpoints();
+}
+
+void DebugConsole::toggleWatch(Words words, bool watch) {
+  const TensorRef tensor = resolveTensor(model_, words[0]);
+  std::erase(watched_, tensor);
+  if (watch) watched_.push_back(tensor);
+  report_.done(fmt::format("{} {}", watch ? "watching" : "no longer watching", describe(model_, tensor)));
+}
+
+void DebugConsole::save(Words words) {
+  const ArrayPtr value = valueNow(debugger_.timeline(), resolveTensor(model_, words[0]), progress_);
+  writeFile(words[1], writeNpy(*value));
+  report_.done(fmt::format("wrote {} to {}", value->arrayType().text(), words[1]));
+}
+
+void DebugConsole::set(Words words) {
+  const TensorRef tensor = resolveTensor(model_, words[0]);
+  std::vector<std::string> notes{fmt::format("replaced {}", describe(model_, tensor))};
+  if (words.size() == 3) {
+    const ArrayPtr current = valueNow(debugger_.timeline(), tensor, progress_);
+    debugger_.setValue(
+        tensor, share(withElement(*current, flatIndex(current->shape(), parseIndex(words.subspan(1, 1))), words[2])));
+  } else {
+    FittedValue fitted = loadReplacement(words[1], model_, tensor, debugger_.timeline().machine().value(tensor),
+                                         arguments_.inputRequest().options)
+                             .after(notes);
+    debugger_.setValue(tensor, share(std::move(fitted.value)));
+    notes = std::move(fitted.notes);
+  }
+  report_.done(fmt::format("{}", fmt::join(notes, "; ")));
+}
+
+void DebugConsole::supply(Words words) {
+  require(!debugger_.pause().stack.empty(), "the run has finished");
+  move([&] { debugger_.supplyOutputs(loadOutputs(words, model_, debugger_.pause().stack.back().op)); });
+}
+
+void DebugConsole::match(Words words) {
+  const double tolerance = words.size() > 1 ? parseReal(words[1]) : defaultMatchTolerance;
+  const TensorDump expected = readTensorDump(words[0], model_);
+  report_.match(matchDevice(debugger_, expected.values, tolerance, progress_), expected.ignored);
+}
+
+void DebugConsole::feed(Words words) {
+  std::vector<Invocation> invocations;
+  for (size_t i = 0; i < words.size(); ++i) invocations.push_back(invocationFrom(words.subspan(i, 1)));
+  for (Invocation& invocation : invocations) debugger_.timeline().addInvocation(std::move(invocation));
+  const size_t total = debugger_.timeline().invocations().size();
+  report_.done(fmt::format("the run now has {}", counted(total, "invocation")), {{"invocations", total}});
+}
+
+/// Without words, the last invocation again.
+Invocation DebugConsole::invocationFrom(Words words) const {
+  const Invocation& last = debugger_.timeline().invocations().back();
+  if (words.empty()) return {last.entry, last.inputs};
+  const bool namesSignature = words.size() >= 2 && words[0] == "signature";
+  const auto lastSignature = std::ranges::find(model_.signatures, last.entry, &Signature::subgraph);
+  const EntryPoint entry = findEntryPoint(model_, namesSignature                             ? words[1]
+                                                  : lastSignature != model_.signatures.end() ? lastSignature->key
+                                                                                             : "");
+  InputRequest request = arguments_.inputRequest();
+  request.files.assign(words.begin() + (namesSignature ? 2 : 0), words.end());
+  InputSet inputs = gatherInputs(model_, entry, request);
+  for (const std::string& note : inputs.notes) printMessage(note);
+  return {entry.subgraph, std::move(inputs.values)};
+}
+
+}  // namespace flatlens::cli

@@ -1,0 +1,112 @@
+#include "core/debug/device_match.h"
+
+#include "core/analysis/tensor_statistics.h"
+#include "core/model/references.h"
+
+namespace flatlens {
+namespace {
+
+constexpr size_t mostListedElements = 1000;
+
+std::optional<TensorDifference> compareWithExpected(TensorRef tensor, const ArrayPtr& actual, const ArrayPtr& expected,
+                                                    double tolerance) {
+  TensorDifference difference{tensor, actual, expected};
+  if (actual->size() != expected->size()) return difference;
+  if (actual->bytes() == expected->bytes()) return std::nullopt;
+  std::vector<double> got, wanted;
+  double allowed = 0;
+  const bool inexact =
+      hasNumbers(actual->type()) && !isInteger(memoryType(actual->type())) && actual->type() != ElementType::Bool;
+  if (hasNumbers(actual->type())) {
+    got.resize(actual->size());
+    wanted.resize(actual->size());
+    readNumbers(*actual, 0, got);
+    readNumbers(*expected, 0, wanted);
+    const TensorStatistics statistics = tensorStatistics(*expected);
+    allowed = tolerance * std::max(-statistics.min, statistics.max);
+  }
+  for (int64_t i = 0; i < actual->size(); ++i) {
+    const double distance = got.empty() ? 0 : std::abs(got[i] - wanted[i]);
+    const bool close = inexact
+                           ? distance <= allowed || got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]))
+                           : distance == 0 && actual->elementText(i) == expected->elementText(i);
+    if (close) continue;
+    if (++difference.count <= mostListedElements) difference.elements.push_back(i);
+    difference.largest = std::max(difference.largest, distance);
+  }
+  return difference.count > 0 ? std::optional(difference) : std::nullopt;
+}
+
+struct Verdict {
+  std::optional<uint64_t> step;  ///< that produced the value; none for an input
+  std::optional<TensorDifference> difference;
+};
+
+/// The last verdict on each expected tensor, up to the invocation's end or an operator that cannot run.
+std::map<TensorRef, Verdict> judgeInvocation(Timeline& timeline, const TensorValues& expected, double tolerance,
+                                             const Progress& progress) {
+  const Model& model = timeline.model();
+  const MachineState& state = timeline.machine().state();
+  std::map<TensorRef, Verdict> verdicts;
+  const auto judge = [&](TensorRef tensor, const ArrayPtr& value, std::optional<uint64_t> step) {
+    if (const auto wanted = expected.find(tensor); value && wanted != expected.end())
+      verdicts[tensor] = {step, compareWithExpected(tensor, value, wanted->second, tolerance)};
+  };
+
+  const Excursion excursion(timeline);
+  timeline.seek(timeline.invocationStart(), progress);
+  const SubgraphId entry = timeline.invocations()[timeline.invocation()].entry;
+  for (const TensorId input : model.subgraphs[entry].inputs)
+    judge({entry, input}, computedValue(state, {entry, input}), {});
+  while (!timeline.machine().finished()) {
+    progress.throwIfCancelled();
+    const std::vector<FramePosition> before = timeline.stack();
+    try {
+      timeline.advance();
+    } catch (const RunError&) {
+      break;
+    }
+    // Every operator on the stack that is no longer there has finished: the innermost, and callers that returned.
+    const std::vector<FramePosition> after = timeline.stack();
+    for (size_t depth = 0; depth < before.size(); ++depth) {
+      if (depth + 1 < after.size() && after[depth] == before[depth]) continue;
+      const OperatorRef op = before[depth].op;
+      for (const TensorId output : model[op].outputs)
+        judge({op.subgraph, output}, computedValue(state, {op.subgraph, output}), timeline.time() - 1);
+    }
+  }
+  return verdicts;
+}
+
+}  // namespace
+
+std::string TensorDifference::summary() const {
+  if (count == 0)
+    return fmt::format("{} is {}, but {} was expected", referenceText(tensor), actual->arrayType().text(),
+                       expected->arrayType().text());
+  return fmt::format("{} differs in {} of {} elements, by up to {:.7g}", referenceText(tensor), count, actual->size(),
+                     largest);
+}
+
+DeviceMatch matchDevice(Debugger& debugger, const TensorValues& expected, double tolerance, const Progress& progress) {
+  const std::map<TensorRef, Verdict> verdicts = judgeInvocation(debugger.timeline(), expected, tolerance, progress);
+  require(!verdicts.empty(), "the run computes none of the {} expected tensors", expected.size());
+  DeviceMatch match{.compared = verdicts.size()};
+  const Verdict* first = nullptr;
+  for (const auto& [tensor, verdict] : verdicts) {
+    if (!verdict.difference) continue;
+    ++match.differing;
+    // A call's outputs finish in the same step as its last operator, which is where they come from.
+    if (!first || verdict.step <= first->step) first = &verdict;
+  }
+  if (!first) return match;
+  match.first = first->difference;
+  const BreakpointHit about{.detail = match.first->summary(), .tensor = match.first->tensor};
+  if (first->step)
+    debugger.showResultOf(*first->step, Pause::Reason::Difference, about, progress);
+  else
+    debugger.seek(debugger.timeline().invocationStart(), progress);
+  return match;
+}
+
+}  // namespace flatlens

@@ -1,0 +1,158 @@
+#include "core/base/files.h"
+#include "core/data/labels.h"
+#include "core/data/npy.h"
+#include "core/data/number_table.h"
+#include "core/data/random_values.h"
+#include "core/data/sound.h"
+#include "core/data/value_file.h"
+#include "tests/support/model_builder.h"
+#include "tests/support/testing.h"
+
+namespace flatlens::test {
+
+class InputFilesTest : public QObject {
+  Q_OBJECT
+
+  using Numbers = std::vector<double>;
+
+  static Numbers numbersOf(const Array& array) {
+    Numbers numbers(array.size());
+    for (int64_t i = 0; i < array.size(); ++i) numbers[i] = array.number(i);
+    return numbers;
+  }
+
+  static Tensor tensorOf(ElementType type, Shape shape, Quantization quantization = {}) {
+    return {.type = type, .shape = std::move(shape), .hasRank = true, .quantization = std::move(quantization)};
+  }
+
+  static Bytes npyWith(const std::string& header, const std::string& data) {
+    return Bytes::copyOf(std::string("\x93NUMPY\1", 7) + '\0' + static_cast<char>(header.size()) + '\0' + header +
+                         data);
+  }
+
+  static std::string words(const std::vector<uint32_t>& values) { return std::string(Bytes::copyOf(values).text()); }
+
+  /// A BMP of two pixels side by side: (10, 20, 30) and (200, 100, 0).
+  static Bytes twoPixels() {
+    return Bytes::copyOf("BM" + words({62, 0, 54, 40, 2, 1, 0x200001, 0, 8, 0, 0, 0, 0, 0x0a141e, 0xc86400}));
+  }
+
+  static Bytes stereoWav(uint32_t rate, const std::vector<int16_t>& samples) {
+    const auto size = static_cast<uint32_t>(2 * samples.size());
+    return Bytes::copyOf("RIFF" + words({36 + size}) + "WAVEfmt " + words({16, 0x20001, rate, 4 * rate, 0x100004}) +
+                         "data" + words({size}) + std::string(Bytes::copyOf(samples).text()));
+  }
+
+ private slots:
+  void npyInEitherOrderAndEndianness() {
+    const Array array = parseNpy(npyWith("{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }",
+                                         std::string("\0\1\0\4\0\2\0\5\0\3\1\0", 12)));
+    QCOMPARE(array.shape(), (Shape{2, 3}));
+    QCOMPARE(numbersOf(array), (Numbers{1, 2, 3, 4, 5, 256}));
+    QVERIFY(parseNpy(writeNpy(array)) == array);
+    const Array text = parseNpy(
+        npyWith("{'descr': '<U2', 'fortran_order': False, 'shape': (), }", std::string("\xe9\0\0\0\0\0\0\0", 8)));
+    QCOMPARE(text.string(0), "é");
+    VERIFY_FAILS_WITH(parseNpy(npyWith("{'descr': '<f4', 'shape': (9,)}", "1234")), "cut short");
+    VERIFY_FAILS_WITH(parseNpy(npyWith("{'descr': '|O', 'shape': (1,)}", "")), "pickled");
+  }
+
+  void textAsPeopleSaveIt_data() {
+    QTest::addColumn<QByteArray>("file");
+    QTest::newRow("plain") << QByteArray("1.5,-2\n3,4e1\n");
+    QTest::newRow("windows") << QByteArray(
+        "\xef\xbb\xbf"
+        "1.5,-2\r\n\r\n3,40\r\n");
+    QTest::newRow("semicolons") << QByteArray("Mesures de 2024;\nx;é\n1,5;-2\n;\n3;40\n");
+    QTest::newRow("quoted") << QByteArray("\"1,5\",\"-2\"\n\"3\",\"40\"");
+    QTest::newRow("tabs") << QByteArray(
+        "1.5\t\xe2\x88\x92"
+        "2\n3\t+40\t\n");
+    QTest::newRow("printed by numpy") << QByteArray("# note\n[[ 1.5 -2. ]\n [ 3.  40. ]]");
+    QTest::newRow("utf-16") << QByteArray(
+        QStringEncoder(QStringEncoder::Utf16LE, QStringEncoder::Flag::WriteBom)(u"1.5\n-2\n3\n40"));
+  }
+
+  void textAsPeopleSaveIt() {
+    QFETCH(QByteArray, file);
+    QCOMPARE(numbersOf(parseNumberTable(decodeText(Bytes::copyOf(file.toStdString()))).value),
+             (Numbers{1.5, -2, 3, 40}));
+  }
+
+  void unclearTextIsRefusedWithItsLine() {
+    VERIFY_FAILS_WITH(parseNumberTable("1,2\n3,x"), "line 2: 'x' is not a number");
+    VERIFY_FAILS_WITH(parseNumberTable("1,,2"), "line 1 has an empty cell");
+    VERIFY_FAILS_WITH(parseNumberTable("1.5;2\n1,000;3"), "line 2 has a comma");
+  }
+
+  void realNumbersAreQuantized() {
+    const Tensor tensor = tensorOf(ElementType::Int8, {4}, {{0.5F}, {-10}});
+    QCOMPARE(numbersOf(fitText("0.25 -0.25 1 900", tensor, false).value), (Numbers{-9, -11, -8, 127}));
+    QCOMPARE(numbersOf(fitText("1 2 3 4", tensor, true).value), (Numbers{1, 2, 3, 4}));
+    VERIFY_FAILS_WITH(fitText("1 2 3 400", tensor, true), "element 3 is 400");
+    VERIFY_FAILS_WITH(fitArray(Array::zeros({ElementType::UInt8, {4}}), tensor), "expected INT8[4] but found UINT8[4]");
+  }
+
+  void onlyDynamicAxesChangeSize() {
+    Tensor tensor = tensorOf(ElementType::Float32, {1, 2});
+    const Array batch = Array::zeros({ElementType::Float32, {3, 2}});
+    VERIFY_FAILS_WITH(fitArray(batch, tensor), "expected FLOAT32[1,2] but found FLOAT32[3,2]");
+    tensor.shapeSignature = {-1, 2};
+    QCOMPARE(fitArray(batch, tensor).value.shape(), (Shape{3, 2}));
+    QCOMPARE(fitText("1,2\n3,4", tensor, false).value.shape(), (Shape{2, 2}));
+  }
+
+  void rawBytesMustFillTheTensor() {
+    ModelBuilder b;
+    const TensorRef x{SubgraphId(0), b.input("x", {ElementType::Int16, {2}})};
+    QCOMPARE(numbersOf(fitValueFile("a.BIN", Bytes::copyOf("\1\1\xff\xff"), b.model(), x).value), (Numbers{257, -1}));
+    VERIFY_FAILS_WITH(fitValueFile("a.bin", Bytes::copyOf("123456"), b.model(), x), "6 bytes: expected 2 values");
+  }
+
+  void picturesFollowTheTensorsLayout() {
+    QVERIFY(isPicture(twoPixels()));
+    QCOMPARE(numbersOf(fitPicture(twoPixels(), tensorOf(ElementType::UInt8, {1, 1, 2, 3}), {}).value),
+             (Numbers{10, 20, 30, 200, 100, 0}));
+    const PictureOptions normalised{Normalization{{30, 20, 10}, {10}}, "", ChannelOrder::First, true};
+    QCOMPARE(numbersOf(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 3, 1, 2}), normalised).value),
+             (Numbers{0, -3, 0, 8, 0, 19}));
+    QCOMPARE(numbersOf(fitPicture(twoPixels(), tensorOf(ElementType::Int8, {1, 1, 2, 1}), {}).value),
+             (Numbers{18 - 128, 119 - 128}));
+    VERIFY_FAILS_WITH(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 640}), {}),
+                      "not the shape of one picture");
+  }
+
+  void soundIsMixedResampledAndPadded() {
+    const Bytes wav = stereoWav(8000, {16384, 0, -32768, -32768});
+    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Float32, {1, 3}), 8000).value), (Numbers{0.25, -1, 0}));
+    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Int16, {1}), {}).value), (Numbers{8192}));
+    const Array halved =
+        fitSound(stereoWav(16000, std::vector<int16_t>(4000, 16384)), tensorOf(ElementType::Float32, {2000}), 8000)
+            .value;
+    QVERIFY(std::abs(halved.number(500) - 0.5) < 1e-3);
+    QCOMPARE(halved.number(1500), 0);
+  }
+
+  void labelsMayBeNumbered() {
+    using Labels = std::vector<std::string>;
+    QCOMPARE(parseLabels("cat\n2 dogs\n\n"), (Labels{"cat", "2 dogs"}));
+    QCOMPARE(parseLabels("0  cat\n\n2: dog\n"), (Labels{"cat", "", "dog"}));
+    ModelBuilder b;
+    const TensorRef y{SubgraphId(0), b.tensor("y", {})};
+    const RealValues scores(b.model(), y, Array::of<float>({3}, {1, std::nanf(""), 2}));
+    QCOMPARE(topClasses(scores, parseLabels("Background\na\n\nb\nc"), 1).at(0).label, "c");
+  }
+
+  void randomValuesFollowTheirSeed() {
+    // The standard gives the 10,000th number of this engine with its default seed.
+    std::mt19937_64 random;
+    const Array values = randomValues(tensorOf(ElementType::UInt8, {10'000}), random);
+    QCOMPARE(values.number(9'999), 9981545732273789042U % 256);
+  }
+};
+
+FLATLENS_TEST_SUITE(InputFilesTest)
+
+}  // namespace flatlens::test
+
+#include "input_files_test.moc"
