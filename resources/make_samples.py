@@ -140,7 +140,7 @@ def make_recurrent_model() -> None:
     """Four running sums of a signal, which forget at different rates and carry on into the next invocation."""
     steps, keep = 8, tf.constant([1.0, 0.9, 0.75, 0.5])
     module = tf.Module()
-    module.sums = tf.Variable(tf.zeros(4), name="sums")
+    module.sums = tf.Variable(tf.zeros(4), name="memory")
 
     def add_up(signal: Any) -> Any:
         def body(step: Any, sums: Any) -> tuple[Any, Any]:

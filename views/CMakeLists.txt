@@ -32,5 +32,7 @@ view_module(tables USES views_document)
 
 view_module(diff USES core_analysis core_diff views_document PRIVATE Qt6::Svg)
 
+view_module(debug USES core_debug views_document)
+
 view_module(welcome USES views_document)
 view_resources(welcome samples/*.tflite samples/*.png)

@@ -2,6 +2,7 @@
 
 #include "views/convert/conversion_dialog.h"
 #include "views/diff/compare_commands.h"
+#include "views/debug/debug_feature.h"
 #include "views/document/file_commands.h"
 #include "views/inspector/inspector_panel.h"
 #include "views/navigation/calls_panel.h"
@@ -31,6 +32,7 @@ void installFeatures(Workbench& workbench) {
   installCallTree(workbench);
   installInspector(workbench);
   installTables(workbench);
+  installDebugger(workbench);
   installThemeMenu(workbench);
   installSamples(workbench);
   installHelp(workbench);

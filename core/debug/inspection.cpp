@@ -50,15 +50,9 @@ ArrayPtr valueNow(Timeline& timeline, TensorRef tensor, const Progress& progress
   ArrayPtr value;
   if (hasBeenComputed(timeline, tensor)) {
     const Excursion excursion(timeline);
-    // An output that nothing reads is freed within its step, so only the observer sees it.
-    ArrayPtr seen;
-    timeline.setObserver([&](const KernelSetup& op, std::span<const ArrayPtr> outputs) {
-      for (size_t i = 0; i < outputs.size(); ++i)
-        if (TensorRef{op.ref().subgraph, op.op().outputs[i]} == tensor) seen = outputs[i];
-    });
     timeline.findLast(
         [&] {
-          seen = computedValue(timeline.machine().state(), tensor);
+          const ArrayPtr seen = computedValue(timeline.machine().state(), tensor);
           timeline.advance();
           if (seen) value = seen;
           return seen != nullptr;

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/model/connections.h"
+
 namespace flatlens {
 namespace {
 
@@ -20,7 +22,10 @@ RunOptions recordingOptions(const Model& model, const DebugOptions& options) {
   for (const SubgraphId id : model.subgraphs.ids()) {
     const Subgraph& subgraph = model.subgraphs[id];
     for (const TensorId output : subgraph.outputs) run.kept.insert({id, output});
+    const Connections connections(subgraph);
     for (const TensorId tensorId : subgraph.tensors.ids()) {
+      // What nothing reads would be freed within the step that makes it, where no replay could see it.
+      if (connections.consumers(tensorId).empty()) run.kept.insert({id, tensorId});
       const Tensor& tensor = subgraph.tensors[tensorId];
       if (!model.isConstant(tensor))
         valueBytes += std::accumulate(tensor.shape.begin(), tensor.shape.end(),

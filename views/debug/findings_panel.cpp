@@ -1,0 +1,147 @@
+#include "views/debug/findings_panel.h"
+
+#include <QHeaderView>
+#include <QLabel>
+#include <QTreeWidget>
+#include <QVBoxLayout>
+
+#include "views/document/entity_text.h"
+#include "views/document/plain_text.h"
+
+namespace flatlens {
+namespace {
+
+constexpr size_t mostShownTerms = 20'000;
+
+QString exactNumber(double number) {
+  return toQt(static_cast<float>(number) == number && number != std::round(number)
+                  ? fmt::format("{}", static_cast<float>(number))
+                  : fmt::format("{}", number));
+}
+
+}  // namespace
+
+FindingsPanel::FindingsPanel(Workbench& workbench)
+    : DocumentPanel(workbench), heading_(plainLabel()), stages_(new QTreeWidget), elements_(new QTreeWidget) {
+  heading_->setWordWrap(true);
+  heading_->setMargin(8);
+  heading_->setAlignment(Qt::AlignTop);
+  stages_->setObjectName("explainedStages");
+  elements_->setObjectName("foundElements");
+  stages_->setHeaderLabels({"Stage", "Gives", "How"});
+  stages_->setSizeAdjustPolicy(QAbstractScrollArea::AdjustToContents);
+  stages_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins({});
+  column->addWidget(heading_);
+  for (QTreeWidget* table : {stages_, elements_}) {
+    table->setRootIsDecorated(false);
+    table->setUniformRowHeights(true);
+    table->setFrameShape(QFrame::NoFrame);
+    column->addWidget(table, table == elements_ ? 1 : 0);
+  }
+  connect(elements_, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* row, int clicked) {
+    const auto found = links_.find({row, clicked});
+    if (found != links_.end() && document()->model()->find(found->second.first))
+      document()->inspect(found->second.first, found->second.second);
+  });
+  listenTo(&Document::modelChanged, [this] { reset(); });
+  reset();
+}
+
+void FindingsPanel::documentReplaced() { reset(); }
+
+void FindingsPanel::reset() {
+  begin("Right-click a computed value in the tensor inspector to see how it came about.", {});
+}
+
+void FindingsPanel::begin(const QString& heading, const QStringList& columns) {
+  heading_->setText(heading);
+  links_.clear();
+  stages_->clear();
+  stages_->hide();
+  elements_->clear();
+  elements_->setColumnCount(static_cast<int>(columns.size()));
+  elements_->setHeaderLabels(columns);
+  elements_->setVisible(!columns.empty());
+}
+
+void FindingsPanel::explain(DebugSession& session, TensorRef tensor, int64_t element) {
+  const auto result = std::make_shared<ExplainedElement>();
+  session.ask(
+      [=](Debugger& debugger, const Progress& progress) {
+        *result = explainValue(debugger.timeline(), tensor, {element}, progress);
+      },
+      [=, this, asked = &session.document()] {
+        if (asked == document()) showExplanation(tensor, element, *result);
+      });
+}
+
+void FindingsPanel::showExplanation(TensorRef tensor, int64_t element, const ExplainedElement& explained) {
+  const Model& model = *document()->model();
+  const Operator& op = model[explained.op];
+  const Explanation& explanation = explained.explanation;
+  QString heading =
+      QString("%1 gives %2 for element %3, from %4.")
+          .arg(operatorTitle(model, explained.op), exactNumber(explanation.result()),
+               toQt(indexText(explained.shape, element)), countText(std::ssize(explanation.terms), "term"));
+  if (explanation.result() != explained.computed && !std::isnan(explained.computed))
+    heading += QString(" The fast kernel rounds in another order and gave %1.").arg(exactNumber(explained.computed));
+  if (explanation.terms.size() > mostShownTerms)
+    heading += QString(" The first %1 are listed.").arg(groupedNumber(mostShownTerms));
+  QStringList columns{"Contribution"};
+  for (const Explanation::Term& term : explanation.terms)
+    while (columns.size() <= std::ssize(term.elements)) columns << "From";
+  begin(heading, columns);
+
+  for (const Explanation::Stage& stage : explanation.stages)
+    (new QTreeWidgetItem(stages_, {toQt(stage.name), exactNumber(stage.value), toQt(stage.detail)}))
+        ->setToolTip(2, plainToolTip(toQt(stage.detail)));
+  for (const Explanation::Term& term :
+       std::span(explanation.terms).first(std::min(explanation.terms.size(), mostShownTerms))) {
+    auto* row = new QTreeWidgetItem(elements_, {exactNumber(term.contribution)});
+    for (int column = 1; const Explanation::Element& part : term.elements) {
+      row->setText(column, toQt(opSpec(op.type()).inputRole(part.input) +
+                                indexText(explained.inputShapes[part.input], part.index)) +
+                               " = " + exactNumber(part.value));
+      links_[{row, column++}] = {{tensor.subgraph, op.inputs[part.input]}, part.index};
+    }
+  }
+  stages_->show();
+  for (const QTreeWidget* table : {stages_, elements_}) table->header()->resizeSections(QHeaderView::ResizeToContents);
+  workbench().showDock(this);
+}
+
+void FindingsPanel::match(DebugSession& session, const QString& path) {
+  const auto result = std::make_shared<std::pair<DeviceMatch, std::vector<std::string>>>();
+  session.move(
+      [=](Debugger& debugger, const Progress& progress) {
+        const TensorDump expected = readTensorDump(path.toStdString(), debugger.model());
+        *result = {matchDevice(debugger, expected.values, defaultMatchTolerance, progress), expected.ignored};
+      },
+      [=, this, asked = &session.document()] {
+        if (asked == document()) showMatch(result->first, result->second);
+      });
+}
+
+void FindingsPanel::showMatch(const DeviceMatch& match, const std::vector<std::string>& ignored) {
+  const QString passedOver = ignored.empty() ? ""
+                                             : QString(" %1, such as “%2”, match no tensor.")
+                                                   .arg(countText(std::ssize(ignored), "name"), toQt(ignored.front()));
+  workbench().showDock(this);
+  if (!match.first) return begin(countText(match.compared, "tensor") + " compared, and all agree." + passedOver, {});
+  const TensorDifference& first = *match.first;
+  begin(
+      QString("%1 of %2 differ. The first: %3.%4")
+          .arg(groupedNumber(match.differing), countText(match.compared, "tensor"), toQt(first.summary()), passedOver),
+      {"Element", "Here", "Expected"});
+  for (const int64_t i : first.elements) {
+    const auto* row = new QTreeWidgetItem(
+        elements_, {toQt(indexText(first.actual->shape(), i)), displayText(first.actual->elementText(i)),
+                    displayText(first.expected->elementText(i))});
+    for (const int column : {0, 1, 2}) links_[{row, column}] = {first.tensor, i};
+  }
+  elements_->header()->resizeSections(QHeaderView::ResizeToContents);
+}
+
+}  // namespace flatlens

@@ -1,0 +1,291 @@
+#include "views/debug/inputs_panel.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QDragEnterEvent>
+#include <QFileDialog>
+#include <QHeaderView>
+#include <QLabel>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPushButton>
+#include <QTreeWidget>
+#include <QVBoxLayout>
+
+#include "core/base/files.h"
+#include "core/data/labels.h"
+#include "views/debug/input_preview.h"
+#include "views/document/entity_text.h"
+#include "views/document/plain_text.h"
+#include "views/theme/theme.h"
+
+namespace flatlens {
+namespace {
+
+using SourceKind = RunInputs::Source::Kind;
+
+constexpr size_t shownClasses = 5;
+constexpr int mostInputRowsOnShow = 5;
+constexpr QSize previewSize(200, 140);
+
+QTreeWidget* flatList(const QStringList& headings) {
+  auto* list = new QTreeWidget;
+  list->setHeaderLabels(headings);
+  list->setRootIsDecorated(false);
+  list->setUniformRowHeights(true);
+  list->header()->setSectionResizeMode(QHeaderView::Stretch);
+  return list;
+}
+
+QString sourceText(const RunInputs::Source& source) {
+  if (source.kind == SourceKind::File) return QFileInfo(toQt(source.path)).fileName();
+  return source.kind == SourceKind::Zeros ? "zeros" : QString("random, seed %1").arg(source.seed);
+}
+
+QString realsText(const std::vector<float>& values) { return toQt(fmt::format("{}", fmt::join(values, ","))); }
+
+}  // namespace
+
+InputsPanel::InputsPanel(Workbench& workbench)
+    : SessionPanel(workbench, &DebugSession::changed),
+      signature_(new QComboBox),
+      list_(flatList({"Input", "Value"})),
+      preview_(plainLabel()),
+      notes_(plainLabel()),
+      pictureOptions_(new QWidget),
+      mean_(new QLineEdit),
+      deviation_(new QLineEdit),
+      bgr_(new QCheckBox("BGR")),
+      classes_(flatList({"Top classes", "Score"})) {
+  setAcceptDrops(true);
+  classes_->setObjectName("topClasses");
+  classes_->header()->setStretchLastSection(false);
+  classes_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+  signature_->setToolTip("The signature to run");
+  preview_->setAlignment(Qt::AlignCenter);
+  notes_->setWordWrap(true);
+  notes_->setForegroundRole(QPalette::PlaceholderText);
+  mean_->setPlaceholderText("mean");
+  deviation_->setPlaceholderText("std");
+  pictureOptions_->setToolTip(
+      "Pixels from 0 to 255 become (pixel − mean) / std.\nGive one number, or one for each channel with commas.");
+  auto* pictureRow = new QHBoxLayout(pictureOptions_);
+  pictureRow->setContentsMargins({});
+  for (QWidget* widget : std::initializer_list<QWidget*>{mean_, deviation_, bgr_}) pictureRow->addWidget(widget);
+
+  auto* buttons = new QHBoxLayout;
+  const auto addButton = [&](const QString& text, const std::function<void(TensorRef)>& action) {
+    auto* button = new QPushButton(text);
+    button->setMinimumWidth(1);
+    connect(button, &QPushButton::clicked, this, [this, action] {
+      if (const std::optional<TensorRef> input = currentInput()) action(*input);
+    });
+    buttons->addWidget(button);
+  };
+  addButton("File…", [this](TensorRef input) {
+    feed(QFileDialog::getOpenFileNames(
+             this, "Choose an Input", {},
+             "Inputs (*.png *.jpg *.jpeg *.bmp *.wav *.npy *.npz *.csv *.txt *.bin *.raw);;All files (*)"),
+         input);
+  });
+  addButton("Random", [this](TensorRef input) {
+    changeInputs([&](RunInputs& inputs) { inputs.sources[input] = {.seed = inputs.sourceOf(input).seed + 1}; });
+  });
+  addButton("Zeros", [this](TensorRef input) {
+    changeInputs([&](RunInputs& inputs) { inputs.sources[input] = {SourceKind::Zeros}; });
+  });
+  auto* labels = new QPushButton("Labels…");
+
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(6, 6, 6, 6);
+  column->addWidget(signature_);
+  column->addWidget(list_);
+  column->addLayout(buttons);
+  for (QWidget* widget : std::initializer_list<QWidget*>{preview_, notes_, pictureOptions_}) column->addWidget(widget);
+  column->addWidget(classes_, 1);
+  column->addWidget(labels, 0, Qt::AlignRight);
+
+  connect(&workbench, &Workbench::documentOpened, this, [this](const Document* opened) {
+    connect(DebugSession::of(opened), &DebugSession::inputsChanged, this, [this] {
+      inputsStale_ = true;
+      invalidate();
+    });
+  });
+  connect(signature_, &QComboBox::activated, this, [this] {
+    changeInputs([&](RunInputs& inputs) { inputs.signature = signature_->currentData().toByteArray().toStdString(); });
+  });
+  connect(list_, &QTreeWidget::currentItemChanged, this, &InputsPanel::refreshPreview);
+  for (const QLineEdit* field : {mean_, deviation_})
+    connect(field, &QLineEdit::returnPressed, this, &InputsPanel::applyPictureOptions);
+  connect(bgr_, &QCheckBox::clicked, this, &InputsPanel::applyPictureOptions);
+  connect(labels, &QPushButton::clicked, this, &InputsPanel::chooseLabels);
+}
+
+void InputsPanel::changeInputs(const std::function<void(RunInputs&)>& change) {
+  RunInputs inputs = session()->inputs();
+  if (attempt(this, "The inputs are unchanged.", [&] { change(inputs); })) session()->setInputs(std::move(inputs));
+}
+
+void InputsPanel::feed(const QStringList& paths, std::optional<TensorRef> input) {
+  if (paths.empty()) return;
+  const ModelPtr model = document()->model();
+  std::vector<RunInputs> sequence{session()->inputs()};
+  attempt(this, "That file cannot be an input of this model.", [&] {
+    const size_t perInvocation = input ? 1 : sequence[0].entryPoint(*model).inputs.size();
+    const bool loaded = Jobs::wait(this, "Reading inputs", [&](const Progress& progress) {
+      for (qsizetype i = 0; i < paths.size(); ++i) {
+        progress.report(static_cast<double>(i) / paths.size());
+        if (i > 0 && i % perInvocation == 0) sequence.push_back(sequence.front());
+        sequence.back().assign(*model, paths[i].toStdString(), input);
+      }
+    });
+    if (!loaded) return;
+    session()->stop();
+    session()->setInputs(sequence.front());
+    session()->move([sequence](Debugger& debugger, const Progress& progress) {
+      for (const RunInputs& next : std::span(sequence).subspan(1))
+        debugger.timeline().addInvocation(next.invocation(debugger.model()));
+      debugger.resume(progress);
+    });
+    workbench().showDock(this);
+  });
+}
+
+void InputsPanel::dragEnterEvent(QDragEnterEvent* event) {
+  if (session() && event->mimeData()->hasUrls()) event->acceptProposedAction();
+}
+
+void InputsPanel::dropEvent(QDropEvent* event) {
+  QStringList paths;
+  for (const QUrl& url : event->mimeData()->urls()) paths << url.toLocalFile();
+  if (QTreeWidgetItem* row = list_->itemAt(list_->viewport()->mapFrom(this, event->position().toPoint())))
+    list_->setCurrentItem(row);
+  event->acceptProposedAction();
+  // After the drop has ended, since a message box inside it would hold up the program it came from.
+  QTimer::singleShot(0, this, [this, paths] { feed(paths, currentInput()); });
+}
+
+void InputsPanel::applyPictureOptions() {
+  changeInputs([&](RunInputs& inputs) {
+    PictureOptions& picture = inputs.options.picture;
+    picture.normalization = parseNormalization(mean_->text().toStdString(), deviation_->text().toStdString());
+    picture.normalizationSource = "the fields below";
+    picture.bgr = bgr_->isChecked();
+    inputs.invocation(*document()->model());
+  });
+  session()->stop();
+  session()->move([](Debugger& debugger, const Progress& progress) { debugger.resume(progress); });
+}
+
+void InputsPanel::chooseLabels() {
+  const QString path = QFileDialog::getOpenFileName(this, "Choose Labels", {}, "Text (*.txt *.csv);;All files (*)");
+  if (!path.isEmpty())
+    changeInputs([&](RunInputs& inputs) { inputs.labels = parseLabels(decodeText(readFile(path.toStdString()))); });
+}
+
+std::optional<TensorRef> InputsPanel::currentInput() const {
+  const auto row = static_cast<size_t>(list_->currentIndex().row());
+  return row < ports_.size() ? std::optional(ports_[row].tensor) : std::nullopt;
+}
+
+void InputsPanel::documentReplaced() {
+  inputsStale_ = true;
+  ports_.clear();
+  previewJob_ = {};
+}
+
+void InputsPanel::refresh() {
+  if (!session()) return;
+  if (std::exchange(inputsStale_, false)) refreshInputs();
+  refreshClasses();
+}
+
+void InputsPanel::refreshInputs() {
+  const Model& model = *document()->model();
+  const RunInputs& inputs = session()->inputs();
+  signature_->clear();
+  for (const Signature& signature : model.signatures)
+    signature_->addItem(displayText(signature.key), QByteArray::fromStdString(signature.key));
+  signature_->setVisible(model.signatures.size() > 1);
+
+  const int row = std::max(list_->currentIndex().row(), 0);
+  const QSignalBlocker quiet(list_);
+  list_->clear();
+  ports_.clear();
+  const EntryPoint entry = inputs.entryPoint(model);
+  signature_->setCurrentIndex(signature_->findData(QByteArray::fromStdString(entry.signature)));
+  ports_ = entry.inputs;
+  for (const Port& port : ports_) {
+    const QString name = port.name().empty() ? tensorTitle(model, port.tensor) : displayText(port.name());
+    auto* item = new QTreeWidgetItem(list_, {name, sourceText(inputs.sourceOf(port.tensor))});
+    item->setToolTip(0, plainToolTip(name + '\n' + declaredTypeText(model[port.tensor])));
+  }
+  list_->setCurrentItem(list_->topLevelItem(row < list_->topLevelItemCount() ? row : 0));
+  list_->setFixedHeight(list_->header()->sizeHint().height() + 6 +
+                        std::max(list_->sizeHintForRow(0), 0) *
+                            std::min(list_->topLevelItemCount(), mostInputRowsOnShow));
+  const PictureOptions& picture = inputs.options.picture;
+  mean_->setText(picture.normalization ? realsText(picture.normalization->mean) : "");
+  deviation_->setText(picture.normalization ? realsText(picture.normalization->deviation) : "");
+  bgr_->setChecked(picture.bgr);
+  refreshPreview();
+}
+
+void InputsPanel::refreshPreview() {
+  const std::optional<TensorRef> input = currentInput();
+  if (!input) {
+    preview_->clear();
+    notes_->setText("The model has no inputs.");
+    pictureOptions_->hide();
+    return;
+  }
+  const RunInputs::Source source = session()->inputs().sourceOf(*input);
+  pictureOptions_->setVisible(isPicture(source.content));
+  const auto work = [inputs = session()->inputs(), tensor = *input, size = previewSize * devicePixelRatioF(),
+                     line = toneColor(Tone::Accent, palette())](const ModelPtr& model, const Progress&) {
+    const FittedValue fitted = inputs.valueOf(*model, tensor);
+    const QString notes = toQt(fmt::format("{}\n{}", fitted.value.arrayType().text(), fmt::join(fitted.notes, "; ")));
+    return std::pair(drawInputPreview(RealValues(*model, tensor, fitted.value), size, line), notes.trimmed());
+  };
+  const auto show = [this, fromFile = source.kind == SourceKind::File](std::pair<QImage, QString> preview) {
+    preview.first.setDevicePixelRatio(devicePixelRatioF());
+    preview_->setPixmap(QPixmap::fromImage(preview.first));
+    notes_->setText(fromFile ? preview.second : preview.second + "\nDrop a picture, sound, array or CSV file here.");
+  };
+  previewJob_ = workbench().jobs().run({}, *document(), work, show, [show](const QString& cause) {
+    show({{}, cause});
+  });
+}
+
+void InputsPanel::refreshClasses() {
+  classes_->clear();
+  const RunSnapshot* run = session()->run();
+  const auto addNote = [&](const QString& text) {
+    auto* item = new QTreeWidgetItem(classes_, {text});
+    item->setFirstColumnSpanned(true);
+    item->setToolTip(0, plainToolTip(text));
+    item->setDisabled(true);
+  };
+  if (!run || !run->state.frames.empty()) return addNote("Run to the end to see them.");
+  const std::vector<TensorId>& outputs = run->model->subgraphs[run->entry].outputs;
+  QString refusal = "No output is a row of scores.";
+  for (size_t i = 0; i < outputs.size() && classes_->topLevelItemCount() == 0; ++i) {
+    const QString failure = failureOf([&] {
+      const TensorRef output{run->entry, outputs[i]};
+      const RealValues scores(*run->model, output, *run->state.outputs.at(i));
+      if (!looksLikeScores(scores)) return;
+      const std::vector<std::string>& chosen = session()->inputs().labels;
+      for (const RankedClass& entry :
+           topClasses(scores, chosen.empty() ? packedLabelsOf(*run->model, output) : chosen, shownClasses)) {
+        auto* item = new QTreeWidgetItem(
+            classes_, {entry.label.empty() ? QString("class %1").arg(entry.index) : displayText(entry.label),
+                       QString::number(entry.score, 'g', 3)});
+        item->setToolTip(0, QString("class %1").arg(entry.index));
+      }
+    });
+    if (!failure.isEmpty()) refusal = failure;
+  }
+  if (classes_->topLevelItemCount() == 0) addNote(refusal);
+}
+
+}  // namespace flatlens

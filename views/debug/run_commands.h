@@ -1,0 +1,13 @@
+#pragma once
+
+#include "views/debug/debug_session.h"
+
+namespace flatlens {
+
+/// The Run menu's moves and settings, and their toolbar buttons. `onMove` is called when the user asks for a move.
+void installRunCommands(Workbench& workbench, const std::function<void()>& onMove);
+
+void toggleBreakpoint(DebugSession& session, OperatorRef op);
+void runToOperator(DebugSession& session, OperatorRef op);
+
+}  // namespace flatlens

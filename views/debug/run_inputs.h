@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+
+#include "core/data/value_file.h"
+#include "core/debug/timeline.h"
+#include "core/runtime/entry_point.h"
+
+namespace flatlens {
+
+/// What the user has chosen to feed a model. It names sources, not values, so it stays valid across edits.
+struct RunInputs {
+  struct Source {
+    enum class Kind : uint8_t { Random, Zeros, File };
+    Kind kind = Kind::Random;
+    uint64_t seed = 0;
+    std::string path;
+    Bytes content;  ///< as it was when chosen, so that a restart repeats the run
+  };
+
+  std::string signature;
+  std::map<TensorRef, Source> sources;  ///< an input that is not here is random
+  ValueFileOptions options;
+  std::vector<std::string> labels;  ///< in place of the packed ones
+
+  /// The main one when an edit has taken the chosen signature away.
+  EntryPoint entryPoint(const Model& model) const;
+  Source sourceOf(TensorRef input) const;
+  /// These fail with the input's name and the cause.
+  FittedValue valueOf(const Model& model, TensorRef input) const;
+  Invocation invocation(const Model& model) const;
+
+  /// Takes a file for `input`, or without one for the first input that it fits; an .npz may fill several by name.
+  /// Returns the input that it went to. Nothing changes on a failure.
+  TensorRef assign(const Model& model, const std::string& path, std::optional<TensorRef> input);
+};
+
+}  // namespace flatlens
