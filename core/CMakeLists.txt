@@ -26,7 +26,7 @@ find_library(FARMHASH farmhash REQUIRED)
 core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH} protobuf::libprotobuf)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(kernels/fast/simd/target_avx2.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                              COMPILE_OPTIONS -mavx2)
+                              COMPILE_OPTIONS "-mavx2;-mfma")
   set_source_files_properties(kernels/fast/simd/target_avx512.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                               COMPILE_OPTIONS "-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni;-mbmi2")
 endif()

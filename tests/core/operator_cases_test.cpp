@@ -84,6 +84,18 @@ class OperatorCasesTest : public QObject {
     for (const QString& failure : failures) qWarning("%s", qPrintable(failure));
     QCOMPARE(failures.size(), 0);
   }
+
+  /// UINT8 shows the order of rounding only at rare ties; floats go through the same arithmetic and show it everywhere.
+  void bilinearResizingRoundsAsTheReferenceDoes() {
+    const CaseArchive archive("operator_cases.zip");
+    for (const char* variant : {"", "_aligncorners", "_halfpixel", "_halfpixel_shrink", "_runtime"}) {
+      const std::string stem = std::string("spatial/RESIZE_BILINEAR_f32") + variant;
+      Machine machine(archive.model(stem));
+      QVERIFY2(
+          *machine.invoke(SubgraphId(0), archive.arrays(stem + ".in.npz"))[0] == *archive.arrays(stem + ".out.npz")[0],
+          variant);
+    }
+  }
 };
 
 FLATLENS_TEST_SUITE(OperatorCasesTest)

@@ -7,6 +7,8 @@ SUITES = [
     "read real large",
     "read ops --only *.tflite",  # test_graphdef.py reads the GraphDefs, and says why
     "rewrite real ops large",
+    "run real ops",
+    "reference real ops",
     "layout real large",
     "graphdef real ops",
 ]

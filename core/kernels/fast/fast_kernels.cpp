@@ -16,7 +16,7 @@ const std::vector<const simd::Routines*>& runnableRoutines() {
     if (__builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("avx512bw") &&
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("bmi2"))
       routines.push_back(&simd::avx512Routines);
-    if (__builtin_cpu_supports("avx2")) routines.push_back(&simd::avx2Routines);
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) routines.push_back(&simd::avx2Routines);
 #endif
     routines.push_back(&simd::portableRoutines);
     return routines;

@@ -33,7 +33,7 @@ std::vector<Blend<float>> floatBlends(const KernelSetup& setup, int axis) {
   const ResizeAxis resize(setup, axis);
   std::vector<Blend<float>> blends;
   for (int32_t i = 0; i < resize.output; ++i) {
-    const float at = resize.halfPixel ? (i + 0.5F) * resize.scale() - 0.5F : i * resize.scale();
+    const float at = resize.halfPixel ? std::fma(i + 0.5F, resize.scale(), -0.5F) : i * resize.scale();
     const int32_t low = resize.inside(std::floor(at));
     blends.push_back({low, resize.inside(std::ceil(at)), at - low});
   }

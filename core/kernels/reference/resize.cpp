@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstring>
 
 #include "core/kernels/math/resize_sampling.h"
@@ -6,10 +7,11 @@
 namespace flatlens {
 namespace {
 
+/// With the multiply-adds that clang fuses in the reference, which decide ties in UINT8.
 template <typename T>
 T blendPixels(T topLeft, T bottomLeft, T topRight, T bottomRight, float y, float x) {
-  const float sum =
-      topLeft * (1 - y) * (1 - x) + bottomLeft * y * (1 - x) + topRight * (1 - y) * x + bottomRight * y * x;
+  const float left = std::fma(topLeft * (1 - y), 1 - x, bottomLeft * y * (1 - x));
+  const float sum = std::fma(bottomRight * y, x, std::fma(topRight * (1 - y), x, left));
   if constexpr (std::is_integral_v<T>)
     return static_cast<T>(std::clamp(sum + 0.5F, 0.0F, 255.0F));
   else

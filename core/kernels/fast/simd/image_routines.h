@@ -78,8 +78,9 @@ void resizePixels(const ResizeJob job) {
         };
         const float y = job.row.weight;
         const float x = column.weight;
-        const Floats sum = at(top + left) * (1 - y) * (1 - x) + at(bottom + left) * y * (1 - x) +
-                           at(top + right) * (1 - y) * x + at(bottom + right) * y * x;
+        Floats sum = fusedMultiplyAdd(at(top + left) * (1 - y), splat(1 - x), at(bottom + left) * y * (1 - x));
+        sum = fusedMultiplyAdd(at(top + right) * (1 - y), splat(x), sum);
+        sum = fusedMultiplyAdd(at(bottom + right) * y, splat(x), sum);
         if constexpr (element == Element::Float)
           storeWords(to, asBits(sum), count);
         else

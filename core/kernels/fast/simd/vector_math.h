@@ -27,6 +27,14 @@ inline Ints asBits(Floats value) { return reinterpret_cast<Ints>(value); }
 inline Floats toFloats(Ints value) { return __builtin_convertvector(value, Floats); }
 inline Ints truncated(Floats value) { return __builtin_convertvector(value, Ints); }
 
+/// The compiler makes one instruction of this where the target has it.
+[[gnu::always_inline]] inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) {
+  Floats result;
+  _Pragma("GCC unroll 16") for (int lane = 0; lane < lanes; ++lane) result[lane] =
+      __builtin_fmaf(a[lane], b[lane], c[lane]);
+  return result;
+}
+
 /// As std::max and std::min: a NaN in `a` stays, one in `b` is passed over.
 template <typename T>
 T larger(T a, T b) {
