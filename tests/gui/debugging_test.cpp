@@ -13,6 +13,7 @@
 #include "tests/support/paths.h"
 #include "tests/support/testing.h"
 #include "views/debug/findings_panel.h"
+#include "views/debug/inputs_panel.h"
 #include "views/debug/plot_panel.h"
 
 namespace flatlens::test {
@@ -173,7 +174,7 @@ class DebuggingTest : public QObject {
   void aLongRunCanBePausedOrClosed() {
     WindowFixture fixture;
     Document& document = fixture.open(*doublingLoop());
-    fixture.drop({writeText(fixture, "rounds.txt", "2000000000")});
+    static_cast<InputsPanel&>(fixture.panel("inputs")).feed({writeText(fixture, "rounds.txt", "2000000000")});
     QTRY_VERIFY(fixture.action("Pause").isEnabled());
     trigger(fixture, "Pause");
     QCOMPARE(DebugSession::of(&document)->run()->pause.reason, Pause::Reason::Interrupted);

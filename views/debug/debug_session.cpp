@@ -25,6 +25,7 @@ ArrayPtr RunSnapshot::value(TensorRef tensor) const {
 DebugOptions storedDebugOptions() {
   const QSettings settings;
   DebugOptions options;
+  options.run.loopRoundLimit = std::numeric_limits<uint64_t>::max();  // the user can pause instead
   options.historyBytes = settings.value("debug/historyMegabytes", qulonglong{options.historyBytes >> 20}).toULongLong()
                          << 20;
   if (settings.value("debug/referenceKernels").toBool()) options.run.kernels = KernelSet::Reference;
