@@ -12,8 +12,8 @@ namespace {
 
 std::vector<Command> allCommands() {
   return {
-      infoCommand(),   runCommand(),  checkCommand(),   editCommand(),  convertCommand(),
-      exportCommand(), diffCommand(), gitDiffCommand(), debugCommand(),
+      infoCommand(),    checkCommand(),  runCommand(),  debugCommand(),   editCommand(),
+      convertCommand(), exportCommand(), diffCommand(), gitDiffCommand(),
   };
 }
 

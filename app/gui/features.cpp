@@ -1,8 +1,8 @@
 #include "app/gui/features.h"
 
 #include "views/convert/conversion_dialog.h"
-#include "views/diff/compare_commands.h"
 #include "views/debug/debug_feature.h"
+#include "views/diff/compare_commands.h"
 #include "views/document/file_commands.h"
 #include "views/inspector/inspector_panel.h"
 #include "views/navigation/calls_panel.h"
