@@ -35,3 +35,8 @@ flatlens_tests(core test_headers ${core_modules} nlohmann_json::nlohmann_json)
 
 flatlens_module(gui_test_support tests/gui_support HEADERS gui_test_headers USES app_gui test_support)
 flatlens_tests(gui gui_test_headers gui_test_support ${core_modules})
+
+add_executable(graph_frames bench/graph_frames.cpp)
+target_link_libraries(graph_frames PRIVATE core_formats views_graph)
+flatlens_use_precompiled_headers(graph_frames widget_headers)
+add_dependencies(graph_frames flatlens-layout)

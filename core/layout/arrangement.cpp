@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <cstring>
+#include <tuple>
+
 #include "core/layout/dot_client.h"
 #include "core/layout/piece.h"
 #include "core/layout/stages.h"

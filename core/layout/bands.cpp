@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "core/layout/stages.h"
 
 namespace flatlens::layout {

@@ -1,7 +1,11 @@
 #include "core/layout/dot_client.h"
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <filesystem>
+#include <mutex>
+#include <unordered_map>
 
 #include <poll.h>
 #include <spawn.h>
@@ -24,7 +28,8 @@ class PieceCache {
   void add(const std::string& request, const std::vector<int32_t>& answer) {
     constexpr size_t mostBytes = size_t{32} << 20;
     const std::lock_guard lock(mutex_);
-    if ((bytes_ += request.size()) > mostBytes) {
+    bytes_ += request.size();
+    if (bytes_ > mostBytes) {
       answers_.clear();
       bytes_ = request.size();
     }

@@ -1,5 +1,7 @@
 #include "core/layout/index_lists.h"
 
+#include <numeric>
+
 namespace flatlens {
 
 IndexLists::IndexLists(size_t listCount, std::span<const Entry> entries)

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
 #include "core/layout/stages.h"
 
 namespace flatlens::layout {

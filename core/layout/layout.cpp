@@ -1,5 +1,7 @@
 #include "core/layout/layout.h"
 
+#include <cmath>
+
 #include "core/layout/stages.h"
 
 namespace flatlens::layout {

@@ -1,3 +1,8 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
 #include "core/layout/stages.h"
 
 namespace flatlens::layout {

@@ -1,12 +1,16 @@
+#include <algorithm>
+#include <set>
+
 #include "core/layout/stages.h"
 
 namespace flatlens::layout {
 namespace {
 
-// A hub has this many edges on one side, spread over more than this many rows.
+// A hub has this many edges on one side, or this many with a lane of their own, spread over more than this many rows.
 constexpr size_t hubEdges = 32;
+constexpr size_t hubLanes = 16;
 constexpr int hubSpread = 48;
-constexpr int shortestHubStub = 3;
+constexpr size_t manyConsumers = 4;
 constexpr int shortestTangleStub = 16;
 /// The rows that all wires together may pass: for looks, and for memory.
 constexpr int64_t passagesPerNode = 8;
@@ -52,8 +56,10 @@ class Ranker {
   /// Producers first. Where only cycles are left, the first waiting node goes next and its missing edges are stubs.
   void sortNodes() {
     std::vector<size_t> waitsFor(rows_.size());
-    for (int node = 0; node < incoming_.size(); ++node)
-      if ((waitsFor[node] = incoming_[node].size()) == 0) order_.push_back(node);
+    for (int node = 0; node < incoming_.size(); ++node) {
+      waitsFor[node] = incoming_[node].size();
+      if (waitsFor[node] == 0) order_.push_back(node);
+    }
     std::vector<bool> done(rows_.size());
     int firstWaiting = 0;
     for (size_t next = 0; next < rows_.size(); ++next) {
@@ -78,20 +84,20 @@ class Ranker {
 
   /// Puts inputs beside their consumers. A leaf, such as an output, holds nothing up: it follows in the next pass.
   void sinkTowardConsumers() {
-    for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
+    for (size_t position = order_.size(); position-- > 0;) {
+      const int node = order_[position];
       std::optional<int> lowest;
-      for (const int edge : outgoing_[*node]) {
+      for (const int edge : outgoing_[node]) {
         const int consumer = graph_.edges[edge].to;
         if (outgoing_[consumer].empty() && incoming_[consumer].size() == 1) continue;
         lowest = std::min(lowest.value_or(rows_[consumer]), rows_[consumer] - 1);
       }
-      rows_[*node] = lowest.value_or(rows_[*node]);
+      rows_[node] = lowest.value_or(rows_[node]);
     }
   }
 
   /// A branch starts where it forks, unless it is one of many that a shared wire can serve much further down.
   void liftTowardProducers() {
-    constexpr size_t manyConsumers = 4;
     constexpr int farDown = 24;
     for (const int node : order_) {
       const int highest = highestRow(node);
@@ -102,12 +108,22 @@ class Ranker {
     }
   }
 
+  /// The node's own ports among the edges, and the wires that serve little else.
+  size_t lanesOf(int node, std::span<const int> edges) const {
+    std::set<std::pair<int, int>> wires;
+    for (const int index : edges)
+      if (const Edge& edge = graph_.edges[index]; edge.from == node || outgoing_[edge.from].size() < manyConsumers)
+        wires.emplace(edge.from, edge.port);
+    return wires.size();
+  }
+
   void stubHubs(const IndexLists& side) {
     for (int node = 0; node < side.size(); ++node) {
-      if (side[node].size() < hubEdges) continue;
+      if (side[node].size() < hubLanes || (side[node].size() < hubEdges && lanesOf(node, side[node]) < hubLanes))
+        continue;
       const auto [nearest, furthest] = std::ranges::minmax(side[node], {}, [&](int edge) { return span(edge); });
       if (span(furthest) - span(nearest) <= hubSpread) continue;
-      const auto isLong = [&](int edge) { return !stubs_[edge] && span(edge) >= shortestHubStub; };
+      const auto isLong = [&](int edge) { return !stubs_[edge] && span(edge) > 1; };
       const int64_t count = std::ranges::count_if(side[node], isLong);
       if (count > stubsLeft_) continue;
       stubsLeft_ -= count;

@@ -1,10 +1,14 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
 #include "core/layout/stages.h"
 
 namespace flatlens::layout {
 namespace {
 
 // The gap under a row, from the top: every line is vertical beside the labels, may bend, and ends in an arrowhead.
-constexpr double labelRoom = 15;
+constexpr double labelRoom = 17;
 constexpr double leastBendRoom = 12;
 constexpr double mostBendRoom = 180;
 constexpr double arrowRoom = 7;

@@ -1,5 +1,8 @@
 #include "core/model/name_groups.h"
 
+#include <algorithm>
+#include <unordered_map>
+
 namespace flatlens {
 namespace {
 
@@ -21,7 +24,9 @@ class PrefixTree {
 
   /// Counts an operator in each prefix of its name, and returns the longest.
   int add(std::string_view name, int position) {
-    const size_t last = name.rfind('/');
+    size_t last = name.rfind('/');
+    // Names from PyTorch end with a module, such as "torch.nn.Linear_fc", instead of an operator.
+    if (name.find('.', last + 1) != std::string_view::npos) last = name.size();
     const int longest = last == std::string_view::npos ? 0 : indexOf(name.substr(0, last), position);
     for (int at = longest; at >= 0; at = prefixes[at].parent) {
       const int count = ++prefixes[at].operatorCount;

@@ -49,7 +49,7 @@ void Canvas::resize(QSizeF size) {
   isAtOpening = wasAtOpening;
 }
 
-void Canvas::select(std::vector<EntityRef> entities) {
+void Canvas::select(const std::vector<EntityRef>& entities) {
   if (entities == selection) return;
   selection = entities;
   restyle();
@@ -57,9 +57,9 @@ void Canvas::select(std::vector<EntityRef> entities) {
 }
 
 void Canvas::goTo(int node) {
-  std::vector<EntityRef> entities = entitiesOf(*scene, node);
+  const std::vector<EntityRef> entities = entitiesOf(*scene, node);
   moveTo(camera.revealing(scene->rect(node)));
-  select(std::move(entities));
+  select(entities);
 }
 
 SceneHit Canvas::hitAt(QPointF position) const {

@@ -39,7 +39,7 @@ class Canvas {
   void moveTo(const GraphViewport& viewport);
   void resize(QSizeF size);
   /// As the user's own doing.
-  void select(std::vector<EntityRef> entities);
+  void select(const std::vector<EntityRef>& entities);
   /// Selects the node and brings it into view.
   void goTo(int node);
   bool isSelected(int node) const { return emphasis().ofNode(node) & Emphasis::Selected; }

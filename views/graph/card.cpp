@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/constants.h"
 #include "core/model/drawn_code.h"
+#include "core/model/graph_nodes.h"
 #include "core/model/real_values.h"
 #include "views/graph/graph_text.h"
 
@@ -18,14 +19,16 @@ constexpr float widestValue = 170;
 std::string smallValueText(const Dataflow& flow, TensorId id, const Tensor& tensor) {
   const bool isPlainInteger = !isFloat(tensor.type) && !tensor.quantization.isAffine();
   int64_t count = 1;
-  for (const int32_t size : tensor.shape)
-    if (size < 1 || (count *= size) > (isPlainInteger ? 8 : 1)) return {};
+  for (const int32_t size : tensor.shape) {
+    count *= size;
+    if (count < 1 || count > (isPlainInteger ? 8 : 1)) return {};
+  }
   try {
     const Array array = decodeConstant(flow.model(), tensor);
     std::string text;
-    if (!isPlainInteger) return fmt::format("= {:.4g}", RealValues(flow.model(), {flow.id(), id}, array)[0]);
+    if (!isPlainInteger) return fmt::format("{:.4g}", RealValues(flow.model(), {flow.id(), id}, array)[0]);
     for (int64_t i = 0; i < count; ++i) text += (i > 0 ? ", " : "") + array.elementText(i);
-    return tensor.shape.empty() ? "= " + text : "[" + text + "]";
+    return tensor.shape.empty() ? text : "[" + text + "]";
   } catch (const Error&) {
     return {};  // The problems list names the damage; the card falls back on the shape.
   }
@@ -38,6 +41,26 @@ std::optional<ElementType> activationType(const Dataflow& flow, const Operator& 
   return std::nullopt;
 }
 
+/// The shape, and whatever is unusual about the tensor.
+std::string summaryText(const Dataflow& flow, const Operator& op, TensorId id) {
+  const Tensor& tensor = flow.subgraph().tensors[id];
+  std::string text = declaredShapeText(tensor);
+  const auto note = [&](std::string_view word) { text.append(text.empty() ? "" : " ").append(word); };
+  const bool isBiasOrIndex = tensor.type == ElementType::Int32 || tensor.type == ElementType::Int64;
+  if (text.empty() || (!isBiasOrIndex && tensor.type != activationType(flow, op)))
+    note(lowerTypeName(tensor.type));
+  else if (tensor.shape.size() == 1)  // A lone number would read as the value.
+    note(tensor.shape[0] == 1 ? "value" : "values");
+  if (tensor.sparsity) note("sparse");
+  if (tensor.isVariable) note("variable");
+  if (tensor.isVariable || flow.model().isConstant(tensor)) return text;
+  if (flow.connections().producer(id))
+    note("folded");
+  else if (std::ranges::count(tensor.shape, 0) == 0)
+    note("no data");
+  return text;
+}
+
 CardRow operandRow(const Dataflow& flow, const Operator& op, const OpSpec& spec, int input) {
   CardRow row{
       .kind = CardRow::Kind::Operand, .label = spec.inputRole(input), .input = input, .tensor = op.inputs[input]};
@@ -48,22 +71,9 @@ CardRow operandRow(const Dataflow& flow, const Operator& op, const OpSpec& spec,
   }
   const TensorId storedId = flow.storedForm(row.tensor);
   const Tensor& stored = flow.subgraph().tensors[storedId];
-  const bool isConstant = flow.model().isConstant(stored);
-  if (isConstant && !stored.isVariable && !stored.sparsity) row.value = smallValueText(flow, storedId, stored);
-  if (row.value.empty()) {
-    row.value = declaredShapeText(stored);
-    const auto note = [&](std::string_view word) { row.value.append(row.value.empty() ? "" : " ").append(word); };
-    const bool isBiasOrIndex = stored.type == ElementType::Int32 || stored.type == ElementType::Int64;
-    if (row.value.empty() || (!isBiasOrIndex && stored.type != activationType(flow, op)))
-      note(lowerTypeName(stored.type));
-    if (stored.sparsity) note("sparse");
-    if (stored.isVariable)
-      note("variable");
-    else if (flow.connections().producer(storedId))
-      note("folded");
-    else if (!isConstant && std::ranges::count(stored.shape, 0) == 0)
-      note("no data");
-  }
+  if (flow.model().isConstant(stored) && !stored.isVariable && !stored.sparsity)
+    row.value = smallValueText(flow, storedId, stored);
+  if (row.value.empty()) row.value = summaryText(flow, op, storedId);
   row.value = fitText(row.value, TextStyle::Body, widestValue);
   return row;
 }
@@ -107,7 +117,8 @@ void addLinks(const Model& model, const Operator& op, Card& card) {
 }  // namespace
 
 QSizeF Card::size() const {
-  constexpr double leastWidth = 96, step = 8, columnGap = 14, linkArrow = 10;
+  const double leastWidth = mix.empty() ? 96 : 160;
+  constexpr double step = 8, columnGap = 14, linkArrow = 10;
   double width = textWidth(title, TextStyle::Title);
   // Room for three digits keeps a card's size when its operator's index changes.
   width += 8 + std::max<double>(18, textWidth("0", TextStyle::Small) * static_cast<double>(corner.size()));
@@ -133,6 +144,10 @@ Card operatorCard(const Dataflow& flow, OperatorId id) {
   const auto isMissing = [&](TensorId output) { return output && !flow.subgraph().tensors.find(output); };
   if (const auto missing = std::ranges::find_if(op.outputs, isMissing); missing != op.outputs.end())
     card.rows.push_back({CardRow::Kind::Fault, "output", fmt::format("no tensor {}", missing->value)});
+  // A Placeholder or a variable is nothing but its name.
+  if (flow.model().format == Format::GraphDef && op.inputs.empty() && !op.outputs.empty())
+    card.rows.push_back(
+        {.label = "name", .value = fitText(nodeName(flow.subgraph(), op), TextStyle::Body, widestValue)});
   addOptions(op.options, card);
   addLinks(flow.model(), op, card);
   return card;
@@ -159,7 +174,9 @@ std::string pillText(const Dataflow& flow, TensorId id) {
 
 std::string edgeLabel(const Dataflow& flow, TensorId id) {
   const Tensor& tensor = flow.subgraph().tensors[id];
+  if (isControlTensor(tensor)) return "control";
   std::string label = declaredShapeText(tensor);
+  if (tensor.type == unknownElementType) return label;
   const OperatorId producer = flow.connections().producer(id);
   const auto keepsType = [&](TensorId input) {
     return flow.travels(input) && flow.subgraph().tensors[input].type == tensor.type;
@@ -182,6 +199,7 @@ std::string declaredShapeText(const Tensor& tensor) {
 }
 
 std::string lowerTypeName(ElementType type) {
+  if (type == unknownElementType) return "unknown type";
   return QByteArray::fromStdString(typeName(type)).toLower().toStdString();
 }
 

@@ -1,5 +1,6 @@
 #include "views/graph/dataflow.h"
 
+#include "core/model/graph_nodes.h"
 #include "core/ops/op_spec.h"
 
 namespace flatlens {
@@ -27,21 +28,23 @@ Dataflow::Dataflow(ModelPtr model, SubgraphId id, bool foldConstants)
 }
 
 bool Dataflow::canFold(const Operator& op, const std::vector<bool>& isOutput) const {
-  bool hasInput = false, isRead = false;
+  bool isDetermined = false, isRead = false;
   for (const TensorId input : op.inputs) {
     if (!input) continue;
     const Tensor* tensor = subgraph_.tensors.find(input);
     if (!tensor || tensor->isVariable || travels(input)) return false;
     if (!model_->isConstant(*tensor) && !connections_.producer(input)) return false;
-    hasInput = true;
+    isDetermined = true;
   }
   for (const TensorId output : op.outputs) {
-    if (!subgraph_.tensors.find(output) || isOutput[output.value]) return false;
+    const Tensor* tensor = subgraph_.tensors.find(output);
+    if (!tensor || isOutput[output.value] || isControlTensor(*tensor)) return false;
+    isDetermined = isDetermined || (model_->format == Format::GraphDef && model_->isConstant(*tensor));
     if (&subgraph_.operators[connections_.producer(output)] != &op) return false;
     isRead = isRead || !connections_.consumers(output).empty();
   }
   const OpSpec& spec = opSpec(op.type());
-  return hasInput && isRead && !spec.hasEffects && spec.category != Category::Custom && calledSubgraphs(op).empty();
+  return isDetermined && isRead && !spec.hasEffects && spec.category != Category::Custom && calledSubgraphs(op).empty();
 }
 
 bool Dataflow::travels(TensorId tensor) const {
@@ -52,7 +55,8 @@ bool Dataflow::travels(TensorId tensor) const {
 TensorId Dataflow::storedForm(TensorId tensor) const {
   while (isFolded(connections_.producer(tensor))) {
     const Operator& op = subgraph_.operators[connections_.producer(tensor)];
-    if ((op.type() != "DEQUANTIZE" && op.type() != "DENSIFY") || !op.inputs.front()) break;
+    const bool converts = op.type() == "DEQUANTIZE" || op.type() == "DENSIFY" || op.type() == "Identity";
+    if (!converts || op.inputs.empty() || !op.inputs.front()) break;
     tensor = op.inputs.front();
   }
   return tensor;

@@ -29,7 +29,7 @@ EdgeStyle styleOf(const Drawing& drawing, int route) {
 
 class EdgePainter {
  public:
-  EdgePainter(const PaintFrame& frame, bool isBusy) : frame_(frame), isBusy_(isBusy) {}
+  EdgePainter(const PaintFrame& frame, bool usesHairlines) : frame_(frame), usesHairlines_(usesHairlines) {}
 
   /// From point `first` on.
   void paint(int route, int first, const EdgeStyle& style) {
@@ -60,7 +60,7 @@ class EdgePainter {
       curve_.moveTo(start);
       curve_.cubicTo({start.x(), middle}, {end.x(), middle}, end);
       painter.setRenderHint(QPainter::Antialiasing);
-      painter.strokePath(curve_, QPen(style.colour, isBusy_ ? 0 : width, Qt::SolidLine, Qt::FlatCap));
+      painter.strokePath(curve_, QPen(style.colour, usesHairlines_ ? 0 : width, Qt::SolidLine, Qt::FlatCap));
     }
     if (hasArrow && frame_.area.adjusted(-8, -8, 8, 8).contains(path.back().x, path.back().y)) {
       const QPointF tip(frame_.x(path.back().x) + shift, frame_.y(path.back().y));
@@ -75,40 +75,58 @@ class EdgePainter {
 
  private:
   const PaintFrame& frame_;
-  bool isBusy_;
+  bool usesHairlines_;
   QPainterPath curve_;
 };
+
+/// Wide curves cost ten times what hairlines do, by their length in view.
+bool hasTimeForWideCurves(const PaintFrame& frame, std::span<const int> routes) {
+  constexpr double mostPixels = 24000, pixelsPerCurve = 60;
+  const layout::Layout& layout = frame.drawing.scene.layout;
+  double pixels = 0;
+  for (const int route : routes) {
+    const std::span<const layout::Point> own = layout.path(route).subspan(layout.routes[route].shared);
+    for (size_t i = 1; i < own.size(); ++i)
+      if (own[i].x != own[i - 1].x && own[i].y > frame.area.top() && own[i - 1].y < frame.area.bottom())
+        pixels += pixelsPerCurve + std::min(std::abs(own[i].x - own[i - 1].x), frame.area.width()) * frame.zoom;
+  }
+  return frame.drawing.isForExport || pixels <= mostPixels;
+}
+
+/// Of each port, the deepest branch in the strongest style, unless that is the trunk. The trunk above it shares it.
+std::vector<int> dominantBranches(const Drawing& drawing, int node) {
+  const Scene& scene = drawing.scene;
+  std::map<int, std::tuple<int, double, bool, int>> bestOfPort;
+  for (const int edge : scene.outgoing[node]) {
+    if (scene.layout.isStub(edge)) continue;
+    const int flags = drawing.emphasis.ofNode(scene.edges[edge].to);
+    const int strength = flags & Emphasis::OutOfFlow ? 1 : 2 + (flags & Emphasis::Selected);
+    auto& best = bestOfPort[scene.edges[edge].port];
+    best = std::max(best, {strength, scene.layout.path(edge).back().y, scene.layout.routes[edge].shared == 0, edge});
+  }
+  std::vector<int> branches;
+  for (const auto& [port, best] : bestOfPort)
+    if (!std::get<bool>(best)) branches.push_back(std::get<3>(best));
+  return branches;
+}
 
 }  // namespace
 
 void paintEdges(const PaintFrame& frame, std::span<const int> routes) {
-  // Hairline curves cost a tenth of wide ones.
-  constexpr size_t busy = 200;
   const Drawing& drawing = frame.drawing;
   const Scene& scene = drawing.scene;
-  EdgePainter painter(frame, !drawing.isForExport && routes.size() > busy);
+  EdgePainter painter(frame, !hasTimeForWideCurves(frame, routes));
   std::vector<int> prominent;
+  std::set<int> forks;
   for (const int route : routes) {
-    const EdgeStyle style = styleOf(drawing, route);
-    if (style.standsOut)
+    if (const EdgeStyle style = styleOf(drawing, route); style.standsOut)
       prominent.push_back(route);
     else
       painter.paint(route, scene.layout.routes[route].shared, style);
-    if (scene.layout.routes[route].shared > 0) continue;
-    // This route is the trunk of its port. The deepest branch that is in a stronger style has the trunk above it so
-    // too.
-    int deepest = -1;
-    const auto strength = [&](int edge) {
-      const int flags = drawing.emphasis.ofNode(scene.edges[edge].to);
-      return std::pair(flags & Emphasis::OutOfFlow ? 0 : 1 + (flags & Emphasis::Selected),
-                       scene.layout.path(edge).back().y);
-    };
-    for (const int branch : scene.outgoing[scene.edges[route].from]) {
-      if (scene.edges[branch].port != scene.edges[route].port || scene.layout.isStub(branch)) continue;
-      if (strength(branch) > strength(deepest < 0 ? route : deepest)) deepest = branch;
-    }
-    if (deepest >= 0) painter.paint(deepest, 0, styleOf(drawing, deepest));
+    if (scene.outgoing[scene.edges[route].from].size() > 1) forks.insert(scene.edges[route].from);
   }
+  for (const int node : forks)
+    for (const int branch : dominantBranches(drawing, node)) painter.paint(branch, 0, styleOf(drawing, branch));
   for (const int route : prominent) painter.paint(route, scene.layout.routes[route].shared, styleOf(drawing, route));
 }
 

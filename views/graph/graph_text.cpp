@@ -72,7 +72,8 @@ std::string fitText(std::string_view text, TextStyle style, float width) {
     size_t first = atHead ? head : tail - 1, last = first + 1;
     while (first > head && continuesLetter(whole[first])) --first;
     while (last < tail && continuesLetter(whole[last])) ++last;
-    if ((used += textWidth(whole.substr(first, last - first), style)) > width) break;
+    used += textWidth(whole.substr(first, last - first), style);
+    if (used > width) break;
     (atHead ? head : tail) = atHead ? last : first;
   }
   return fmt::format("{}…{}", whole.substr(0, head), whole.substr(tail));

@@ -44,7 +44,8 @@ GroupRails::GroupRails(const Scene& scene) {
   for (int group = 1; group < groups.size(); ++group) {
     const GroupExtent& extent = extents[group];
     const size_t lane = laneOfChildren[group] = laneOfChildren[groups[group].parent];
-    if (extent.cards < fewestCards || lane == lanes_.size()) continue;
+    const bool isNearlyAll = extent.cards * 5 > extents[NameGroups::root].cards * 4;
+    if (extent.cards < fewestCards || isNearlyAll || lane == lanes_.size()) continue;
     if (extent.cards * 5 < 3 * (cardsAbove[extent.lastRow + 1] - cardsAbove[extent.firstRow])) continue;
     lanes_[lane].push_back({extent.top, extent.bottom, group});
     ++laneOfChildren[group];

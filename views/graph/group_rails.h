@@ -8,7 +8,7 @@
 namespace flatlens {
 
 /// Brackets along the canvas's left edge that name the expanded groups beside them, as an editor's margin marks the
-/// blocks that fold. A group that shares its rows with much else has none.
+/// blocks that fold. A group has none if it shares its rows with much else, or is nearly the whole graph.
 class GroupRails {
  public:
   GroupRails() = default;

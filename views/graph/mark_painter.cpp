@@ -45,9 +45,9 @@ void paintRings(const PaintFrame& frame, int node) {
   if (flags & Emphasis::Selected) add(2, drawing.theme.accent);
   if (flags & Emphasis::Tinted) add(2, drawing.emphasis.tint(node).colour);
   if (flags & Emphasis::Hit) add(4, blend(drawing.theme.canvas, drawing.theme.hit, 0.75));
-  for (auto ring = rings.rbegin(); ring != rings.rend(); ++ring)
-    frame.fillRounded(rect.adjusted(-ring->first, -ring->first, ring->first, ring->first), radius + ring->first,
-                      ring->second);
+  std::ranges::reverse(rings);
+  for (const auto& [reach, colour] : rings)
+    frame.fillRounded(rect.adjusted(-reach, -reach, reach, reach), radius + reach, colour);
 }
 
 void paintBadges(const PaintFrame& frame, int node) {
@@ -79,8 +79,9 @@ void paintBadges(const PaintFrame& frame, int node) {
     setBadgeColour(frame, tint.colour);
     frame.painter.drawRoundedRect(QRectF(centre, centre).adjusted(-badgeRadius, -badgeRadius, badgeRadius, badgeRadius),
                                   4, 4);
-    frame.texts.addCentred(centre - QPointF(0, 0.7), tint.symbol.left(2).toStdString(), TextStyle::Title,
-                           inkOn(tint.colour));
+    const QString symbol = tint.symbol.left(2);
+    const double width = QFontMetricsF(graphFont(TextStyle::Title)).horizontalAdvance(symbol);
+    frame.texts.add(centre - QPointF(width / 2, 0.7), symbol.toStdString(), TextStyle::Title, inkOn(tint.colour));
   }
 }
 

@@ -65,7 +65,9 @@ void paintOverview(QPainter& painter, const Drawing& drawing, const QRectF& area
   const double height = scene.layout.bounds.height * project.scaleY;
   const int stride = std::max(1, static_cast<int>(scene.layout.rows.size() / std::max(1.0, height)));
   const QSizeF least(stride > 1 ? 3 : 2, stride > 1 ? 2 : 1);
-  for (int row = rows.begin / stride * stride; row < rows.end; row += stride) {
+  for (int group = rows.begin / stride; group * stride < rows.end; ++group) {
+    // A fixed step could fall on the same row of every repeated block.
+    const int row = std::min<int>(group * stride + qHash(group) % stride, scene.layout.rows.size() - 1);
     double covered = target.left() - 1;
     for (const int box : scene.layout.rows[row]) {
       if (scene.tag(box)) continue;

@@ -157,7 +157,7 @@ void PointerInput::click(const QMouseEvent& event) {
       toggled.insert(toggled.end(), entities.begin(), entities.end());
     entities = std::move(toggled);
   }
-  canvas_.select(std::move(entities));
+  canvas_.select(entities);
 }
 
 void PointerInput::doubleClick(const QMouseEvent& event) {
@@ -205,10 +205,11 @@ void PointerInput::requestMenu(const QContextMenuEvent& event) {
   }
   const SceneHit hit = canvas_.hitAt(event.pos());
   const EntityRef entity = canvas_.entityOf(hit);
-  if (entity == EntityRef() && hit.box >= 0)
+  if (entity == EntityRef() && hit.box >= 0) {
     canvas_.select(entitiesOf(*canvas_.scene, hit.box));
-  else if (entity != EntityRef() && std::ranges::count(canvas_.selection, entity) == 0)
+  } else if (entity != EntityRef() && std::ranges::count(canvas_.selection, entity) == 0) {
     canvas_.select({entity});
+  }
   emit canvas_.view.contextMenuRequested(entity, event.globalPos());
 }
 
@@ -219,7 +220,7 @@ void PointerInput::selectInBand(Qt::KeyboardModifiers modifiers) {
     if (!canvas_.scene->tag(box))
       std::ranges::copy_if(entitiesOf(*canvas_.scene, box), std::back_inserter(entities),
                            [&](const EntityRef& entity) { return !kept.contains(entity); });
-  canvas_.select(std::move(entities));
+  canvas_.select(entities);
 }
 
 void PointerInput::drop(const QMouseEvent& event) {

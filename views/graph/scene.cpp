@@ -69,12 +69,13 @@ class SceneBuilder {
 
   /// Each belongs to its first consumer's card. A consumer is folded only if it runs later, so it comes first here.
   void hostFoldedOperators() {
-    for (auto op = subgraph_.order.rbegin(); op != subgraph_.order.rend(); ++op) {
-      if (!scene_.flow.isFolded(*op)) continue;
-      for (const TensorId output : subgraph_.operators[*op].outputs) {
+    for (size_t position = subgraph_.order.size(); position-- > 0;) {
+      const OperatorId op = subgraph_.order[position];
+      if (!scene_.flow.isFolded(op)) continue;
+      for (const TensorId output : subgraph_.operators[op].outputs) {
         const std::span<const OperatorId> consumers = scene_.flow.connections().consumers(output);
         if (consumers.empty()) continue;
-        members_.emplace_back(scene_.nodeOfOperator[op->value] = scene_.nodeOf(consumers.front()), op->value);
+        members_.emplace_back(scene_.nodeOfOperator[op.value] = scene_.nodeOf(consumers.front()), op.value);
         break;
       }
     }
@@ -92,16 +93,19 @@ class SceneBuilder {
     return isGroup(node) ? node : -1;
   }
 
-  /// A collapsed group hides those that are its alone, if they are many.
+  /// Where there are many, collapsed groups hide those that are theirs alone. The first input is where to start
+  /// reading.
   void addPills(const std::vector<TensorId>& tensors, SceneNode::Kind kind,
                 std::unordered_map<int, int>& nodeOfTensor) {
-    constexpr int mostPillsOfGroup = 6;
-    std::unordered_map<int, int> pillsOfGroup;
-    for (const TensorId tensor : tensors) ++pillsOfGroup[soleGroupOf(tensor, kind)];
+    constexpr size_t manyPills = 16;
     for (const TensorId tensor : tensors) {
       if (nodeOfTensor.contains(tensor.value)) continue;
+      const bool isPlaceholder =
+          scene_.flow.model().format == Format::GraphDef && scene_.flow.connections().producer(tensor);
+      if (kind == SceneNode::Kind::Input && isPlaceholder) continue;
       const int group = soleGroupOf(tensor, kind);
-      const bool isHidden = group >= 0 && pillsOfGroup[group] > mostPillsOfGroup;
+      const bool isFirstInput = kind == SceneNode::Kind::Input && tensor == tensors.front();
+      const bool isHidden = group >= 0 && tensors.size() > manyPills && !isFirstInput;
       if (isHidden) ++hiddenPills_[{group, kind}];
       nodeOfTensor[tensor.value] = isHidden ? group : addNode({.kind = kind, .id = tensor.value});
     }
@@ -172,8 +176,9 @@ class SceneBuilder {
       ports.push_back(scene_.edges[edge].port);
     }
     box.portSpacing = differ && ports.size() <= mostLabels ? widest + 12 : 14;
-    if (ports.size() > 1)
-      box.width = std::max(box.width, std::ceil((static_cast<float>(ports.size() - 1) * box.portSpacing + 28) / 8) * 8);
+    // A few ports fit on one side of the middle, so that any of them can lead straight down.
+    const float spread = box.portSpacing * (static_cast<float>(ports.size()) - 1) * (ports.size() <= 3 ? 2.0F : 1.0F);
+    box.width = std::max(box.width, std::ceil((spread + 28) / 8) * 8);
     box.overhang = std::max(0.0F, widest - (ports.size() > 1 ? 20 : box.width / 2 + 6));
   }
 

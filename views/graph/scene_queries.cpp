@@ -103,7 +103,7 @@ std::vector<PortLabel> portLabels(const Scene& scene, int node) {
                                                        : std::next(port)->first - port->first - 8;
     if (room < PortLabel::height) continue;
     PortLabel label{
-        {port->first + 5, scene.layout.boxes[node].bottom() + 9}, port->second, edgeLabel(scene.flow, port->second)};
+        {port->first + 5, scene.layout.boxes[node].bottom() + 10}, port->second, edgeLabel(scene.flow, port->second)};
     if (textWidth(label.text, TextStyle::Small) <= room) labels.push_back(std::move(label));
   }
   return labels;
@@ -131,7 +131,7 @@ SceneHit hitTest(const Scene& scene, QPointF place, double tolerance) {
     if (row >= 0 && row < static_cast<double>(scene.card(hit.box).rows.size())) hit.row = static_cast<int>(row);
     return hit;
   }
-  for (const int box : boxesIn(scene, {place - QPointF(200, 16), place})) {
+  for (const int box : boxesIn(scene, {place - QPointF(200, 17), place})) {
     if (scene.tag(box)) continue;
     for (const PortLabel& label : portLabels(scene, box))
       if (labelRect(label).contains(place)) return {.route = routeFrom(scene, box, label.tensor)};
