@@ -68,6 +68,15 @@ def test_resolution(edit, name, size, outputs):
     assert_declared_as_computed(saved, x)
 
 
+def test_time_major_state_follows_the_second_axis_only(edit):
+    name = "ops/recurrent/UNIDIRECTIONAL_SEQUENCE_RNN_f32_tanh_timemajor"
+    [x] = edit.inputs(name)
+    [once], [negated] = run(edit.path(name), [x]), run(edit.path(name), [-x])
+    wider, longer = np.concatenate([x, -x], 1), np.concatenate([x, -x], 0)
+    assert_same(run(resized(edit, name, wider.shape), [wider]), [np.concatenate([once, negated], 1)], 1e-5)
+    assert_same([run(resized(edit, name, longer.shape), [longer])[0][: len(x)]], [once], 1e-5)
+
+
 def test_there_and_back_computes_the_same(edit):
     x = edit.inputs(FACES)
     back = resized(edit, resized(edit, FACES, (3, 64, 192, 3)), x[0].shape)

@@ -53,7 +53,7 @@ void SizePatcher::patch(OperatorRef ref) {
   if (type == "STRIDED_SLICE") patchStridedSlice();
   if (type == "CONCATENATION" || type == "PACK") patchConcatenation();
   if (type == "FULLY_CONNECTED") requireWholeRows();
-  if (batch_) patchVariables();
+  patchVariables();
 }
 
 void SizePatcher::observe(OperatorRef ref, const std::vector<ArrayType>& outputs) {
@@ -267,12 +267,16 @@ void SizePatcher::patchConcatenation() {
 
 /// The state of a recurrent operator has one row for each item of the batch.
 void SizePatcher::patchVariables() {
-  for (size_t i = 0; i < op().inputs.size(); ++i) {
+  const Record& options = op().options;
+  const size_t axis = options && options.type()->find("time_major") && options.flag("time_major") ? 1 : 0;
+  if (!isResized(0) || axis >= shape(0).size()) return;
+  const int32_t from = formerShape(0)[axis];
+  const int32_t to = shape(0)[axis];
+  for (size_t i = 0; i < op().inputs.size() && from != to && from > 0; ++i) {
     const Tensor* state = model_.find(input(i));
-    if (!state || !state->isVariable || isResized(i) || state->shape.empty() || state->shape[0] % batch_->from != 0)
-      continue;
+    if (!state || !state->isVariable || isResized(i) || state->shape.empty() || state->shape[0] % from != 0) continue;
     Shape grown = state->shape;
-    grown[0] = toDimension(int64_t{grown[0]} / batch_->from * batch_->to);
+    grown[0] = toDimension(int64_t{grown[0]} / from * to);
     editing_.note(input(i), fmt::format("this state of {} becomes {}", shapeText(state->shape), shapeText(grown)));
     declareShape(model_.edit(input(i)), grown);
   }

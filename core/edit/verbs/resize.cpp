@@ -74,7 +74,7 @@ class ResizeStage {
   void inspectOperator(SizePatcher& patcher, OperatorRef ref, const Inferred& inferred) {
     const Operator& op = model_[ref];
     const bool resized = std::ranges::any_of(op.inputs, [&](TensorId input) { return isResized(ref.subgraph, input); });
-    if (resized && batch_) noticeVariables(ref);
+    if (resized && batch_) noticeVariables(ref, !inferred.refusal.empty());
     if (!inferred.refusal.empty() && resized) fail("{}", inferred.refusal);
     if (op.type() == "ASSIGN_VARIABLE") requireVariableFits(ref);
     if (inferred.outputs) return patcher.observe(ref, *inferred.outputs);
@@ -85,8 +85,8 @@ class ResizeStage {
         require(std::ranges::count(tensor->shapeSignature, -1) > 0, "flatlens cannot tell what size its outputs take");
   }
 
-  /// A variable that is read into an operator together with the batch holds a state for each item.
-  void noticeVariables(OperatorRef ref) {
+  /// A variable that is assigned the batch, or no longer fits it, holds a state for each item.
+  void noticeVariables(OperatorRef ref, bool refused) {
     const Subgraph& subgraph = former_.subgraphs[ref.subgraph];
     if (!hasVariables(ref.subgraph)) return;
     const Connections connections(subgraph);
@@ -95,7 +95,7 @@ class ResizeStage {
       if (const std::string name = variableOf(subgraph, connections, op); !name.empty()) grownVariables_.insert(name);
       return;
     }
-    if (op.type() != "CONCATENATION") return;
+    if (!refused) return;
     const std::vector<bool> sources = withAncestors(subgraph, {ref.id});
     for (const OperatorId id : subgraph.order)
       if (sources[id.value] && subgraph.operators[id].type() == "READ_VARIABLE" &&
