@@ -40,3 +40,8 @@ add_executable(graph_frames bench/graph_frames.cpp)
 target_link_libraries(graph_frames PRIVATE core_formats views_graph)
 flatlens_use_precompiled_headers(graph_frames widget_headers)
 add_dependencies(graph_frames flatlens-layout)
+
+add_executable(edit_latency bench/edit_latency.cpp)
+target_link_libraries(edit_latency PRIVATE core_edit views_graph)
+flatlens_use_precompiled_headers(edit_latency widget_headers)
+add_dependencies(edit_latency flatlens-layout)

@@ -34,5 +34,7 @@ view_module(diff USES core_analysis core_diff views_document PRIVATE Qt6::Svg)
 
 view_module(debug USES core_debug views_document)
 
+view_module(edit USES core_data views_document)
+
 view_module(welcome USES views_document)
 view_resources(welcome samples/*.tflite samples/*.png)

@@ -26,6 +26,7 @@ std::vector<Edit> requestedEdits(const EditOptions& options) {
     const std::string script = decodeText(readFile(options.script));
     std::ranges::move(within(options.script, [&] { return parseEditScript(script); }), std::back_inserter(edits));
   }
+  if (edits.empty()) printMessage("there are no edits, so the model stays as it is");
   return edits;
 }
 

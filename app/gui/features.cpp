@@ -4,6 +4,7 @@
 #include "views/debug/debug_feature.h"
 #include "views/diff/compare_commands.h"
 #include "views/document/file_commands.h"
+#include "views/edit/editor.h"
 #include "views/inspector/inspector_panel.h"
 #include "views/navigation/calls_panel.h"
 #include "views/navigation/graph_commands.h"
@@ -33,6 +34,7 @@ void installFeatures(Workbench& workbench) {
   installInspector(workbench);
   installTables(workbench);
   installDebugger(workbench);
+  installEditor(workbench);
   installThemeMenu(workbench);
   installSamples(workbench);
   installHelp(workbench);

@@ -1,0 +1,246 @@
+#include "views/edit/edit_form.h"
+
+#include <QCheckBox>
+#include <QComboBox>
+#include <QCompleter>
+#include <QDialogButtonBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QLabel>
+#include <QLineEdit>
+#include <QListWidget>
+#include <QPushButton>
+#include <QStringListModel>
+
+#include "core/edit/check.h"
+#include "core/model/references.h"
+#include "views/document/model_paths.h"
+#include "views/document/plain_text.h"
+#include "views/theme/icons.h"
+
+namespace flatlens {
+namespace {
+
+constexpr size_t mostPreviewLines = 200;
+
+QString tensorItem(const Model& model, TensorRef ref) {
+  const Tensor& tensor = model[ref];
+  return toQt(referenceText(ref)) + "  " + displayText(tensor.name) + "  " + toQt(tensor.arrayType().text());
+}
+
+Tone toneOfIcon(const QString& icon) {
+  if (icon == "error") return Tone::Bad;
+  if (icon == "warning") return Tone::Warning;
+  return icon == "check" ? Tone::Good : Tone::Muted;
+}
+
+}  // namespace
+
+EditForm::EditForm(Workbench& workbench, Document& document, const QString& title, const QString& button)
+    : QDialog(&workbench),
+      workbench_(workbench),
+      document_(document),
+      fields_(new QFormLayout),
+      outcome_(new QListWidget),
+      buttons_(new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel)) {
+  setWindowTitle(title);
+  setAttribute(Qt::WA_DeleteOnClose);
+  setMinimumWidth(fontMetrics().averageCharWidth() * 90);
+  outcome_->setObjectName("outcome");
+  outcome_->setWordWrap(true);
+  outcome_->setIconSize(QSize(1, 1) * fontMetrics().height());
+  outcome_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  outcome_->setSelectionMode(QAbstractItemView::NoSelection);
+  outcome_->setFocusPolicy(Qt::NoFocus);
+  buttons_->button(QDialogButtonBox::Ok)->setText(button);
+  auto* column = new QVBoxLayout(this);
+  column->addLayout(fields_);
+  column->addWidget(outcome_, 1);
+  pause_.setSingleShot(true);
+  pause_.setInterval(120);
+  connect(&pause_, &QTimer::timeout, this, &EditForm::preview);
+  connect(buttons_, &QDialogButtonBox::accepted, this, &EditForm::accept);
+  connect(buttons_, &QDialogButtonBox::rejected, this, &EditForm::reject);
+  connect(&document, &QObject::destroyed, this, [this] { delete this; });
+}
+
+QLineEdit* EditForm::addLine(const QString& label, const QString& text, const QString& placeholder) {
+  auto* line = new QLineEdit;
+  line->setMaxLength(std::numeric_limits<int>::max());
+  line->setText(text);
+  line->setCursorPosition(0);
+  line->setObjectName(label);
+  line->setPlaceholderText(placeholder);
+  connect(line, &QLineEdit::textChanged, this, &EditForm::noteChange);
+  fields_->addRow(plainLabel(label), line);
+  return line;
+}
+
+QComboBox* EditForm::addChoice(const QString& label, const QStringList& choices, const QString& current) {
+  auto* box = new QComboBox;
+  box->setObjectName(label);
+  box->addItems(choices);
+  if (!choices.contains(current)) box->addItem(current);
+  box->setCurrentText(current);
+  connect(box, &QComboBox::currentTextChanged, this, &EditForm::noteChange);
+  fields_->addRow(plainLabel(label), box);
+  return box;
+}
+
+QCheckBox* EditForm::addCheck(const QString& label, bool checked) {
+  auto* box = new QCheckBox(withoutMnemonics(label));
+  box->setObjectName(label);
+  box->setChecked(checked);
+  connect(box, &QCheckBox::toggled, this, &EditForm::noteChange);
+  fields_->addRow(QString(), box);
+  return box;
+}
+
+QLineEdit* EditForm::addFile(const QString& label, const QString& filter) {
+  QLineEdit* line = addLine(label, {});
+  connect(line->addAction(themedIcon("open"), QLineEdit::TrailingPosition), &QAction::triggered, this,
+          [this, line, filter] {
+            const QString path = QFileDialog::getOpenFileName(this, windowTitle(), lastModelFolder(), filter);
+            if (!path.isEmpty()) line->setText(path);
+          });
+  return line;
+}
+
+QComboBox* EditForm::makeTensorBox(TensorRef current) {
+  const Model& model = *document_.model();
+  if (!tensors_) {
+    QStringList items{QString()};
+    for (const TensorId id : model.subgraphs[current.subgraph].tensors.ids())
+      items.append(tensorItem(model, {current.subgraph, id}));
+    tensors_ = new QStringListModel(items, this);
+  }
+  auto* box = new QComboBox;
+  box->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  box->setEditable(true);
+  box->setInsertPolicy(QComboBox::NoInsert);
+  box->setModel(tensors_);
+  box->completer()->setFilterMode(Qt::MatchContains);
+  box->completer()->setCompletionMode(QCompleter::PopupCompletion);
+  box->lineEdit()->setPlaceholderText("None; type to search");
+  if (model.find(current)) box->setCurrentIndex(box->findText(tensorItem(model, current)));
+  box->lineEdit()->setCursorPosition(0);
+  connect(box, &QComboBox::currentTextChanged, this, &EditForm::noteChange);
+  return box;
+}
+
+QComboBox* EditForm::addTensor(const QString& label, TensorRef current) {
+  QComboBox* box = makeTensorBox(current);
+  box->setObjectName(label);
+  fields_->addRow(plainLabel(label), box);
+  return box;
+}
+
+std::function<std::vector<std::string>()> EditForm::addTensors(const QString& label, SubgraphId subgraph,
+                                                               const std::vector<TensorId>& current) {
+  auto* holder = new QWidget;
+  auto* column = new QVBoxLayout(holder);
+  column->setContentsMargins({});
+  fields_->addRow(plainLabel(label), holder);
+  const auto append = [this, label, subgraph, column](auto self, TensorId tensor) -> void {
+    QComboBox* box = makeTensorBox({subgraph, tensor});
+    box->setObjectName(label);
+    column->addWidget(box);
+    connect(box, &QComboBox::currentTextChanged, this, [self, box, column] {
+      if (column->indexOf(box) == column->count() - 1) self(self, TensorId());
+    });
+  };
+  for (const TensorId tensor : current) append(append, tensor);
+  append(append, TensorId());
+  return [holder] {
+    std::vector<std::string> chosen;
+    for (const QComboBox* box : holder->findChildren<QComboBox*>())
+      if (!box->currentText().isEmpty()) chosen.push_back(chosenTensor(*box));
+    return chosen;
+  };
+}
+
+void EditForm::addHint(const QString& text) {
+  QLabel* hint = plainLabel(text);
+  hint->setWordWrap(true);
+  fields_->addRow(hint);
+}
+
+void EditForm::start(Composer compose, std::function<void(const ModelPtr&)> deliver) {
+  compose_ = std::move(compose);
+  deliver_ = std::move(deliver);
+  // Added last, the buttons come after the fields in the order of the Tab key.
+  layout()->addWidget(buttons_);
+  buttons_->button(QDialogButtonBox::Cancel)->setAutoDefault(false);
+  buttons_->button(QDialogButtonBox::Ok)->setDefault(true);
+  preview();
+  open();
+}
+
+void EditForm::noteChange() {
+  job_ = {};
+  // Enter need not wait for the preview, since `accept` tries the edits itself.
+  buttons_->button(QDialogButtonBox::Ok)->setEnabled(true);
+  pause_.start();
+}
+
+void EditForm::preview() {
+  std::vector<Edit> edits;
+  if (const QString refusal = failureOf([&] { edits = compose_(); }); !refusal.isNull())
+    return showLines({{"error", refusal}}, false);
+  if (edits.empty()) return showLines({{"info", "Nothing is changed yet."}}, false);
+  const auto tryEdits = [edits, model = document_.model()](const Progress& progress) {
+    const std::vector<EditResult> results = performEdits(*model, edits);
+    progress.throwIfCancelled();
+    std::vector<Problem> problems = checkModel(*results.back().model);
+    if (!problems.empty()) problems = newProblems(checkModel(*model), problems);
+    std::vector<Line> lines;
+    for (const Problem& problem : problems)
+      lines.push_back({toQt(severityName(problem.severity)), displayText(problem.message)});
+    if (problems.empty()) lines.push_back({"check", "This causes no new problem."});
+    for (const EditResult& result : results)
+      for (const EditNote& note : result.notes) lines.push_back({"info", displayText(note.text)});
+    return lines;
+  };
+  job_ = workbench_.jobs().run(
+      {}, tryEdits, [this](const std::vector<Line>& lines) { showLines(lines, true); },
+      [this](const QString& cause) {
+        showLines({{"error", cause}}, false);
+      });
+}
+
+void EditForm::showLines(const std::vector<Line>& lines, bool acceptable) {
+  outcome_->clear();
+  for (const Line& line : std::span(lines).first(std::min(lines.size(), mostPreviewLines)))
+    outcome_->addItem(new QListWidgetItem(themedIcon(line.icon, toneOfIcon(line.icon)), line.text));
+  if (lines.size() > mostPreviewLines) outcome_->addItem(QString("and %1 more").arg(lines.size() - mostPreviewLines));
+  buttons_->button(QDialogButtonBox::Ok)->setEnabled(acceptable);
+}
+
+void EditForm::accept() {
+  std::vector<EditResult> results;
+  const QString refusal = failureOf([&] { results = performEdits(*document_.model(), compose_()); });
+  if (!refusal.isNull()) return showLines({{"error", refusal}}, false);
+  QDialog::accept();
+  if (deliver_ && !results.empty()) return deliver_(results.back().model);
+  document_.append(std::move(results));
+}
+
+std::string chosenTensor(const QComboBox& box) {
+  const QString text = box.currentText();
+  if (text.isEmpty()) return "none";
+  return (text.startsWith("t:") ? text.section(' ', 0, 0) : text).toStdString();
+}
+
+std::string typedText(const QLineEdit& line) { return line.text().toStdString(); }
+
+bool applyAll(Document& document, const std::vector<Edit>& edits) {
+  std::vector<EditResult> results;
+  if (const QString refusal = failureOf([&] { results = performEdits(*document.model(), edits); }); !refusal.isNull()) {
+    emit document.editRefused(refusal);
+    return false;
+  }
+  document.append(std::move(results));
+  return true;
+}
+
+}  // namespace flatlens

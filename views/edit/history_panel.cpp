@@ -1,0 +1,129 @@
+#include <QCompleter>
+#include <QFileDialog>
+#include <QLineEdit>
+#include <QMenu>
+#include <QToolButton>
+#include <QTreeWidget>
+#include <QVBoxLayout>
+
+#include "core/base/files.h"
+#include "views/document/document_panel.h"
+#include "views/document/model_paths.h"
+#include "views/document/plain_text.h"
+#include "views/edit/edit_form.h"
+#include "views/edit/panels.h"
+#include "views/theme/icons.h"
+
+namespace flatlens {
+namespace {
+
+constexpr auto scriptFilter = "Edit scripts (*.edits *.txt);;All files (*)";
+
+class HistoryPanel : public DocumentPanel {
+ public:
+  HistoryPanel(Workbench& workbench, const QList<QAction*>& actions)
+      : DocumentPanel(workbench), list_(new QTreeWidget), typed_(new QLineEdit) {
+    list_->setObjectName("historyList");
+    list_->setHeaderHidden(true);
+    list_->setUniformRowHeights(true);
+    list_->setFrameShape(QFrame::NoFrame);
+    typed_->setObjectName("typedEdit");
+    typed_->setPlaceholderText("Type an edit, such as: bypass op:3");
+    QStringList verbs;
+    for (const EditVerb& verb : editVerbs()) verbs.append(toQt(verb.name));
+    typed_->setCompleter(new QCompleter(verbs, typed_));
+
+    auto* row = new QHBoxLayout;
+    row->setContentsMargins(4, 0, 4, 4);
+    row->addWidget(typed_, 1);
+    for (QAction* action : actions) {
+      auto* button = new QToolButton;
+      button->setDefaultAction(action);
+      button->setAutoRaise(true);
+      row->addWidget(button);
+    }
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->addWidget(list_);
+    column->addLayout(row);
+    connect(list_, &QTreeWidget::itemClicked, this, &HistoryPanel::goTo);
+    connect(list_, &QTreeWidget::itemActivated, this, &HistoryPanel::goTo);
+    connect(typed_, &QLineEdit::returnPressed, this, &HistoryPanel::applyTyped);
+  }
+
+ protected:
+  void refresh() override {
+    constexpr size_t mostNotes = 200;
+    list_->clear();
+    if (!document()) return;
+    const History& history = document()->history();
+    (new QTreeWidgetItem(list_, {"As opened"}))->setIcon(0, themedIcon("open"));
+    for (size_t i = 0; i < history.steps().size(); ++i) {
+      const History::Step& step = history.steps()[i];
+      auto* item = new QTreeWidgetItem(list_, {toQt(step.edit.summary())});
+      const bool undone = i >= history.position();
+      item->setIcon(0, undone ? themedIcon("redo", Tone::Muted) : themedIcon("edit"));
+      item->setToolTip(0, plainToolTip(toQt(step.portable.summary())));
+      if (undone) item->setForeground(0, toneColor(Tone::Muted, palette()));
+      for (const EditNote& note : std::span(step.notes).first(std::min(step.notes.size(), mostNotes))) {
+        auto* child = new QTreeWidgetItem(item, {displayText(note.text)});
+        child->setForeground(0, toneColor(Tone::Muted, palette()));
+        child->setToolTip(0, plainToolTip(child->text(0)));
+      }
+    }
+    QTreeWidgetItem* current = list_->topLevelItem(static_cast<int>(history.position()));
+    current->setExpanded(true);
+    list_->setCurrentItem(current);
+  }
+
+ private:
+  /// A step leads to its state, and one of its notes to what that is about.
+  void goTo(QTreeWidgetItem* item) {
+    if (!document()) return;
+    QTreeWidgetItem* step = item->parent();
+    if (!step) return document()->goToStep(list_->indexOfTopLevelItem(item));
+    const History::Step& source = document()->history().steps().at(list_->indexOfTopLevelItem(step) - 1);
+    document()->reveal(source.notes.at(step->indexOfChild(item)).where);
+  }
+
+  void applyTyped() {
+    attempt(this, "The edit was refused.", [this] {
+      if (document() && applyAll(*document(), parseEditScript(typedText(*typed_)))) typed_->clear();
+    });
+  }
+
+  QTreeWidget* list_;
+  QLineEdit* typed_;
+};
+
+}  // namespace
+
+void saveEditScript(const Document& document, const QString& path) {
+  writeFile(path.toStdString(), Bytes::copyOf(document.history().script()));
+}
+
+bool replayEditScript(Document& document, const QString& path) {
+  return applyAll(document, parseEditScript(decodeText(readFile(path.toStdString()))));
+}
+
+void installHistory(Workbench& workbench) {
+  workbench.menu(MenuId::Edit).addSeparator();
+  QAction* save = workbench.addDocumentCommand(
+      MenuId::Edit, {"Save History as Script…", {}, "export"}, [&workbench](Document& document) {
+        const QString offered =
+            QDir(lastModelFolder()).filePath(QFileInfo(document.title()).completeBaseName() + ".edits");
+        const QString path = QFileDialog::getSaveFileName(&workbench, "Save History as Script", offered, scriptFilter);
+        if (!path.isEmpty()) saveEditScript(document, path);
+      });
+  QAction* replay =
+      workbench.addDocumentCommand(MenuId::Edit, {"Replay Script…", {}, "run"}, [&workbench](Document& document) {
+        const QString path = QFileDialog::getOpenFileName(&workbench, "Replay Script", lastModelFolder(), scriptFilter);
+        if (!path.isEmpty()) replayEditScript(document, path);
+      });
+  auto* panel = new HistoryPanel(workbench, {save, replay});
+  workbench.addDock("history", "History", panel, Qt::BottomDockWidgetArea);
+  workbench.addDocumentCommand(MenuId::Edit, {"Show &History", QKeySequence("Ctrl+H")},
+                               [&workbench, panel](Document&) { workbench.showDock(panel); });
+}
+
+}  // namespace flatlens

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+
+#include <QDialog>
+
+#include "core/model/model.h"
+
+class QLineEdit;
+class QTreeWidget;
+
+namespace flatlens {
+
+/// A searchable list of the operator types that a format has. It deletes itself when it closes.
+class OperatorPalette : public QDialog {
+  Q_OBJECT
+
+ public:
+  using Chosen = std::function<void(const std::string& type)>;
+
+  /// Shows it without blocking.
+  static void choose(QWidget* parent, const QString& title, Format format, Chosen chosen);
+
+ protected:
+  bool eventFilter(QObject* watched, QEvent* event) override;
+
+ private:
+  OperatorPalette(QWidget* parent, Format format);
+  void fill();
+
+  Format format_;
+  QLineEdit* search_;
+  QTreeWidget* list_;
+};
+
+}  // namespace flatlens
