@@ -56,6 +56,7 @@ class RandomEdits {
                                                           : subgraph.inputs);
       return referenceText(TensorRef{subgraph_, id});
     }
+    if (kind == "OP" && verb == "add-option") return "op:last";
     if (kind == "OP") return referenceText(OperatorRef{subgraph_, pick(subgraph.order)});
     if (kind == "SUBGRAPH") return locationText(subgraph_);
     if (kind == "TYPE")
@@ -162,6 +163,11 @@ class EditHistoryTest : public QObject {
       const Bytes rewritten = fileBytes(*file.model);
       RandomEdits random(seed);
       History history(file.model);
+      // The samples have none of these for other edits to work on.
+      if (seed % 2 == 1)
+        for (const Edit& edit :
+             parseEditScript("add-op CUSTOM:mine\npack-file x base64:QQ==\nset-metadata x base64:QQ=="))
+          history.apply(edit);
       for (int step = 0; step < 60; ++step) {
         if (random.below(8) == 0) history.undo();
         const Edit edit = random.next(*history.current());
@@ -194,8 +200,10 @@ class EditHistoryTest : public QObject {
       // That save hands the file's bytes on, so this one shows that no edit reached into the first snapshot.
       QVERIFY(fileBytes(*history.current()) == rewritten);
     }
+    QStringList neverAccepted;
     for (const EditVerb& verb : editVerbs())
-      QVERIFY2(accepted.contains(std::string(verb.name)), std::string(verb.name).c_str());
+      if (!accepted.contains(std::string(verb.name))) neverAccepted.append(std::string(verb.name).c_str());
+    QCOMPARE(neverAccepted.join(' '), "");
   }
 
   void aScriptFitsAnExportWithOtherIndices() {
