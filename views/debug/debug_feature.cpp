@@ -153,13 +153,11 @@ void installDebugger(Workbench& workbench) {
   const DebugPanels panels{&workbench, new RunPanel(workbench), new InputsPanel(workbench),
                            new FindingsPanel(workbench), new PlotPanel(workbench)};
   workbench.addDock("run", "Run", panels.run, Qt::LeftDockWidgetArea, true);
-  workbench.addDock("inputs", "Inputs", panels.inputs, Qt::LeftDockWidgetArea, true);
+  workbench.addDock("inputs", "Inputs", panels.inputs, Qt::RightDockWidgetArea, true);
   workbench.addDock("findings", "Elements", panels.findings, Qt::RightDockWidgetArea);
   workbench.addDock("plot", "Plot", panels.plot, Qt::RightDockWidgetArea);
 
-  installRunCommands(workbench, [panels] {
-    if (panels.inputs->visibleRegion().isEmpty()) panels.workbench->showDock(panels.run);
-  });
+  installRunCommands(workbench, [panels] { panels.workbench->showDock(panels.run); });
   addFileCommands(panels);
   addDebugHooks(panels);
   QObject::connect(panels.run, &RunPanel::supplyRequested, &workbench,

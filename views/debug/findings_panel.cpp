@@ -29,16 +29,15 @@ FindingsPanel::FindingsPanel(Workbench& workbench)
   stages_->setObjectName("explainedStages");
   elements_->setObjectName("foundElements");
   stages_->setHeaderLabels({"Stage", "Gives", "How"});
-  stages_->setSizeAdjustPolicy(QAbstractScrollArea::AdjustToContents);
-  stages_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+  stages_->setWordWrap(true);
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins({});
   column->addWidget(heading_);
   for (QTreeWidget* table : {stages_, elements_}) {
     table->setRootIsDecorated(false);
-    table->setUniformRowHeights(true);
+    table->setUniformRowHeights(table == elements_);
     table->setFrameShape(QFrame::NoFrame);
-    column->addWidget(table, table == elements_ ? 1 : 0);
+    column->addWidget(table, table == elements_ ? 3 : 2);
   }
   connect(elements_, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* row, int clicked) {
     const auto found = links_.find({row, clicked});
@@ -80,6 +79,7 @@ void FindingsPanel::explain(DebugSession& session, TensorRef tensor, int64_t ele
 void FindingsPanel::showExplanation(TensorRef tensor, int64_t element, const ExplainedElement& explained) {
   const Model& model = *document()->model();
   const Operator& op = model[explained.op];
+  const OpSpec& spec = opSpec(op.type());
   const Explanation& explanation = explained.explanation;
   QString heading =
       QString("%1 gives %2 for element %3, from %4.")
@@ -89,27 +89,34 @@ void FindingsPanel::showExplanation(TensorRef tensor, int64_t element, const Exp
     heading += QString(" The fast kernel rounds in another order and gave %1.").arg(exactNumber(explained.computed));
   if (explanation.terms.size() > mostShownTerms)
     heading += QString(" The first %1 are listed.").arg(groupedNumber(mostShownTerms));
-  QStringList columns{"Contribution"};
+  QStringList columns{"Term"};
   for (const Explanation::Term& term : explanation.terms)
-    while (columns.size() <= std::ssize(term.elements)) columns << "From";
+    while (columns.size() <= std::ssize(term.elements))
+      columns << toQt(spec.inputRole(term.elements[columns.size() - 1].input));
   begin(heading, columns);
 
   for (const Explanation::Stage& stage : explanation.stages)
-    (new QTreeWidgetItem(stages_, {toQt(stage.name), exactNumber(stage.value), toQt(stage.detail)}))
-        ->setToolTip(2, plainToolTip(toQt(stage.detail)));
+    new QTreeWidgetItem(stages_, {toQt(stage.name), exactNumber(stage.value), toQt(stage.detail)});
   for (const Explanation::Term& term :
        std::span(explanation.terms).first(std::min(explanation.terms.size(), mostShownTerms))) {
     auto* row = new QTreeWidgetItem(elements_, {exactNumber(term.contribution)});
     for (int column = 1; const Explanation::Element& part : term.elements) {
-      row->setText(column, toQt(opSpec(op.type()).inputRole(part.input) +
-                                indexText(explained.inputShapes[part.input], part.index)) +
-                               " = " + exactNumber(part.value));
+      const QString role = toQt(spec.inputRole(part.input));
+      const QString index = toQt(indexText(explained.inputShapes[part.input], part.index));
+      row->setText(column, exactNumber(part.value) + " at " + (role == columns[column] ? index : role + index));
       links_[{row, column++}] = {{tensor.subgraph, op.inputs[part.input]}, part.index};
     }
   }
   stages_->show();
-  for (const QTreeWidget* table : {stages_, elements_}) table->header()->resizeSections(QHeaderView::ResizeToContents);
   workbench().showDock(this);
+  for (const QTreeWidget* table : {stages_, elements_}) table->header()->resizeSections(QHeaderView::ResizeToContents);
+  // The view wraps a cell's text but does not make its row taller for that.
+  const int room = std::max(width() - stages_->columnWidth(0) - stages_->columnWidth(1) - 16, 80);
+  stages_->setColumnWidth(2, room);
+  for (int i = 0; i < stages_->topLevelItemCount(); ++i) {
+    QTreeWidgetItem* row = stages_->topLevelItem(i);
+    row->setSizeHint(2, {room, fontMetrics().boundingRect(0, 0, room, 0, Qt::TextWordWrap, row->text(2)).height() + 6});
+  }
 }
 
 void FindingsPanel::match(DebugSession& session, const QString& path) {

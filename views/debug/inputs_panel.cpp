@@ -5,6 +5,7 @@
 #include <QDragEnterEvent>
 #include <QFileDialog>
 #include <QHeaderView>
+#include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMimeData>
@@ -39,6 +40,7 @@ QTreeWidget* flatList(const QStringList& headings) {
 
 QString sourceText(const RunInputs::Source& source) {
   if (source.kind == SourceKind::File) return QFileInfo(toQt(source.path)).fileName();
+  if (source.kind == SourceKind::Typed) return displayText(source.content.text());
   return source.kind == SourceKind::Zeros ? "zeros" : QString("random, seed %1").arg(source.seed);
 }
 
@@ -88,6 +90,7 @@ InputsPanel::InputsPanel(Workbench& workbench)
              "Inputs (*.png *.jpg *.jpeg *.bmp *.wav *.npy *.npz *.csv *.txt *.bin *.raw);;All files (*)"),
          input);
   });
+  addButton("Type…", [this](TensorRef input) { askForValues(input); });
   addButton("Random", [this](TensorRef input) {
     changeInputs([&](RunInputs& inputs) { inputs.sources[input] = {.seed = inputs.sourceOf(input).seed + 1}; });
   });
@@ -123,7 +126,10 @@ InputsPanel::InputsPanel(Workbench& workbench)
 
 void InputsPanel::changeInputs(const std::function<void(RunInputs&)>& change) {
   RunInputs inputs = session()->inputs();
-  if (attempt(this, "The inputs are unchanged.", [&] { change(inputs); })) session()->setInputs(std::move(inputs));
+  if (!attempt(this, "The inputs are unchanged.", [&] { change(inputs); })) return;
+  session()->setInputs(std::move(inputs));
+  // A run that has not moved yet would otherwise go on with the old values.
+  if (const RunSnapshot* run = session()->run(); run && run->furthest == 0) session()->stop();
 }
 
 void InputsPanel::feed(const QStringList& paths, std::optional<TensorRef> input) {
@@ -175,6 +181,17 @@ void InputsPanel::applyPictureOptions() {
   });
   session()->stop();
   session()->move([](Debugger& debugger, const Progress& progress) { debugger.resume(progress); });
+}
+
+void InputsPanel::askForValues(TensorRef input) {
+  const Model& model = *document()->model();
+  const QString text = QInputDialog::getText(this, "Type an Input",
+                                             "Values for " + declaredTypeText(model[input]) + ", between commas:");
+  if (text.isEmpty()) return;
+  changeInputs([&](RunInputs& inputs) {
+    inputs.sources[input] = {.kind = SourceKind::Typed, .content = Bytes::copyOf(text.toStdString())};
+    inputs.valueOf(*document()->model(), input);
+  });
 }
 
 void InputsPanel::chooseLabels() {

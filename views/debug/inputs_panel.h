@@ -31,6 +31,7 @@ class InputsPanel : public SessionPanel {
   void refreshClasses();
   void changeInputs(const std::function<void(RunInputs&)>& change);
   void applyPictureOptions();
+  void askForValues(TensorRef input);
   void chooseLabels();
   std::optional<TensorRef> currentInput() const;
 

@@ -20,7 +20,8 @@ RunInputs::Source RunInputs::sourceOf(TensorRef input) const {
 FittedValue RunInputs::valueOf(const Model& model, TensorRef input) const {
   return within(describe(model, input), [&]() -> FittedValue {
     const Source source = sourceOf(input);
-    if (source.kind == Source::Kind::File) return fitValueFile(source.path, source.content, model, input, options);
+    if (source.kind == Source::Kind::File || source.kind == Source::Kind::Typed)
+      return fitValueFile(source.path, source.content, model, input, options);
     if (source.kind == Source::Kind::Random) {
       std::mt19937_64 random(source.seed << 32 | static_cast<uint32_t>(input.id.value));
       return {randomValues(model[input], random)};

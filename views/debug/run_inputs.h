@@ -11,7 +11,7 @@ namespace flatlens {
 /// What the user has chosen to feed a model. It names sources, not values, so it stays valid across edits.
 struct RunInputs {
   struct Source {
-    enum class Kind : uint8_t { Random, Zeros, File };
+    enum class Kind : uint8_t { Random, Zeros, File, Typed };
     Kind kind = Kind::Random;
     uint64_t seed = 0;
     std::string path;

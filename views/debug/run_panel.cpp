@@ -65,8 +65,10 @@ RunPanel::RunPanel(Workbench& workbench)
   tree_->setColumnCount(2);
   tree_->setHeaderHidden(true);
   tree_->setFrameShape(QFrame::NoFrame);
+  tree_->setItemsExpandable(false);
   tree_->setRootIsDecorated(false);
-  tree_->setIndentation(8);
+  tree_->setIndentation(10);
+  tree_->setTextElideMode(Qt::ElideMiddle);
   tree_->setIconSize({14, 14});
   tree_->header()->setSectionResizeMode(QHeaderView::Stretch);
   tree_->setContextMenuPolicy(Qt::CustomContextMenu);
@@ -148,10 +150,11 @@ void RunPanel::refresh() {
   const RunSnapshot* run = session()->run();
   if (run) {
     for (auto frame = run->pause.stack.rbegin(); frame != run->pause.stack.rend(); ++frame) {
-      const QString place = frame->iteration ? QString("iteration %1, ").arg(*frame->iteration) : "";
-      addRow("Call stack", operatorTitle(*run->model, frame->op),
-             place + subgraphTitle(*run->model, frame->op.subgraph),
-             {[this, op = frame->op] { document()->reveal(op); }});
+      const QString iteration = frame->iteration ? QString(", iteration %1").arg(*frame->iteration) : "";
+      addRow("Call stack",
+             operatorTitle(*run->model, frame->op) + "\n  in " + subgraphTitle(*run->model, frame->op.subgraph) +
+                 iteration,
+             {}, {[this, op = frame->op] { document()->reveal(op); }});
     }
     if (run->pause.stack.empty()) {
       for (const TensorId output : run->model->subgraphs[run->entry].outputs)
@@ -209,7 +212,7 @@ QTreeWidgetItem* RunPanel::addRow(const QString& section, const QString& name, c
                                   RowActions actions) {
   QTreeWidgetItem*& heading = sections_[section];
   if (!heading) {
-    heading = new QTreeWidgetItem(tree_, {section});
+    heading = new QTreeWidgetItem(tree_, {" " + section});
     heading->setFont(0, status_->font());
     heading->setFlags(Qt::ItemIsEnabled);
     heading->setFirstColumnSpanned(true);
@@ -228,10 +231,7 @@ void RunPanel::addTensorRow(const QString& section, TensorRef tensor, std::funct
   const Model& model = *document()->model();
   if (!model.find(tensor) || (sections_[section] && sections_[section]->childCount() >= mostRowsInSection)) return;
   const ArrayPtr value = document()->computedValue(tensor);
-  const bool brief = value && value->size() <= mostElementsInRow && !model[tensor].quantization.isAffine();
-  const QString text = !value  ? "no value"
-                       : brief ? firstElementsText(*value, mostElementsInRow)
-                               : valueRangeText(model, tensor, *value);
+  const QString text = value ? valueRangeText(model, tensor, *value) : "no value";
   addRow(section, tensorTitle(model, tensor), text,
          {[this, tensor] { document()->inspect(tensor); }, std::move(remove)});
 }

@@ -146,7 +146,7 @@ class LayerElements {
   float finishReal(float sum, int32_t channel, Explanation* trace) const {
     if (!realBias_.empty()) {
       sum += realBias_[channel];
-      if (trace) trace->stages.push_back({"bias", fmt::format("+ {}", realBias_[channel]), sum});
+      if (trace) trace->stages.push_back({"bias", fmt::format("{:+}", realBias_[channel]), sum});
     }
     const float result = activated(math_, sum);
     if (trace && (math_.activation != Activation::None || std::isinf(sum)))
@@ -160,12 +160,12 @@ class LayerElements {
     if (trace)
       trace->stages.push_back(
           {"accumulator",
-           fmt::format("sum of (input - {}) * (weight - {})", math_.inputZero, math_.weightZeros[channel]),
+           fmt::format("sum of (input{:+}) * (weight{:+})", -math_.inputZero, -math_.weightZeros[channel]),
            static_cast<double>(sum)});
     if (!integerBias_.empty()) {
       sum = wrapped(sum + integerBias_[channel]);
       if (trace)
-        trace->stages.push_back({"bias", fmt::format("+ {}", integerBias_[channel]), static_cast<double>(sum)});
+        trace->stages.push_back({"bias", fmt::format("{:+}", integerBias_[channel]), static_cast<double>(sum)});
     }
     if (math_.multipliers.empty()) return static_cast<int32_t>(sum);
     const int32_t scaled = scaledIntegerSum(math_, sum, channel);
@@ -173,7 +173,7 @@ class LayerElements {
     if (trace) {
       noteScaling(*trace, sum, channel, scaled);
       trace->stages.push_back(
-          {"zero point", fmt::format("+ {}", math_.outputZero), static_cast<double>(scaled) + math_.outputZero});
+          {"zero point", fmt::format("{:+}", math_.outputZero), static_cast<double>(scaled) + math_.outputZero});
       trace->stages.push_back({"clamp", fmt::format("to [{}, {}]", math_.storedClamp.min, math_.storedClamp.max),
                                static_cast<double>(result)});
     }
