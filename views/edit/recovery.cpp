@@ -158,7 +158,10 @@ QString recoveryFolder() {
 void installRecovery(Workbench& workbench) {
   QObject::connect(&workbench, &Workbench::documentOpened, &workbench,
                    [&workbench](Document* document) { new RecoveryKeeper(workbench, *document); });
-  QTimer::singleShot(0, &workbench, [&workbench] { offerRecoveries(workbench); });
+  // A moment after the event loop starts, the window is in its place and the question can be centred on it.
+  QTimer::singleShot(0, &workbench, [&workbench] {
+    QTimer::singleShot(300, &workbench, [&workbench] { offerRecoveries(workbench); });
+  });
 }
 
 }  // namespace flatlens
