@@ -2,14 +2,6 @@
 
 namespace flatlens::cli {
 
-std::vector<Argument> endsArguments(ConversionEnds& ends) {
-  return {
-      {"--from", &ends.from, "TENSOR", "An input, in order; for a GraphDef, NODE or NODE:1. May be repeated"},
-      {"--to", &ends.to, "TENSOR", "An output, in order. May be repeated"},
-      {"--shape", &ends.shapes, "NAME=1,32,32,1", "The shape of a GraphDef's input, with -1 for a dynamic axis"},
-  };
-}
-
 Command convertCommand() {
   struct Options {
     std::string input;

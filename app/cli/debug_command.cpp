@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "app/cli/debug_console.h"
+#include "app/cli/ends_arguments.h"
 #include "core/base/files.h"
 #include "core/edit/edit.h"
-#include "core/formats/model_file.h"
 
 namespace flatlens::cli {
 namespace {
@@ -14,6 +14,7 @@ namespace {
 struct DebugCommandOptions {
   std::string model;
   RunArguments run;
+  ConversionEnds ends;
   std::vector<std::string> commands;
   int64_t historyMegabytes = DebugOptions().historyBytes >> 20;
   bool json = false;
@@ -70,7 +71,7 @@ bool executeStandardInput(DebugConsole& console, bool prompt) {
 
 ExitStatus debug(const DebugCommandOptions& options) {
   require(options.historyMegabytes >= 0, "--history-mb cannot be negative");
-  const ModelPtr model = openModelFile(options.model).model;
+  const ModelPtr model = openRunnable(options.model, options.ends);
   const EntryPoint entry = findEntryPoint(*model, options.run.signature());
   Debugger debugger(model, {options.run.runOptions(), static_cast<uint64_t>(options.historyMegabytes) << 20},
                     {entry.subgraph, options.run.loadInputs(*model, entry)});
@@ -99,6 +100,7 @@ Command debugCommand() {
        {"-e,--execute", &options->commands, "COMMAND", "A command; without any, they are read from standard input"},
        {"--history-mb", &options->historyMegabytes, "N", "Memory for going back in time; default 1024"},
        {"--json", &options->json, "", "Print one JSON object for each command"}});
+  std::ranges::copy(endsArguments(options->ends), std::back_inserter(command.arguments));
   return command;
 }
 

@@ -1,10 +1,10 @@
+#include "app/cli/ends_arguments.h"
 #include "app/cli/profile_report.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/value_report.h"
 #include "core/base/files.h"
 #include "core/data/npy.h"
 #include "core/data/tensor_dump.h"
-#include "core/formats/model_file.h"
 #include "core/model/references.h"
 
 namespace flatlens::cli {
@@ -13,6 +13,7 @@ namespace {
 struct RunCommandOptions {
   std::string model;
   RunArguments run;
+  ConversionEnds ends;
   int64_t repeat = 1;
   std::vector<std::string> fetch;
   std::string output;
@@ -104,7 +105,7 @@ void report(const Model& model, const std::vector<Reported>& results, const Timi
 
 ExitStatus run(const RunCommandOptions& options) {
   require(options.repeat >= 1 && options.top >= 1, "--repeat and --top take a number from 1 on");
-  const ModelPtr model = openModelFile(options.model).model;
+  const ModelPtr model = openRunnable(options.model, options.ends, options.fetch);
   const EntryPoint entry = findEntryPoint(*model, options.run.signature());
   RunOptions runOptions = options.run.runOptions();
   runOptions.keepAllValues = !options.dump.empty();
@@ -159,6 +160,7 @@ Command runCommand() {
        {"--top", &options->top, "N", "How many classes to show; default 5"},
        {"--profile", &options->profile, "", "Time and multiply-accumulates of each operator, in the last invocation"},
        {"--json", &options->json, "", "Print JSON"}});
+  std::ranges::copy(endsArguments(options->ends), std::back_inserter(command.arguments));
   return command;
 }
 

@@ -1,5 +1,7 @@
 #include "core/convert/graph_conversion.h"
 
+#include <map>
+
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/convert/graphdef/draft_writer.h"

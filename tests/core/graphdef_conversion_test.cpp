@@ -197,6 +197,14 @@ class GraphDefConversionTest : public QObject {
     QVERIFY(runFlatlens({"convert", graph, folder.filePath("a.onnx")}).err.contains("use one of .tflite, .circle"));
     QCOMPARE(runFlatlens({"convert", graph, folder.filePath("b.tflite"), "--to", "absent"}).status, 2);
     QVERIFY(!QFile::exists(folder.filePath("b.tflite")));
+
+    const QString input = folder.filePath("x.csv");
+    writeFile(input.toStdString(), Bytes::copyOf(std::string("1,2")));
+    const ProgramResult fetched =
+        runFlatlens({"run", graph, "--shape=x=1,1,2,1", "-i", input, "--fetch=norm", "--json"});
+    QVERIFY2(fetched.out.contains("[0.5,2,1.5,-1]"), qPrintable(fetched.out + fetched.err));
+    QCOMPARE(runFlatlens({"debug", graph, "--random=1", "-e", "step", "--json"}).json()["status"].toString(),
+             "finished");
   }
 };
 

@@ -152,8 +152,8 @@ class GraphDefReadingTest : public QObject {
 
     std::string text, skipped, binary;
     for (int level = 0; level < 200; ++level) {
-      text = attr("f", "func { " + text + "}");
-      skipped = "args { " + skipped + "}";
+      text = attr("f", fmt::format("func {{ {} }}", text));
+      skipped = fmt::format("args {{ {} }}", skipped);
       binary = field(2, field(10, field(2, binary)));
     }
     VERIFY_FAILS_WITH(readGraph(node("a", "NoOp", "", text)), "too deep");

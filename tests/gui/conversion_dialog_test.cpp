@@ -1,5 +1,10 @@
 #include "views/convert/conversion_dialog.h"
 
+#include <QComboBox>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QTreeWidget>
+
 #include "core/base/files.h"
 #include "core/model/references.h"
 #include "tests/gui_support/window_fixture.h"

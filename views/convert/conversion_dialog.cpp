@@ -1,5 +1,15 @@
 #include "views/convert/conversion_dialog.h"
 
+#include <QAction>
+#include <QComboBox>
+#include <QDialogButtonBox>
+#include <QFileInfo>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QVBoxLayout>
+
 #include "views/convert/end_list.h"
 #include "views/document/plain_text.h"
 

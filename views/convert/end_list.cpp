@@ -1,5 +1,14 @@
 #include "views/convert/end_list.h"
 
+#include <QAbstractItemView>
+#include <QCompleter>
+#include <QGridLayout>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QTreeWidget>
+#include <QTreeWidgetItemIterator>
+
 #include "core/model/graph_nodes.h"
 #include "views/document/plain_text.h"
 

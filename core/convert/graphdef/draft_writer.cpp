@@ -1,5 +1,8 @@
 #include "core/convert/graphdef/draft_writer.h"
 
+#include <unordered_map>
+#include <unordered_set>
+
 #include "core/base/text.h"
 #include "core/edit/settle.h"
 #include "core/model/constants.h"

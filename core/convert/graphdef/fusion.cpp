@@ -1,5 +1,8 @@
 #include "core/convert/graphdef/fusion.h"
 
+#include <unordered_map>
+#include <unordered_set>
+
 namespace flatlens::lowering {
 namespace {
 

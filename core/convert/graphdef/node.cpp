@@ -1,5 +1,7 @@
 #include "core/convert/graphdef/node.h"
 
+#include <unordered_map>
+
 #include <flatbuffers/flexbuffers.h>
 
 #include "core/base/text.h"

@@ -1,5 +1,7 @@
 #include "core/convert/graphdef/scope.h"
 
+#include <unordered_set>
+
 #include "core/base/text.h"
 #include "core/convert/graphdef/conversion_limits.h"
 #include "core/model/constants.h"

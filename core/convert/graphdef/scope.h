@@ -1,5 +1,9 @@
 #pragma once
 
+#include <map>
+#include <set>
+#include <unordered_map>
+
 #include "core/base/progress.h"
 #include "core/convert/graphdef/node.h"
 #include "core/convert/graphdef/source_graph.h"

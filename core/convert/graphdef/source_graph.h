@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/model/connections.h"
 
 namespace flatlens::lowering {

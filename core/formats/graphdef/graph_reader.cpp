@@ -1,5 +1,8 @@
 #include "core/formats/graphdef/graph_reader.h"
 
+#include <map>
+#include <unordered_map>
+
 #include "core/base/text.h"
 #include "core/formats/graphdef/graph_limits.h"
 #include "core/formats/graphdef/node_linker.h"

@@ -1,5 +1,7 @@
 #include "core/formats/graphdef/node_outputs.h"
 
+#include <unordered_map>
+
 #include "core/base/text.h"
 #include "core/formats/graphdef/values.h"
 

@@ -1,5 +1,7 @@
 #include "core/formats/graphdef/values.h"
 
+#include <map>
+
 #include <flatbuffers/flexbuffers.h>
 
 #include "core/base/limits.h"

@@ -1,5 +1,7 @@
 // The front end of speech models, in double precision as in LiteRT.
 
+#include <cmath>
+#include <complex>
 #include <numbers>
 
 #include <unsupported/Eigen/FFT>

@@ -1,5 +1,8 @@
 // The nodes that turn sound into features. LiteRT ships custom operators of the same names.
 
+#include <cmath>
+#include <functional>
+
 #include <flatbuffers/flexbuffers.h>
 
 #include "core/convert/graphdef/node.h"

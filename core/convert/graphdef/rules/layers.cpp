@@ -59,7 +59,7 @@ class ImageLayout {
 };
 
 Shape filterShape(const Node& n) {
-  const Shape shape = n.floatInput(1)->form.shape().value_or(Shape());
+  Shape shape = n.floatInput(1)->form.shape().value_or(Shape());
   require(shape.size() == 4 && std::ranges::count(shape, -1) == 0, "its filter must have four known sizes");
   return shape;
 }

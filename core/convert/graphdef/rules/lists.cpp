@@ -2,6 +2,8 @@
 //
 // A TensorArray's nodes take a handle first and a "flow" last, which orders them. The flow holds the tensor here.
 
+#include <numeric>
+
 #include "core/convert/graphdef/node.h"
 
 namespace flatlens::lowering {

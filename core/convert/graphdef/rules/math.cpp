@@ -1,5 +1,7 @@
 // Nodes that work element by element, reduce, or draw random numbers.
 
+#include <cmath>
+
 #include "core/convert/graphdef/node.h"
 
 namespace flatlens::lowering {
