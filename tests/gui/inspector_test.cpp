@@ -185,7 +185,7 @@ class InspectorTest : public QObject {
     showTab(fixture, "Heat Map");
     const QImage image = fixture.find<ImageView>().images().images.at(0);
     const std::span pixels(reinterpret_cast<const QRgb*>(image.bits()), image.sizeInBytes() / 4);
-    QVERIFY(pixels.size() < size);
+    QCOMPARE(image.size(), fixture.find<ImageView>().tileRect(0).size().toSize());
     QCOMPARE(std::ranges::count(pixels, ColourScale::nonFinite), 1);
   }
 

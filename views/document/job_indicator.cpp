@@ -21,6 +21,7 @@ JobIndicator::JobIndicator(Jobs& jobs) : jobs_(jobs), title_(plainLabel()), bar_
   cancel->setFixedSize(16, 16);
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins(0, 0, 8, 0);
+  row->addStretch();
   for (QWidget* widget : std::initializer_list<QWidget*>{title_, bar_, cancel}) row->addWidget(widget);
   hide();
 

@@ -31,36 +31,38 @@ void ImageView::setCursorAt(const Slice& slice) {
   update();
 }
 
-int ImageView::keyWidth() const {
-  return images_.kind == ImageKind::Picture ? 0 : fontMetrics().horizontalAdvance("-0.000000000") + 26;
+int ImageView::keyWidth(ImageKind kind) const {
+  return kind == ImageKind::Picture ? 0 : fontMetrics().horizontalAdvance("-0.000000000") + 26;
 }
 
-void ImageView::arrange() {
-  const int count = static_cast<int>(images_.images.size());
-  if (count == 0) return;
-  const QRectF room = rect().adjusted(imageMargin, imageMargin, -imageMargin - keyWidth(), -imageMargin);
+ImageView::Arrangement ImageView::arrangementOf(const ValueImages& plan) const {
+  Arrangement best;
+  if (plan.cells.isEmpty()) return best;
+  const QRectF room = rect().adjusted(imageMargin, imageMargin, -imageMargin - keyWidth(plan.kind), -imageMargin);
   // Cells are square, unless that would make a sliver of the plane.
-  const double aspect = 1.0 * images_.cells.width() / images_.cells.height();
-  const QSizeF shape(images_.kind == ImageKind::Picture ? aspect : std::clamp(aspect, 0.5, 16.0), 1);
-  tileSize_ = {0, 0};
-  for (int across = 1; across <= count; ++across) {
-    const int down = (count + across - 1) / across;
+  const double aspect = 1.0 * plan.cells.width() / plan.cells.height();
+  const QSizeF shape(plan.kind == ImageKind::Picture ? aspect : std::clamp(aspect, 0.5, 16.0), 1);
+  for (int across = 1; across <= plan.count; ++across) {
+    const int down = (plan.count + across - 1) / across;
     const QSizeF place((room.width() + tileGap) / across - tileGap, (room.height() + tileGap) / down - tileGap);
-    const QSizeF fitted = shape.scaled(place, Qt::KeepAspectRatio);
-    if (fitted.width() <= tileSize_.width()) continue;
-    tileSize_ = fitted;
-    tilesAcross_ = across;
+    const QSizeF tile = shape.scaled(place, Qt::KeepAspectRatio);
+    const QPointF extent(across * (tile.width() + tileGap) - tileGap, down * (tile.height() + tileGap) - tileGap);
+    if (tile.width() > best.tile.width()) best = {room.center() - extent / 2, tile, across};
   }
-  const int down = (count + tilesAcross_ - 1) / tilesAcross_;
-  origin_ = room.center() - QPointF(tilesAcross_ * (tileSize_.width() + tileGap) - tileGap,
-                                    down * (tileSize_.height() + tileGap) - tileGap) /
-                                2;
+  return best;
+}
+
+QSize ImageView::roomFor(const ValueImages& plan) const {
+  const QSizeF tile = arrangementOf(plan).tile;
+  return QSize(qFloor(tile.width()), qFloor(tile.height())) * devicePixelRatioF();
 }
 
 QRectF ImageView::tileRect(int tile) const {
-  const int row = tile / tilesAcross_;
-  const QPointF place(tile % tilesAcross_ * (tileSize_.width() + tileGap), row * (tileSize_.height() + tileGap));
-  return {(origin_ + place).toPoint(), QSizeF(std::floor(tileSize_.width()), std::floor(tileSize_.height()))};
+  const int row = tile / placed_.across;
+  const QPointF place(tile % placed_.across * (placed_.tile.width() + tileGap),
+                      row * (placed_.tile.height() + tileGap));
+  return {(placed_.origin + place).toPoint(),
+          QSizeF(std::floor(placed_.tile.width()), std::floor(placed_.tile.height()))};
 }
 
 int64_t ImageView::elementAt(QPointF position) const {
@@ -81,15 +83,10 @@ void ImageView::paintEvent(QPaintEvent* /*event*/) {
     const QRectF place = tileRect(tile);
     const QImage& image = images_.images[tile];
     painter.fillRect(place.adjusted(-1, -1, 1, 1), toneColor(Tone::Line, palette()));
-    const QSize room = (place.size() * devicePixelRatioF()).toSize();
-    // Shrinking by dropping pixels could drop the one that matters.
-    if (const QSize shrunk = image.size().boundedTo(room); shrunk != image.size() && !shrunk.isEmpty())
-      painter.drawImage(place, image.scaled(shrunk, Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
-    else
-      painter.drawImage(place, image);
+    painter.drawImage(place, image);
   }
   paintCursor(painter);
-  if (keyWidth() > 0) paintKey(painter);
+  if (keyWidth(images_.kind) > 0) paintKey(painter);
 }
 
 void ImageView::paintCursor(QPainter& painter) const {
@@ -111,12 +108,12 @@ void ImageView::paintCursor(QPainter& painter) const {
 }
 
 void ImageView::paintKey(QPainter& painter) const {
-  const QRectF last = tileRect(std::min<int>(tilesAcross_, std::ssize(images_.images)) - 1);
+  const QRectF last = tileRect(std::min<int>(placed_.across, std::ssize(images_.images)) - 1);
   const int length = std::min(height() - 2 * imageMargin, 180);
   const QRect bar(qRound(last.right()) + 14, (height() - length) / 2, 10, length);
   for (int y = 0; y < bar.height(); ++y)
     painter.fillRect(bar.left(), bar.top() + y, bar.width(), 1, images_.scale.atShare(1 - y / (bar.height() - 1.0)));
-  const QRect labels = bar.adjusted(bar.width() + 5, 0, keyWidth(), 0);
+  const QRect labels = bar.adjusted(bar.width() + 5, 0, keyWidth(images_.kind), 0);
   painter.setPen(toneColor(Tone::Muted, palette()));
   painter.drawText(labels, Qt::AlignTop, shortNumber(images_.scale.high()));
   painter.drawText(labels, Qt::AlignVCenter, shortNumber(std::midpoint(images_.scale.low(), images_.scale.high())));

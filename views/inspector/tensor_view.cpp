@@ -76,6 +76,7 @@ TensorView::TensorView(Jobs& jobs)
   connect(logarithmic_, &QCheckBox::toggled, histogram_, &HistogramView::setLogarithmic);
   connect(grid_, &ValueGrid::cursorMoved, this, &TensorView::goToElement);
   connect(image_, &ImageView::picked, this, &TensorView::goToElement);
+  connect(image_, &ImageView::resized, this, [this] { drawImages(true); });
   connect(image_, &ImageView::activated, this, [this] { tabs_->setCurrentIndex(Grid); });
   connect(image_, &ImageView::hovered, this,
           [this](int64_t element) { describe(values_ && element >= 0 ? values_->describe(element) : QString()); });
@@ -159,8 +160,9 @@ void TensorView::drawImages(bool evenIfDrawn) {
     return;
   drawing_ = jobs_.run(
       "Drawing the tensor",
-      [plan, values = values_, statistics = *statistics_, dark = isDarkPalette(palette())](const Progress& progress) {
-        return renderImages(plan, *values, statistics, dark, progress);
+      [plan, room = image_->roomFor(plan), values = values_, statistics = *statistics_,
+       dark = isDarkPalette(palette())](const Progress& progress) {
+        return renderImages(plan, room, *values, statistics, dark, progress);
       },
       [this](ValueImages images) {
         image_->setImages(std::move(images));

@@ -84,6 +84,7 @@ ValueImages planImages(ImageKind kind, const Slice& slice) {
   if (kind == ImageKind::Tiles) {
     plan.tileAxis = slice.tileAxis();
     plan.firstTile = slice.at(plan.tileAxis) / ValueImages::mostTiles * ValueImages::mostTiles;
+    plan.count = std::min(slice.size(plan.tileAxis) - plan.firstTile, ValueImages::mostTiles);
     plan.slice.move(plan.tileAxis, plan.firstTile);
   }
   plan.cells = {slice.size(slice.columnAxis), slice.size(slice.rowAxis)};
@@ -95,11 +96,10 @@ ValueImages planImages(ImageKind kind, const Slice& slice) {
   return plan;
 }
 
-ValueImages renderImages(ValueImages plan, const ShownValues& values, const TensorStatistics& statistics, bool dark,
-                         const Progress& progress) {
-  const int count = std::min(plan.slice.size(plan.tileAxis) - plan.firstTile, ValueImages::mostTiles);
-  const int longestSide = std::max(64, static_cast<int>(1024 / std::sqrt(count)));
-  const QSize pixels = plan.cells.boundedTo({longestSide, longestSide});
+ValueImages renderImages(ValueImages plan, QSize room, const ShownValues& values, const TensorStatistics& statistics,
+                         bool dark, const Progress& progress) {
+  const int count = plan.count;
+  const QSize pixels = plan.cells.boundedTo(room.expandedTo({1, 1}));
   plan.scale = ColourScale(statistics.min, statistics.max, dark);
   if (plan.kind == ImageKind::Picture) {
     plan.images.push_back(paintPicture(plan, values, statistics, pixels, progress));

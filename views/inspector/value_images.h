@@ -20,6 +20,7 @@ struct ValueImages {
   int firstTile = 0;
   /// Elements along each side of a plane. A plane of one row or column is wrapped into several rows.
   QSize cells;
+  int count = 1;
   std::vector<QImage> images;
   ColourScale scale;
 
@@ -30,8 +31,9 @@ struct ValueImages {
 /// Which images a slice needs; the cursor's place within them is left out, so equal plans give equal images.
 ValueImages planImages(ImageKind kind, const Slice& slice);
 
-/// A pixel that stands for several elements shows the one furthest from zero, so that no outlier or NaN is lost.
-ValueImages renderImages(ValueImages plan, const ShownValues& values, const TensorStatistics& statistics, bool dark,
-                         const Progress& progress);
+/// Each image fits `room`. A pixel that stands for several elements shows the one furthest from zero, so that no
+/// outlier or NaN is lost, as it would be by scaling the image.
+ValueImages renderImages(ValueImages plan, QSize room, const ShownValues& values, const TensorStatistics& statistics,
+                         bool dark, const Progress& progress);
 
 }  // namespace flatlens

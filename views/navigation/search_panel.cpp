@@ -116,7 +116,10 @@ void SearchPanel::search() {
         logTiming("search-ended");
         if (stepsWhenDone_) step(1);
       },
-      [this](const QString& failure) { showHits({}, failure); });
+      [this](const QString& failure) {
+        showHits({}, failure);
+        logTiming("search-ended");
+      });
 }
 
 void SearchPanel::showHits(std::vector<EntityRef> hits, const QString& failure) {
