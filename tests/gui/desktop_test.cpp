@@ -1,6 +1,15 @@
 #include <thread>
 
+#include <QAbstractButton>
 #include <QDockWidget>
+#include <QFile>
+#include <QLineEdit>
+#include <QMenu>
+#include <QProcess>
+#include <QProgressBar>
+#include <QProgressDialog>
+#include <QPushButton>
+#include <QToolButton>
 
 #include "tests/gui_support/window_fixture.h"
 #include "tests/support/paths.h"

@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 
+#include <QFile>
 #include <QTabBar>
 
 #include "tests/gui_support/window_fixture.h"

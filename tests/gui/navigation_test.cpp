@@ -1,7 +1,14 @@
+#include <QAbstractButton>
 #include <QAbstractItemModelTester>
 #include <QDockWidget>
+#include <QHeaderView>
+#include <QLabel>
+#include <QLineEdit>
+#include <QListView>
 #include <QTabBar>
+#include <QTableView>
 #include <QToolButton>
+#include <QTreeView>
 #include <QTreeWidget>
 
 #include "core/model/references.h"

@@ -1,6 +1,11 @@
+#include <QApplication>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QDockWidget>
+#include <QLabel>
+#include <QLineEdit>
+#include <QStatusBar>
+#include <QTabBar>
 #include <QTextDocument>
 
 #include <flatbuffers/flexbuffers.h>

@@ -81,10 +81,8 @@ void Document::remember(Place left) {
 
 void Document::moveTo(Place place) {
   const Place before = std::exchange(place_, whatIsLeftOf(std::move(place)));
-  if (before.subgraph == place_.subgraph)
-    place_.viewport = before.viewport;
-  else
-    emit currentSubgraphChanged();
+  if (before.subgraph == place_.subgraph) place_.viewport = before.viewport;
+  if (before.subgraph != place_.subgraph) emit currentSubgraphChanged();
   if (before.selection != place_.selection) emit selectionChanged();
 }
 

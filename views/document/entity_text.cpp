@@ -22,7 +22,7 @@ QIcon entityIcon(const EntityRef& entity) {
   return byAlternative[entity.index()];
 }
 
-QString declaredShapeText(const Tensor& tensor) {
+QString tensorShapeText(const Tensor& tensor) {
   const Shape& shape = tensor.shape;
   if (shape.empty() && tensor.omitsShape && !tensor.hasRank) return {};
   if (tensor.shapeSignature.size() != shape.size()) return toQt(shapeText(shape));
@@ -32,7 +32,7 @@ QString declaredShapeText(const Tensor& tensor) {
   return '[' + sizes.join(',') + ']';
 }
 
-QString declaredTypeText(const Tensor& tensor) { return toQt(typeName(tensor.type)) + declaredShapeText(tensor); }
+QString declaredTypeText(const Tensor& tensor) { return toQt(typeName(tensor.type)) + tensorShapeText(tensor); }
 
 QString tensorKindText(const Model& model, const Tensor& tensor, bool isInput, bool isOutput) {
   QStringList kinds;

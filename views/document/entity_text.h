@@ -17,7 +17,7 @@ QString tensorTitle(const Model& model, TensorRef ref);
 QIcon entityIcon(const EntityRef& entity);
 
 /// "[?,96,96,3]", with a question mark for each dynamic axis.
-QString declaredShapeText(const Tensor& tensor);
+QString tensorShapeText(const Tensor& tensor);
 /// "INT8[?,96,96,3]".
 QString declaredTypeText(const Tensor& tensor);
 /// "input", "output", "constant", "variable" or several of them; "intermediate" for the rest.

@@ -74,10 +74,8 @@ void Jobs::finish(const std::shared_ptr<JobState>& state, QString failure) {
   }
   if (failure.isNull()) failure = failureOf(entry.done);
   if (failure.isNull()) return;
-  if (entry.failed && !state->abandoned)
-    entry.failed(failure);
-  else
-    emit failed(state->title, failure);
+  if (entry.failed && !state->abandoned) return entry.failed(failure);
+  emit failed(state->title, failure);
 }
 
 void Jobs::adopt(std::shared_ptr<JobState> state) {

@@ -64,11 +64,11 @@ class Jobs : public QObject {
 
   /// Calls `work(snapshot, progress)`. The job stops, and calls nothing, when the model changes or the document closes.
   template <typename Work, typename Done>
-  Job run(const QString& title, Document& document, Work work, Done done, Failed failed = {}) {
+  Job run(const QString& title, Document& document, Work work, Done done, const Failed& failed = {}) {
     Job job = run(
         title,
         [work = std::move(work), model = document.model()](const Progress& progress) { return work(model, progress); },
-        std::move(done), std::move(failed));
+        std::move(done), failed);
     tieNewestTo(document);
     return job;
   }

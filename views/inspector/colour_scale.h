@@ -18,7 +18,7 @@ class ColourScale {
   double high() const { return high_; }
   QRgb operator()(double value) const;
   /// From 0 at `low` to 1 at `high`.
-  QRgb atShare(double share) const { return table_[static_cast<size_t>(std::clamp(share, 0.0, 1.0) * 255 + 0.5)]; }
+  QRgb atShare(double share) const { return table_[qRound(std::clamp(share, 0.0, 1.0) * 255)]; }
 
  private:
   double low_ = 0;

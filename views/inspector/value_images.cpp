@@ -52,9 +52,9 @@ QImage paintImage(const ValueImages& plan, QSize pixels, const std::function<QRg
 QImage paintPicture(const ValueImages& plan, const ShownValues& values, const TensorStatistics& statistics,
                     QSize pixels, const Progress& progress) {
   const int axis = plan.slice.colourAxis();
-  std::vector<std::vector<double>> planes;
-  for (int channel = 0; channel < (axis == Slice::noAxis ? 1 : 3); ++channel)
-    planes.push_back(extremes(plan, values, channel * plan.slice.stride(axis), pixels, progress));
+  std::vector<std::vector<double>> planes(axis == Slice::noAxis ? 1 : 3);
+  for (int channel = 0; channel < std::ssize(planes); ++channel)
+    planes[channel] = extremes(plan, values, channel * plan.slice.stride(axis), pixels, progress);
   return paintImage(plan, pixels, [&](size_t pixel) {
     std::array<int, 3> levels{};
     for (size_t channel = 0; channel < levels.size(); ++channel) {

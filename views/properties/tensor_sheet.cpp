@@ -121,7 +121,7 @@ void fillTensorSheet(PropertySheet& sheet, TensorRef ref) {
                                       std::ranges::count(subgraph.outputs, ref.id) > 0);
   sheet.addHeader(ref, declaredTypeText(tensor), "Tensor " + toQt(referenceText(ref)) + ", " + kind);
   sheet.addField("Name", toQt(tensor.name), {"rename-tensor", referenceText(ref)});
-  const bool dynamic = declaredShapeText(tensor).contains('?');
+  const bool dynamic = tensorShapeText(tensor).contains('?');
   if (dynamic) sheet.addText("By default", toQt(shapeText(tensor.shape)));
   sheet.addText("Bad shape", failureOf([&] { sheet.addText("Count", groupedNumber(elementCount(tensor.shape))); }));
   addValue(sheet, ref);

@@ -99,7 +99,7 @@ std::vector<TableColumn> tensorColumns() {
           "#", 6, [](Source, Row row) -> double { return std::get<TensorRef>(row).id.value; }, asIndex),
       {"Name", 40, [](Source source, Row row) { return displayText(tensorOf(source, row).name); }},
       {"Type", 9, [](Source source, Row row) { return toQt(typeName(tensorOf(source, row).type)); }},
-      {"Shape", 16, [](Source source, Row row) { return declaredShapeText(tensorOf(source, row)); }},
+      {"Shape", 16, [](Source source, Row row) { return tensorShapeText(tensorOf(source, row)); }},
       {"Kind", 13,
        [](Source source, Row row) {
          const TensorRef ref = std::get<TensorRef>(row);
