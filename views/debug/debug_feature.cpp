@@ -1,6 +1,7 @@
 #include "views/debug/debug_feature.h"
 
 #include <QFileDialog>
+#include <QGuiApplication>
 #include <QInputDialog>
 #include <QMenu>
 
@@ -155,7 +156,7 @@ void installDebugger(Workbench& workbench) {
   workbench.addDock("run", "Run", panels.run, Qt::LeftDockWidgetArea, true);
   workbench.addDock("inputs", "Inputs", panels.inputs, Qt::RightDockWidgetArea, true);
   workbench.addDock("findings", "Elements", panels.findings, Qt::RightDockWidgetArea);
-  workbench.addDock("plot", "Plot", panels.plot, Qt::RightDockWidgetArea);
+  workbench.addDock("plot", "Plot", panels.plot, Qt::BottomDockWidgetArea);
 
   installRunCommands(workbench, [panels] { panels.workbench->showDock(panels.run); });
   addFileCommands(panels);
@@ -165,7 +166,9 @@ void installDebugger(Workbench& workbench) {
   QObject::connect(&workbench, &Workbench::graphViewCreated, &workbench, [](Document* document, GraphView* view) {
     QObject::connect(view, &GraphView::selectionChanged, document, [document](const std::vector<EntityRef>& selection) {
       const TensorRef* tensor = selection.size() == 1 ? std::get_if<TensorRef>(&selection.front()) : nullptr;
-      if (tensor && DebugSession::of(document)->run()) document->inspect(*tensor);
+      // A right click selects too, and a dock that opened then would move the graph from under its menu.
+      const bool forMenu = QGuiApplication::mouseButtons().testFlag(Qt::RightButton);
+      if (tensor && !forMenu && DebugSession::of(document)->run()) document->inspect(*tensor);
     });
   });
 }

@@ -10,7 +10,7 @@ namespace flatlens {
 QImage drawInputPreview(const RealValues& values, QSize size, const QColor& line) {
   const Array& stored = values.stored();
   const bool numbers = isFloat(stored.type()) || isInteger(stored.type());
-  if (!numbers || stored.size() == 0) return {};
+  if (!numbers || stored.size() < 2) return {};
   const TensorStatistics statistics = tensorStatistics(values);
   const auto level = [&](int64_t index) {
     const double share = (values[index] - statistics.min) / (statistics.max - statistics.min);

@@ -261,7 +261,9 @@ void InputsPanel::refreshPreview() {
   const auto work = [inputs = session()->inputs(), tensor = *input, size = previewSize * devicePixelRatioF(),
                      line = toneColor(Tone::Accent, palette())](const ModelPtr& model, const Progress&) {
     const FittedValue fitted = inputs.valueOf(*model, tensor);
-    const QString notes = toQt(fmt::format("{}\n{}", fitted.value.arrayType().text(), fmt::join(fitted.notes, "; ")));
+    const QString notes = toQt(fitted.value.arrayType().text()) +
+                          (fitted.value.size() == 1 ? " = " + firstElementsText(fitted.value, 1) : "") +
+                          toQt(fmt::format("\n{}", fmt::join(fitted.notes, "; ")));
     return std::pair(drawInputPreview(RealValues(*model, tensor, fitted.value), size, line), notes.trimmed());
   };
   const auto show = [this, fromFile = source.kind == SourceKind::File](std::pair<QImage, QString> preview) {

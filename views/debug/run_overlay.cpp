@@ -1,5 +1,7 @@
 #include "views/debug/run_overlay.h"
 
+#include <QTimer>
+
 #include "core/analysis/tensor_statistics.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
@@ -91,7 +93,10 @@ void RunOverlay::follow() {
   if (stack.empty()) return document_.showSubgraph(run.entry);
   if (stack.size() > 1) document_.followCall(stack[stack.size() - 2].op, stack.back().op.subgraph);
   document_.scrollTo(stack.back().op);
-  if (run.pause.tensor.id) document_.inspect(run.pause.tensor);
+  if (!run.pause.tensor.id) return;
+  document_.inspect(run.pause.tensor);
+  // The inspector may have opened over the operator.
+  QTimer::singleShot(0, this, [this, op = stack.back().op] { document_.scrollTo(op); });
 }
 
 QString RunOverlay::edgeNote(TensorRef tensor) {
