@@ -28,8 +28,6 @@ bool isPreparedFor(const OperatorPlan& plan, std::span<const Operand> operands) 
 void prepare(OperatorPlan& plan, const OpContext& context, std::span<const ArrayPtr> inputs, KernelSet kernels) {
   plan.evaluate = nullptr;
   plan.folded.clear();
-  if (!plan.spec->rule || !findReferenceKernel(context.op().type()))
-    fail("cannot be run: {}", whyNoKernel(*context.op().code));
   plan.outputTypes = inferOutputs(context);
   for (int i = 0; i < context.outputCount(); ++i) {
     if (!context.op().outputs[i]) continue;
@@ -52,6 +50,10 @@ void Machine::compute(Frame& frame) {
   OperatorPlan& plan = subgraphPlan.operators[frame.position];
   const OperatorRef ref = operatorAt(frame);
   const Operator& op = (*model_)[ref];
+
+  // Before its inputs are read: an NPU's operator lists scratch tensors that nothing writes.
+  if (!plan.evaluate && (!plan.spec->rule || !findReferenceKernel(op.type())))
+    fail("cannot be run: {}", whyNoKernel(*op.code));
 
   const std::vector<ArrayPtr> inputs = read(frame, op.inputs);
   std::vector<Operand> operands(inputs.size());

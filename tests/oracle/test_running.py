@@ -45,7 +45,8 @@ def test_an_nchw_input_gets_planes(flatlens, shared, tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (224, 224, 3), np.uint8)
     Image.fromarray(pixels).save(tmp_path / "noise.png")
     model = shared / "corpus/real/tflite-micro/mobilenet_v2_quantized_1x3x224x224.tflite"
-    flatlens("run", model, "-i", tmp_path / "noise.png", "--fetch", "t:0", "-o", tmp_path / "seen.npz")
+    picture = f"t:{reference(model).get_input_details()[0]['index']}"
+    flatlens("run", model, "-i", tmp_path / "noise.png", "--fetch", picture, "-o", tmp_path / "seen.npz")
     (seen,) = np.load(tmp_path / "seen.npz").values()
     np.testing.assert_array_equal(seen[0], pixels.transpose(2, 0, 1).astype(int) - 128)
 
