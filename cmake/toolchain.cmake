@@ -17,6 +17,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-sign-comp
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports these inside std::string and std::vector on correct code (GCC bugs 105329 and 107852).
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+  # With strict aliasing, it loses a store to an array<optional<string>, 2> at an index that varies.
+  add_compile_options(-fno-strict-aliasing)
 endif()
 if(FLATLENS_WERROR)
   add_compile_options(-Werror)

@@ -63,6 +63,10 @@ struct Change {
   Side side() const { return where[SideB].index() == 0 && where[SideA].index() != 0 ? SideA : SideB; }
 };
 
+inline bool isWholeModel(const Both<EntityRef>& where) {
+  return where[SideA].index() == 0 && where[SideB].index() == 0;
+}
+
 /// "op:0:4", "t:0:7" or "sg:2"; empty for the empty alternative.
 std::string entityReference(const EntityRef& entity);
 /// "CONV_2D block1/conv", a tensor's or subgraph's name, or "model". Safe to print.

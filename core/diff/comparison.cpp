@@ -1,5 +1,9 @@
 #include "core/diff/comparison.h"
 
+#include <map>
+#include <set>
+#include <unordered_set>
+
 #include "core/diff/change_finders.h"
 #include "core/formats/model_file.h"
 #include "core/model/references.h"
@@ -157,7 +161,7 @@ std::optional<std::string> operandText(const Model& model, TensorRef tensor) {
 std::vector<PropertyPair> pairedProperties(const Comparison& comparison, const Both<EntityRef>& entities) {
   const Model& a = comparison.model(SideA);
   const Model& b = comparison.model(SideB);
-  if (entities == Both<EntityRef>()) return pairProperties(propertiesOf(a), propertiesOf(b));
+  if (isWholeModel(entities)) return pairProperties(propertiesOf(a), propertiesOf(b));
   return pairProperties(propertiesWithOperands(a, entities[SideA]), propertiesWithOperands(b, entities[SideB]));
 }
 

@@ -1,5 +1,7 @@
 // What differs between the operators of two matched subgraphs.
 
+#include <map>
+
 #include "core/diff/change_finders.h"
 #include "core/diff/merged_order.h"
 #include "core/diff/tensor_matcher.h"

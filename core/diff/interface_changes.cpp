@@ -1,5 +1,7 @@
 // What differs in inputs, outputs and signatures.
 
+#include <map>
+
 #include "core/diff/change_finders.h"
 #include "core/model/references.h"
 

@@ -1,5 +1,7 @@
 #include "core/diff/local_error.h"
 
+#include <functional>
+
 #include "core/diff/value_conversion.h"
 
 namespace flatlens {

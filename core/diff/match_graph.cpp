@@ -1,5 +1,8 @@
 #include "core/diff/match_graph.h"
 
+#include <map>
+#include <unordered_map>
+
 #include "core/diff/operator_kinds.h"
 
 namespace flatlens {

@@ -1,5 +1,7 @@
 #include "core/diff/matching.h"
 
+#include <map>
+
 #include "core/diff/node_matcher.h"
 #include "core/diff/tensor_matcher.h"
 #include "core/model/connections.h"

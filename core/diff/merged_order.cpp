@@ -1,5 +1,7 @@
 #include "core/diff/merged_order.h"
 
+#include <map>
+
 namespace flatlens {
 
 std::vector<SidedOperator> mergedOrder(Both<const Subgraph*> graphs, const SubgraphMatch& match) {

@@ -1,5 +1,9 @@
 #include "core/diff/node_matcher.h"
 
+#include <functional>
+#include <unordered_map>
+#include <utility>
+
 #include <queue>
 
 namespace flatlens {

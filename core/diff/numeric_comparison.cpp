@@ -1,5 +1,8 @@
 #include "core/diff/numeric_comparison.h"
 
+#include <map>
+#include <set>
+
 #include "core/data/labels.h"
 #include "core/diff/local_error.h"
 #include "core/diff/probes.h"

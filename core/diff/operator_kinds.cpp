@@ -1,6 +1,7 @@
 #include "core/diff/operator_kinds.h"
 
 #include <cctype>
+#include <unordered_map>
 
 namespace flatlens {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/data/input_set.h"
 #include "core/diff/comparison.h"
 

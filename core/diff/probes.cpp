@@ -1,5 +1,8 @@
 #include "core/diff/probes.h"
 
+#include <set>
+#include <utility>
+
 #include "core/ops/op_spec.h"
 
 namespace flatlens {

@@ -1,5 +1,7 @@
 #include "core/diff/properties.h"
 
+#include <map>
+
 #include "core/base/text.h"
 #include "core/base/zip.h"
 #include "core/diff/fingerprint.h"

@@ -1,5 +1,7 @@
 #include "core/diff/stretches.h"
 
+#include <utility>
+
 #include "core/model/connections.h"
 #include "core/model/drawn_code.h"
 

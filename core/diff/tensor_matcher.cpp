@@ -1,5 +1,7 @@
 #include "core/diff/tensor_matcher.h"
 
+#include <map>
+
 #include "core/diff/fingerprint.h"
 #include "core/diff/operator_kinds.h"
 #include "core/model/connections.h"

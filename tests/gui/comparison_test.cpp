@@ -1,3 +1,7 @@
+#include <QLabel>
+#include <QLineEdit>
+#include <QListView>
+
 #include "core/base/files.h"
 #include "tests/gui_support/window_fixture.h"
 #include "tests/support/model_builder.h"

@@ -179,7 +179,7 @@ void ChangeList::followSelection() {
   if (const int current = list_->currentIndex().row(); current >= 0 && rows[current]->where == state_.selection())
     return;
   const auto found = std::ranges::find(rows, state_.selection(), &Change::where);
-  if (found == rows.end() || state_.selection() == Both<EntityRef>()) return list_->clearSelection();
+  if (found == rows.end() || isWholeModel(state_.selection())) return list_->clearSelection();
   const QSignalBlocker quiet(list_);
   list_->setCurrentIndex(model_->index(static_cast<int>(found - rows.begin())));
 }

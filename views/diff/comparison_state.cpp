@@ -1,5 +1,7 @@
 #include "views/diff/comparison_state.h"
 
+#include <utility>
+
 namespace flatlens {
 
 void ComparisonState::setNumbers(NumbersPtr numbers) {

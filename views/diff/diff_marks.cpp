@@ -1,5 +1,7 @@
 #include "views/diff/diff_marks.h"
 
+#include <cmath>
+
 #include "views/theme/theme.h"
 
 namespace flatlens {

@@ -1,5 +1,7 @@
 #include "views/diff/error_chart.h"
 
+#include <cmath>
+
 #include <QMouseEvent>
 #include <QPainter>
 #include <QToolTip>

@@ -1,5 +1,7 @@
 #include "views/diff/graph_pane.h"
 
+#include <map>
+
 #include <QEvent>
 #include <QLabel>
 #include <QSplitter>

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include <QWidget>
 
 #include "core/diff/drawing.h"

@@ -1,5 +1,7 @@
 #include "views/diff/html_report.h"
 
+#include <set>
+
 #include <QBuffer>
 #include <QPainter>
 #include <QSvgGenerator>

@@ -1,5 +1,7 @@
 #include "views/diff/value_plot.h"
 
+#include <cmath>
+
 #include <QPainter>
 
 #include "views/diff/diff_marks.h"

@@ -1,5 +1,7 @@
 #include "diff_models.h"
 
+#include <set>
+
 #include "core/formats/model_file.h"
 #include "tests/support/paths.h"
 

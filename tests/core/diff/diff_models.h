@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <random>
 
 #include "core/diff/comparison.h"

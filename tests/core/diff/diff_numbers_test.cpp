@@ -1,3 +1,6 @@
+#include <cmath>
+#include <utility>
+
 #include <QJsonArray>
 #include <QTemporaryDir>
 

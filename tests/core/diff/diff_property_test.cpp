@@ -1,3 +1,5 @@
+#include <set>
+
 #include "core/model/connections.h"
 #include "diff_models.h"
 #include "tests/support/testing.h"

@@ -1,3 +1,6 @@
+#include <functional>
+#include <utility>
+
 #include "core/base/zip.h"
 #include "core/diff/drawing.h"
 #include "core/diff/report.h"
@@ -115,6 +118,13 @@ class DiffStructureTest : public QObject {
       edit(b);
       QCOMPARE(changes(a, b), expected);
     }
+  }
+
+  void aSignatureIsNamedOnItsSide() {
+    Model named = chain({1});
+    named.signatures.push_back({.key = "serve", .subgraph = SubgraphId(0)});
+    QCOMPARE(changeText(compared(chain({1}), named)->changes.at(0)).c_str(), "signature: (none) → serve");
+    QCOMPARE(changeText(compared(named, chain({1}))->changes.at(0)).c_str(), "signature: serve → (none)");
   }
 
   void orderCountsWhereItDecidesAValue() {
