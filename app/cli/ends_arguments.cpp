@@ -1,5 +1,7 @@
 #include "app/cli/ends_arguments.h"
 
+#include "core/convert/called_models.h"
+
 namespace flatlens::cli {
 
 std::vector<Argument> endsArguments(ConversionEnds& ends) {
@@ -21,7 +23,7 @@ ModelPtr openRunnable(const std::string& path, ConversionEnds ends, const std::v
       if (std::ranges::count(fetched, name) > 0 && std::ranges::count(ends.to, name) == 0) ends.to.push_back(name);
     }
   }
-  return runnableModel(model, ends);
+  return withCalledModels(runnableModel(model, ends), path);
 }
 
 }  // namespace flatlens::cli

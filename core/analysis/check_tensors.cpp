@@ -6,6 +6,7 @@
 #include "core/analysis/compressed_tensors.h"
 #include "core/base/text.h"
 #include "core/model/constants.h"
+#include "core/model/ggml_blocks.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -44,9 +45,11 @@ void checkData(Findings& findings, TensorRef ref, const Tensor& tensor) {
   if (tensor.isVariable)
     findings.error("variable-with-data", ref, "a variable cannot have data").fix = {"clear-data", referenceText(ref)};
   if (tensor.rest.is("circle.Tensor") && tensor.rest.integer("compression_type") != 0) return;
-  if (tensor.type == ElementType::String || tensor.sparsity) {
+  if (tensor.type == ElementType::String || tensor.sparsity || isGgml(tensor.type)) {
     try {
-      decodeConstant(model, tensor);
+      // Whole blocks always decode, and they can be many.
+      if (!isGgml(tensor.type) || buffer->data.size() < ggmlByteCount(tensor.arrayType()))
+        decodeConstant(model, tensor);
     } catch (const Error& error) {
       findings.error("bad-data", ref, error.what());
     }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/base/text.h"
+#include "core/convert/dialect_conversion.h"
 #include "core/edit/edit.h"
 
 namespace flatlens {
@@ -25,8 +26,8 @@ ModelPtr partBetween(const ModelPtr& model, const ConversionEnds& ends) {
 
 ModelPtr convertModel(const ModelPtr& model, const ConversionEnds& ends, Format format, const Progress& progress) {
   if (model->format == Format::GraphDef) return convertGraphDef(*model, ends, format, progress);
-  require(model->format == format, "flatlens cannot convert {} to {}", formatName(model->format), formatName(format));
-  return partBetween(model, ends);
+  const ModelPtr part = partBetween(model, ends);
+  return part->format == format ? part : convertDialect(*part, format);
 }
 
 ModelPtr runnableModel(const ModelPtr& model, const ConversionEnds& ends, const Progress& progress) {

@@ -9,11 +9,11 @@ const std::vector<Kernel>& referenceKernels() {
   static const std::vector<Kernel> all = [] {
     std::vector<Kernel> kernels;
     for (const auto family : {
-             audioKernels,   bitcastKernels,   constructKernels,     detectionKernels,   elementwiseKernels,
-             flexKernels,    fourierKernels,   gatherScatterKernels, joinSplitKernels,   layerKernels,
-             lookupKernels,  marginKernels,    normalizationKernels, poolingKernels,     randomKernels,
-             rankingKernels, rearrangeKernels, recurrentKernels,     reduceKernels,      reduceWindowKernels,
-             resizeKernels,  stablehloKernels, stateKernels,         suppressionKernels,
+             audioKernels,        bitcastKernels, circleKernels,    constructKernels,     detectionKernels,
+             elementwiseKernels,  flexKernels,    fourierKernels,   gatherScatterKernels, joinSplitKernels,
+             layerKernels,        lookupKernels,  marginKernels,    normalizationKernels, poolingKernels,
+             randomKernels,       rankingKernels, rearrangeKernels, recurrentKernels,     reduceKernels,
+             reduceWindowKernels, resizeKernels,  stablehloKernels, stateKernels,         suppressionKernels,
          })
       std::ranges::copy(family(), std::back_inserter(kernels));
     std::ranges::sort(kernels, {}, &Kernel::type);

@@ -1,5 +1,7 @@
 #include "core/model/constants.h"
 
+#include "core/model/ggml_blocks.h"
+
 namespace flatlens {
 namespace {
 
@@ -7,6 +9,7 @@ bool isPacked(ElementType type) { return storedBits(type) > 0 && storedBits(type
 
 /// Elements fill each byte from its low bits.
 Array unpackElements(const ArrayType& type, const Bytes& data) {
+  if (isGgml(type.element)) return decodeGgml(type, data);
   if (!isPacked(type.element)) return {type, data};
   const int bits = storedBits(type.element);
   const uint64_t needed = (elementCount(type.shape) * bits + 7) / 8;

@@ -10,6 +10,7 @@ const std::vector<OpSpec>& allOpSpecs() {
     for (const auto family : {
              activationOps,
              blockOps,
+             circleOps,
              constructOps,
              controlOps,
              customOps,

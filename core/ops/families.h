@@ -9,6 +9,7 @@ namespace flatlens {
 
 std::vector<OpSpec> activationOps();
 std::vector<OpSpec> blockOps();
+std::vector<OpSpec> circleOps();
 std::vector<OpSpec> constructOps();
 std::vector<OpSpec> controlOps();
 std::vector<OpSpec> customOps();

@@ -9,6 +9,7 @@ SUITES = [
     "rewrite real ops large",
     "run real ops",
     "reference real ops",
+    "circle real ops",
     "layout real large",
     "graphdef real ops",
 ]

@@ -9,6 +9,7 @@ namespace flatlens {
 
 std::vector<Kernel> audioKernels();
 std::vector<Kernel> bitcastKernels();
+std::vector<Kernel> circleKernels();
 std::vector<Kernel> constructKernels();
 std::vector<Kernel> detectionKernels();
 std::vector<Kernel> elementwiseKernels();
