@@ -11,12 +11,32 @@ inline constexpr uint64_t largestFileReadWhole = uint64_t{256} << 20;
 /// A flatbuffer may point at the same bytes many times. Reading stops once it has visited this multiple of its size.
 inline constexpr uint64_t flatbufferExpansion = 64;
 inline constexpr int tableNesting = 32;
+
 inline constexpr uint64_t archiveBytes = uint64_t{4} << 30;
+/// These count the bundles inside a bundle too.
+inline constexpr uint64_t bundleMembers = 100'000;
+inline constexpr int bundleNesting = 4;
+/// The largest model that is written as a C array or as JSON, which take five or six times its size.
+inline constexpr uint64_t modelBytesAsText = uint64_t{512} << 20;
+
+inline constexpr int protobufNesting = 100;
+/// For all the constants of a GraphDef that repeat their last value instead of listing every element.
+inline constexpr uint64_t repeatedConstantBytes = uint64_t{1} << 30;
+/// For all the nodes of a GraphDef, not counting the first output of each.
+inline constexpr int64_t furtherNodeOutputs = 1'000'000;
+/// With every call of a function counted as all its nodes.
+inline constexpr int64_t convertedNodes = 1'000'000;
+/// Of calls, branches and loops in a GraphDef.
+inline constexpr int graphNesting = 64;
+/// For all the constants that a conversion computes.
+inline constexpr uint64_t foldedBytes = uint64_t{8} << 30;
 
 inline constexpr int rank = 16;
 inline constexpr uint64_t tensorBytes = uint64_t{4} << 30;
 
 inline constexpr int callDepth = 128;
+/// The most files that one model may run, directly or through others.
+inline constexpr uint64_t calledModels = 256;
 /// The default for all loop rounds of one invocation together; `run --max-iterations` changes it.
 inline constexpr uint64_t loopRounds = 10'000'000;
 

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/edit/surgery.h"
 #include "core/formats/model_file.h"
@@ -61,7 +62,7 @@ class ModelLinker {
   /// Each file is copied once, so models that run each other end at the interpreter's limit on nested calls.
   const Callee& load(const fs::path& file) {
     if (const auto known = callees_.find(file); known != callees_.end()) return known->second;
-    require(callees_.size() < mostCalledModels, "it runs more than {} other models", mostCalledModels);
+    require(callees_.size() < limits::calledModels, "it runs more than {} other models", limits::calledModels);
     Callee& callee = callees_[file];
     callee.model = openModelFile(file).model;
     const Model& model = *callee.model;

@@ -6,9 +6,6 @@
 
 namespace flatlens {
 
-/// The most files that one model may run, directly or through others.
-inline constexpr size_t mostCalledModels = 256;
-
 /// For running the model that was read from `path`: each RUN_MODEL becomes a CALL of subgraphs that are copied from
 /// the file it names. All other entities keep their ids. Gives `model` itself when it has no RUN_MODEL.
 /// Fails for a file outside the folder of the model that names it.

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <cstdint>
-
 #include "core/base/error.h"
+#include "core/base/limits.h"
 
 namespace flatlens {
 
@@ -12,15 +11,4 @@ class PastConversionLimit : public Error {
   using Error::Error;
 };
 
-/// docs/graphdef.md lists these for users.
-namespace limits {
-
-/// With every call of a function counted as all its nodes.
-inline constexpr int64_t convertedNodes = 1'000'000;
-/// Of calls, branches and loops.
-inline constexpr int graphNesting = 64;
-/// For all the constants that a conversion computes.
-inline constexpr uint64_t foldedBytes = uint64_t{8} << 30;
-
-}  // namespace limits
 }  // namespace flatlens

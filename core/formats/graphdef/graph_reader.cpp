@@ -3,8 +3,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/graphdef/graph_limits.h"
 #include "core/formats/graphdef/node_linker.h"
 #include "core/formats/graphdef/suggested_ends.h"
 #include "core/formats/graphdef/values.h"

@@ -6,8 +6,8 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/graphdef/graph_limits.h"
 
 namespace flatlens::tf {
 namespace {

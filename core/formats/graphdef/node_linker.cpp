@@ -2,8 +2,8 @@
 
 #include <charconv>
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/graphdef/graph_limits.h"
 #include "core/model/connections.h"
 
 namespace flatlens::tf {
