@@ -15,7 +15,8 @@ include(schema/compile_declarations.cmake)
 find_package(Eigen3 REQUIRED NO_MODULE)
 core_module(model USES core_schema PRIVATE Eigen3::Eigen)
 
-core_module(formats USES core_model)
+find_package(ZLIB REQUIRED)
+core_module(formats PRIVATE ZLIB::ZLIB USES core_model)
 include(formats/graphdef/compile_messages.cmake)
 
 core_module(ops USES core_model)

@@ -7,10 +7,59 @@
 #include <QSaveFile>
 #include <QTextStream>
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "core/base/error.h"
 #include "core/base/limits.h"
 
 namespace flatlens {
+namespace {
+
+/// Dropping pages is harmless in a mapped file and wipes any other memory, so the mappings are listed.
+class Mappings {
+ public:
+  static Mappings& instance() {
+    static auto* const mappings = new Mappings;  // outlives every model
+    return *mappings;
+  }
+
+  Bytes adopt(const std::shared_ptr<QFile>& file, const uint8_t* start, size_t size) {
+    const std::scoped_lock lock(mutex_);
+    sizes_[reinterpret_cast<uintptr_t>(start)] = size;
+    const auto forget = [this, file](const uint8_t* address) {
+      const std::scoped_lock forgetting(mutex_);
+      sizes_.erase(reinterpret_cast<uintptr_t>(address));
+    };
+    return {std::shared_ptr<const uint8_t>(start, forget), size};
+  }
+
+  void dropPages(std::string_view range) {
+    const auto address = reinterpret_cast<uintptr_t>(range.data());
+    const std::scoped_lock lock(mutex_);
+    auto mapping = sizes_.upper_bound(address);
+    if (mapping == sizes_.begin()) return;
+    --mapping;
+    if (address + range.size() > mapping->first + mapping->second) return;
+    const size_t lead = address % sysconf(_SC_PAGESIZE);
+    madvise(const_cast<char*>(range.data() - lead), lead + range.size(), MADV_DONTNEED);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<uintptr_t, size_t> sizes_;
+};
+
+}  // namespace
+
+void forEachChunk(const Bytes& bytes, const std::function<void(std::string_view chunk)>& visit) {
+  constexpr size_t chunkBytes = size_t{8} << 20;
+  for (size_t offset = 0; offset < bytes.size(); offset += chunkBytes) {
+    const std::string_view chunk = bytes.text().substr(offset, chunkBytes);
+    visit(chunk);
+    Mappings::instance().dropPages(chunk);
+  }
+}
 
 Bytes readFile(const std::string& path) {
   const auto file = std::make_shared<QFile>(QString::fromStdString(path));
@@ -22,7 +71,7 @@ Bytes readFile(const std::string& path) {
   if (const uint64_t size = file->size(); size > limits::largestFileReadWhole) {
     const uint8_t* mapping = file->map(0, file->size());
     check(mapping != nullptr);
-    return {std::shared_ptr<const uint8_t>(file, mapping), size};
+    return Mappings::instance().adopt(file, mapping, size);
   }
   const auto content = std::make_shared<const QByteArray>(file->readAll());
   check(file->error() == QFile::NoError);
@@ -36,7 +85,6 @@ std::string decodeText(const Bytes& bytes) {
 }
 
 void writeFile(const std::string& path, std::span<const Bytes> pieces, const Progress& progress) {
-  constexpr size_t chunkBytes = size_t{8} << 20;
   QSaveFile file(QString::fromStdString(path));
   const auto check = [&](bool done) {
     if (!done) fail("cannot write {}: {}", path, file.errorString().toStdString());
@@ -46,12 +94,11 @@ void writeFile(const std::string& path, std::span<const Bytes> pieces, const Pro
   double written = 0;
   for (const Bytes& piece : pieces) total += piece.size();
   for (const Bytes& piece : pieces) {
-    for (size_t offset = 0; offset < piece.size(); offset += chunkBytes) {
-      const std::string_view chunk = piece.text().substr(offset, chunkBytes);
+    forEachChunk(piece, [&](std::string_view chunk) {
       check(file.write(chunk.data(), chunk.size()) == static_cast<qint64>(chunk.size()));
       written += chunk.size();
       progress.report(written / total);
-    }
+    });
   }
   // Qt 6.4's commit renames the file even when its last buffered bytes could not be written.
   check(file.flush());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -10,6 +11,10 @@
 namespace flatlens {
 
 Bytes readFile(const std::string& path);
+
+/// Visits the bytes a few megabytes at a time. Pages of a mapped file are handed back after their turn, so that going
+/// through gigabytes takes no memory.
+void forEachChunk(const Bytes& bytes, const std::function<void(std::string_view chunk)>& visit);
 
 /// UTF-8 text with "\n" line ends, from a file in UTF-8 or in the encoding that its byte-order mark names.
 std::string decodeText(const Bytes& bytes);

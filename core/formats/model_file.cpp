@@ -1,10 +1,15 @@
 #include "core/formats/model_file.h"
 
+#include <filesystem>
+
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/containers/json.h"
+#include "core/formats/containers/model_source.h"
 #include "core/formats/graphdef/graph_reader.h"
 #include "core/formats/model_reader.h"
 #include "core/formats/model_writer.h"
+#include "core/formats/weight_storage.h"
 
 namespace flatlens {
 namespace {
@@ -18,34 +23,90 @@ void refuseToLoseContent(const Model& model) {
        fmt::join(places.first(std::min(places.size(), mostListed)), "; "), more);
 }
 
-}  // namespace
-
-ModelFile parseModelFile(const Bytes& bytes) {
+Model readBareModel(const Bytes& bytes) {
   require(!bytes.empty(), "the file is empty");
   require(bytes.size() >= 8, "not a model: the file has only {}", counted(bytes.size(), "byte"));
   for (const Dialect& dialect : dialects())
-    if (bytes.text().substr(4, 4) == dialect.identifier)
-      return {std::make_shared<const Model>(readModel(bytes, dialect)), bytes};
-  if (std::optional<Model> graph = readGraphDef(bytes))
-    return {std::make_shared<const Model>(std::move(*graph)), bytes};
+    if (bytes.text().substr(4, 4) == dialect.identifier) return readModel(bytes, dialect);
+  if (std::optional<Model> graph = readGraphDef(bytes)) return std::move(*graph);
   fail("not a TFLite or Circle model or a TensorFlow graph: bytes 4 to 7 are {:02x}, not \"TFL3\" or \"CIR0\"",
        fmt::join(bytes.span().subspan(4, 4), " "));
 }
 
-ModelFile openModelFile(const std::string& path) {
-  const Bytes bytes = readFile(path);
-  return within(path, [&] { return parseModelFile(bytes); });
+/// Weights of a model in a bundle are looked for in that bundle only.
+Bytes readWeightFile(const ModelSource& source, const std::string& name) {
+  const Packaging packaging = source.container.packaging;
+  if (packaging == Packaging::Zip || packaging == Packaging::LiteRtLm) {
+    std::filesystem::path path(source.member);
+    const Member* member = source.container.find(
+        (packaging == Packaging::Zip ? path.replace_filename(name) : path.replace_extension(".weights")).string());
+    require(member != nullptr, "the bundle has no such member");
+    return member->read();
+  }
+  require(!source.file.empty(), "the model has no folder");
+  const std::string path = pathWithin(std::filesystem::path(source.file).parent_path(), name);
+  std::error_code error;
+  require(std::filesystem::is_regular_file(path, error), "it is not a file");
+  return readFile(path);
 }
+
+ModelFile readFrom(const Container& container, const ModelPath& path) {
+  std::error_code error;
+  ModelSource source{path.file.empty() ? "" : std::filesystem::absolute(path.file, error).string(), container};
+  Bytes bytes = container.bytes;
+  if (container.hasMembers()) {
+    const Member& member = container.model(path.member);
+    source.member = member.name;
+    bytes = member.read();
+  } else {
+    require(path.member.empty(), "it is no bundle, so it has no member '{}'", printable(path.member));
+  }
+  const bool isJson = container.packaging == Packaging::Json;
+  if (isJson) bytes = flatbufferFromJson(decodeText(bytes), path.file);
+  Model model = readBareModel(bytes);
+  if (isJson && !path.file.empty() && std::filesystem::exists(packedFilesBeside(path.file), error)) {
+    model.appendix.archive = readFile(packedFilesBeside(path.file));
+    std::string joined;
+    for (const Bytes& piece : writeModel(model)) joined += piece.text();
+    bytes = Bytes::copyOf(joined);
+    model = readBareModel(bytes);
+  }
+  loadExternalWeights(model, [&](const std::string& name) {
+    const Bytes content = readWeightFile(source, name);
+    return source.weightFiles[name] = content;
+  });
+  return {std::make_shared<const Model>(std::move(model)), bytes,
+          std::make_shared<const ModelSource>(std::move(source))};
+}
+
+}  // namespace
+
+const ModelSource& sourceOf(const ModelFile& file) {
+  static const ModelSource none;
+  return file.source ? *file.source : none;
+}
+
+std::string packedFilesBeside(const std::string& jsonPath) { return jsonPath + ".files.zip"; }
+
+ModelFile parseModelFile(const Bytes& bytes) { return readFrom(readContainer(bytes), {}); }
+
+Container openContainer(const std::string& path) {
+  const std::string file = splitModelPath(path).file;
+  const Bytes bytes = readFile(file);
+  return within(file, [&] { return readContainer(bytes, file); });
+}
+
+ModelFile openModelIn(const Container& container, const std::string& path) {
+  return within(path, [&] { return readFrom(container, splitModelPath(path)); });
+}
+
+ModelFile openModelFile(const std::string& path) { return openModelIn(openContainer(path), path); }
 
 std::vector<Bytes> serializeModel(const Model& model, const ModelFile& origin, UnknownContent unknown) {
   if (&model == origin.model.get()) return {origin.bytes};
   if (unknown == UnknownContent::Refuse) refuseToLoseContent(model);
-  return writeModel(model);
-}
-
-void saveModel(const std::string& path, const Model& model, const ModelFile& origin, UnknownContent unknown,
-               const Progress& progress) {
-  writeFile(path, serializeModel(model, origin, unknown), progress);
+  const std::optional<Model> roomy = withRoomForWeights(model);
+  return writeModel(roomy ? *roomy : model);
 }
 
 }  // namespace flatlens

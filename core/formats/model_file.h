@@ -8,15 +8,18 @@
 
 namespace flatlens {
 
+struct ModelSource;
+
 /// A model and the bytes it was read from.
 struct ModelFile {
   ModelPtr model;
   Bytes bytes;
+  std::shared_ptr<const ModelSource> source;  ///< null for a model that was not read
 };
 
 /// The format is told by the content. Fails with what is wrong and where.
 ModelFile parseModelFile(const Bytes& bytes);
-/// The same, with the path in each message.
+/// The same, with the path in each message. `path` is FILE, or FILE#member for a bundle.
 ModelFile openModelFile(const std::string& path);
 
 /// What a save does about `Model::unknownContent`, which it cannot carry into an edited model.

@@ -4,6 +4,7 @@
 #include "core/formats/dialect.h"
 #include "core/formats/flatbuffer_writer.h"
 #include "core/formats/npu_bytecode.h"
+#include "core/formats/weight_storage.h"
 
 namespace flatlens {
 namespace {
@@ -86,6 +87,7 @@ class ModelWriter {
         buffers_(model.buffers),
         codes_(model.operatorCodes) {
     for (size_t i = 0; i < codes_.size(); ++i) codeIndices_.try_emplace(codes_[i].get(), i);
+    findBuffersToTakeIn();
   }
 
   Bytes write() {
@@ -118,6 +120,19 @@ class ModelWriter {
   /// NPU drivers map bytecode straight from the file, so it starts on a page.
   uint64_t placeBytecode(const Bytes& bytecode) { return appendix_.place(bytecode, 4096); }
 
+  /// An edit or a conversion may leave such data to a tensor that does not name the other file.
+  void findBuffersToTakeIn() {
+    if (std::ranges::none_of(model_.buffers.ids(), [&](BufferId id) { return model_.buffers[id].external; })) return;
+    const bool namesFiles =
+        model_.format == Format::TfLite && model_.rest.is("tflite.Model") && model_.rest.has("external_buffers");
+    for (const SubgraphId subgraph : model_.subgraphs.ids())
+      for (const TensorId id : model_.subgraphs[subgraph].tensors.ids())
+        if (const Tensor& tensor = model_[TensorRef{subgraph, id}]; !namesFiles || externalBufferOf(tensor) == 0)
+          takenIn_.insert(tensor.buffer.value);
+  }
+
+  bool isInOtherFile(BufferId id) const { return model_.buffers[id].external && !takenIn_.contains(id.value); }
+
   Record bufferRecord(BufferId id) {
     const Buffer& buffer = model_.buffers[id];
     Record record = startFrom(buffer.rest, bufferType_);
@@ -126,6 +141,7 @@ class ModelWriter {
           return entry.buffer == id && entry.name == bytecodeMetadataName;
         }))
       data = withMetadataBytecodeOffset(data, placeBytecode(model_.appendix.bytecode));
+    if (isInOtherFile(id)) return record;
     if (buffer.outside)
       putOutside(record, "offset", "size", data);
     else
@@ -157,6 +173,7 @@ class ModelWriter {
     putInteger(record, "has_rank", tensor.hasRank);
     putInteger(record, "is_variable", tensor.isVariable);
     if (tensor.buffer) putInteger(record, "buffer", buffers_[tensor.buffer.value]);
+    if (takenIn_.contains(tensor.buffer.value) && model_.isConstant(tensor)) record.take("external_buffer");
     record.setTable("quantization", quantizationRecord(tensor.quantization, tensors));
     record.setTable("sparsity", tensor.sparsity);
     return record;
@@ -250,6 +267,7 @@ class ModelWriter {
   Numbering buffers_;
   std::vector<OperatorCodePtr> codes_;
   std::map<const OperatorCode*, int64_t> codeIndices_;
+  std::set<int32_t> takenIn_;
 };
 
 }  // namespace

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+
+#include "core/formats/containers/container.h"
+#include "core/formats/model_file.h"
+
+namespace flatlens {
+
+/// What surrounded a model when it was opened, which a save needs to put it back.
+struct ModelSource {
+  std::string file;  ///< absolute; empty for a model that came from memory
+  Container container;
+  std::string member;
+  std::map<std::string, Bytes> weightFiles;  ///< by the names that the model gives them
+};
+
+/// Bare and without a file for a model that was not read.
+const ModelSource& sourceOf(const ModelFile& file);
+
+/// The two steps of `openModelFile`, for who wants to see the members first. `path` is FILE or FILE#member.
+Container openContainer(const std::string& path);
+ModelFile openModelIn(const Container& container, const std::string& path);
+
+/// The path that opens what `saveModel` has just written to `path`: with the member, where there are several.
+std::string pathOfSaved(const std::string& path, const ModelFile& origin);
+
+/// Where a model's packed files are kept while it is JSON, which has no place for them.
+std::string packedFilesBeside(const std::string& jsonPath);
+
+}  // namespace flatlens
