@@ -19,6 +19,25 @@ function(flatlens_use_precompiled_headers target headers)
   target_precompile_headers(${target} REUSE_FROM ${headers})
 endfunction()
 
+# With FLATLENS_UNITY, compiles the target's files a folder at a time, and a large folder in parts. Names in anonymous
+# namespaces are unique within a folder only. CMake leaves out files that have flags of their own.
+function(flatlens_unity target)
+  if(NOT FLATLENS_UNITY)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(files ${target} SOURCES)
+  list(FILTER files INCLUDE REGEX "\\.cpp$")
+  foreach(file ${files})
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    list(APPEND files_of_${name} ${file})
+    list(LENGTH files_of_${name} count)
+    math(EXPR part "(${count} - 1) / 16")
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${name}_${part})
+  endforeach()
+endfunction()
+
 # Makes every source file under `folder` into the library `target`. Its headers are published through a folder of
 # links of its own, so including a module that is not listed in USES fails to compile.
 function(flatlens_module target folder)
@@ -29,6 +48,7 @@ function(flatlens_module target folder)
     list(FILTER files EXCLUDE REGEX ${pattern})
   endforeach()
   add_library(${target} STATIC ${files})
+  flatlens_unity(${target})
 
   set(published ${PROJECT_BINARY_DIR}/include/${target})
   cmake_path(GET folder PARENT_PATH parent)

@@ -16,6 +16,7 @@ set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS
 function(flatlens_tests folder headers)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
   add_executable(${folder}_tests ${files})
+  flatlens_unity(${folder}_tests)
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
   flatlens_use_precompiled_headers(${folder}_tests ${headers})
   set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON)
