@@ -23,6 +23,8 @@ core_module(ops USES core_model)
 
 core_module(analysis USES core_ops core_formats)
 
+core_module(fit USES core_analysis)
+
 find_library(FARMHASH farmhash REQUIRED)
 core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH} protobuf::libprotobuf)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

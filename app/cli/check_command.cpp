@@ -1,8 +1,11 @@
 #include "app/cli/command.h"
-#include "app/cli/output.h"
+#include "app/cli/fit_output.h"
 #include "core/base/text.h"
 #include "core/edit/check.h"
 #include "core/edit/edit.h"
+#include "core/fit/arena_plan.h"
+#include "core/fit/budget.h"
+#include "core/fit/micro_support.h"
 
 namespace flatlens::cli {
 namespace {
@@ -10,20 +13,33 @@ namespace {
 struct CheckOptions {
   std::string model;
   bool json = false;
+  /// These are lists so that an empty value, as from an unset shell variable, is refused instead of ignored.
+  std::vector<std::string> maxArena;
+  std::vector<std::string> maxSize;
+  std::vector<std::string> targets;
 };
 
+std::optional<int64_t> byteLimit(std::string_view option, const std::vector<std::string>& values) {
+  if (values.empty()) return std::nullopt;
+  require(values.size() == 1, "{} is given more than once", option);
+  return within(option, [&] { return parseByteSize(values.front()); });
+}
+
 ExitStatus check(const CheckOptions& options) {
+  const Budget budget{byteLimit("--max-arena", options.maxArena), byteLimit("--max-size", options.maxSize)};
+  for (const std::string& target : options.targets)
+    require(target == "micro", "--target: '{}' is not a target; the only one is micro", printable(target));
   const ModelFile file = openModelFile(options.model);
   require(file.model->format != Format::GraphDef, "a GraphDef cannot be checked; convert it to .tflite first");
-  const std::vector<Problem> problems = checkModel(*file.model, file);
+  std::vector<Problem> problems = checkModel(*file.model, file);
+  if (!options.targets.empty()) std::ranges::move(findMicroProblems(*file.model), std::back_inserter(problems));
+  std::ranges::move(checkBudget(file, budget), std::back_inserter(problems));
+  std::ranges::stable_sort(problems, {}, &Problem::severity);
   const size_t errors = countErrors(problems);
   if (options.json) {
     Json list = Json::array();
     for (const Problem& problem : problems) {
-      list.push_back({{"severity", severityName(problem.severity)},
-                      {"code", problem.code},
-                      {"where", locationText(problem.where)},
-                      {"message", problem.message}});
+      list.push_back(problemJson(problem));
       if (!problem.fix.empty()) list.back()["fix"] = Edit{problem.fix}.text();
     }
     printJson({{"problems", list}});
@@ -34,6 +50,7 @@ ExitStatus check(const CheckOptions& options) {
     }
     fmt::print("{}, {}\n", counted(errors, "error"), counted(problems.size() - errors, "warning"));
   }
+  if (budget.arenaBytes && errors == 0) printMessage(fmt::format("the planned arena fits. {}", arenaLeavesOut));
   return errors > 0 ? ExitStatus::Finding : ExitStatus::Fine;
 }
 
@@ -43,7 +60,11 @@ Command checkCommand() {
   const auto options = std::make_shared<CheckOptions>();
   return {"check",
           "List a model's errors and warnings; the status is 1 if there is an error",
-          {{"MODEL", &options->model, "FILE", "The model", true}, {"--json", &options->json, "", "Print JSON"}},
+          {{"MODEL", &options->model, "FILE", "The model", true},
+           {"--json", &options->json, "", "Print JSON"},
+           {"--max-arena", &options->maxArena, "BYTES", "An error if activations and variables need more, as in 64K"},
+           {"--max-size", &options->maxSize, "BYTES", "An error if the model is larger"},
+           {"--target", &options->targets, "micro", "An error for what TFLite Micro cannot run"}},
           [options] { return check(*options); }};
 }
 

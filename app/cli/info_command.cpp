@@ -1,7 +1,9 @@
 #include "app/cli/command.h"
+#include "app/cli/fit_output.h"
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/base/zip.h"
+#include "core/fit/micro_support.h"
 #include "core/formats/model_file.h"
 #include "core/model/graph_nodes.h"
 #include "core/model/real_values.h"
@@ -160,17 +162,31 @@ Command infoCommand() {
   struct Options {
     std::string model;
     bool json = false;
+    bool fit = false;
+    bool resolver = false;
   };
   const auto options = std::make_shared<Options>();
   return {"info",
-          "Describe a model: subgraphs, inputs and outputs, operators, metadata",
-          {{"MODEL", &options->model, "FILE", "The model", true}, {"--json", &options->json, "", "Print JSON"}},
+          "Describe a model: subgraphs, inputs and outputs, operators, metadata, and whether it will fit",
+          {{"MODEL", &options->model, "FILE", "The model", true},
+           {"--json", &options->json, "", "Print JSON"},
+           {"--fit", &options->fit, "", "Add each operator, group and tensor of the arena, and the op resolver"},
+           {"--resolver", &options->resolver, "", "Print only the C++ of an op resolver for TFLite Micro"}},
           [options] {
             const ModelFile file = openModelFile(options->model);
-            if (options->json)
-              printJson(infoJson(file));
-            else
+            const FitDetail detail = options->fit ? FitDetail::Everything : FitDetail::Totals;
+            if (options->resolver) {
+              require(!options->json && !options->fit, "--resolver prints C++ alone, without --json or --fit");
+              require(file.model->format != Format::GraphDef, "a GraphDef has no op resolver; convert it first");
+              fmt::print("{}", microResolverSource(*file.model));
+            } else if (options->json) {
+              Json info = infoJson(file);
+              info["fit"] = fitJson(file, detail);
+              printJson(info);
+            } else {
               printInfo(file);
+              printFit(file, detail);
+            }
             return ExitStatus::Fine;
           }};
 }

@@ -12,22 +12,6 @@
 namespace flatlens {
 namespace {
 
-int64_t declaredCost(const Model& model, OperatorRef ref) {
-  const Subgraph& subgraph = model.subgraphs[ref.subgraph];
-  const Operator& op = model[ref];
-  const OpSpec& spec = opSpec(op.type());
-  const Tensor* output = op.outputs.empty() ? nullptr : subgraph.tensors.find(op.outputs.front());
-  if (!output || (spec.category != Category::Layer && spec.category != Category::Recurrent)) return 0;
-  std::vector<ArrayType> types(op.inputs.size());
-  std::vector<Operand> operands(op.inputs.size());
-  for (size_t i = 0; i < op.inputs.size(); ++i)
-    if (const Tensor* tensor = subgraph.tensors.find(op.inputs[i])) {
-      types[i] = tensor->arrayType();
-      operands[i] = {tensor, &types[i]};
-    }
-  return multiplyAccumulates(OpContext(model, ref, spec, operands), {output->arrayType()});
-}
-
 ModelTotals totalsOf(const Model& model) {
   ModelTotals totals;
   int64_t products = 0;
@@ -36,7 +20,7 @@ ModelTotals totalsOf(const Model& model) {
     const Subgraph& subgraph = model.subgraphs[id];
     totals.operators += std::ssize(subgraph.order);
     for (const OperatorId op : subgraph.order)
-      products += std::min(declaredCost(model, {id, op}), INT64_MAX - products);
+      products += std::min(declaredMultiplyAccumulates(model, {id, op}), INT64_MAX - products);
     for (const TensorId tensorId : subgraph.tensors.ids()) {
       const Tensor& tensor = subgraph.tensors[tensorId];
       if (!model.isConstant(tensor) || counted[tensor.buffer.value]) continue;

@@ -59,4 +59,20 @@ int64_t multiplyAccumulates(const OpContext& context, const OutputTypes& outputs
   return count < 0x1p63 ? static_cast<int64_t>(count) : std::numeric_limits<int64_t>::max();
 }
 
+int64_t declaredMultiplyAccumulates(const Model& model, OperatorRef ref) {
+  const Subgraph& subgraph = model.subgraphs[ref.subgraph];
+  const Operator& op = model[ref];
+  const OpSpec& spec = opSpec(op.type());
+  const Tensor* output = op.outputs.empty() ? nullptr : subgraph.tensors.find(op.outputs.front());
+  if (!output || (spec.category != Category::Layer && spec.category != Category::Recurrent)) return 0;
+  std::vector<ArrayType> types(op.inputs.size());
+  std::vector<Operand> operands(op.inputs.size());
+  for (size_t i = 0; i < op.inputs.size(); ++i)
+    if (const Tensor* tensor = subgraph.tensors.find(op.inputs[i])) {
+      types[i] = tensor->arrayType();
+      operands[i] = {tensor, &types[i]};
+    }
+  return multiplyAccumulates(OpContext(model, ref, spec, operands), {output->arrayType()});
+}
+
 }  // namespace flatlens

@@ -9,4 +9,7 @@ namespace flatlens {
 /// also serves a model that has not run or is broken. A count past the range of int64_t gives its largest value.
 int64_t multiplyAccumulates(const OpContext& context, const OutputTypes& outputs);
 
+/// The same for the shapes that the file declares.
+int64_t declaredMultiplyAccumulates(const Model& model, OperatorRef ref);
+
 }  // namespace flatlens

@@ -15,21 +15,6 @@ double weightBytesOf(const Dataflow& flow, OperatorId id) {
   return bytes;
 }
 
-double multiplyAccumulatesOf(const Dataflow& flow, OperatorId id) {
-  const Operator& op = flow.subgraph().operators[id];
-  std::vector<ArrayType> types(op.inputs.size());
-  std::vector<Operand> inputs(op.inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i)
-    if (const Tensor* tensor = flow.subgraph().tensors.find(op.inputs[i]))
-      inputs[i] = {tensor, &(types[i] = tensor->arrayType())};
-  OutputTypes outputs;
-  for (const TensorId output : op.outputs) {
-    const Tensor* tensor = flow.subgraph().tensors.find(output);
-    outputs.push_back(tensor ? tensor->arrayType() : ArrayType());
-  }
-  return static_cast<double>(multiplyAccumulates({flow.model(), {flow.id(), id}, opSpec(op.type()), inputs}, outputs));
-}
-
 QString withPrefix(double value) {
   constexpr std::array prefixes{"", " k", " M", " G", " T", " P"};
   size_t prefix = 0;
@@ -46,7 +31,9 @@ void colourByNumbers(const Scene& scene, const Colouring& colouring, const Graph
     valueOf = [&](OperatorId op) { return weightBytesOf(scene.flow, op); };
   } else if (colouring.mode == ColourMode::MultiplyAccumulates) {
     result.title = "Multiply-accumulates";
-    valueOf = [&](OperatorId op) { return multiplyAccumulatesOf(scene.flow, op); };
+    valueOf = [&](OperatorId op) {
+      return static_cast<double>(declaredMultiplyAccumulates(scene.flow.model(), {scene.flow.id(), op}));
+    };
   } else {
     result.title = colouring.title;
     if (colouring.format) result.format = colouring.format;

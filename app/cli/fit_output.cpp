@@ -1,0 +1,205 @@
+#include "app/cli/fit_output.h"
+
+#include "core/base/text.h"
+#include "core/fit/fit_report.h"
+#include "core/model/references.h"
+
+namespace flatlens::cli {
+namespace {
+
+Json withFootprint(Json object, const Model& model, const Footprint& footprint) {
+  object["parameters"] = footprint.parameters;
+  object["weight_bytes"] = footprint.weightBytes;
+  const bool isKnown = model.format != Format::GraphDef;
+  object["output_bytes"] = isKnown ? Json(footprint.outputBytes) : Json();
+  object["macs"] = isKnown ? Json(footprint.multiplyAccumulates) : Json();
+  return object;
+}
+
+Json textOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json subgraphFootprintJson(const Model& model, const SubgraphFootprint& subgraph, FitDetail detail) {
+  Json json = withFootprint({{"subgraph", subgraph.id.value}}, model, subgraph.total);
+  if (detail == FitDetail::Totals) return json;
+  Json operators = Json::array(), groups = Json::array();
+  for (const auto& [id, footprint] : subgraph.operators) {
+    const OperatorRef ref{subgraph.id, id};
+    operators.push_back(
+        withFootprint({{"operator", referenceText(ref)}, {"type", model[ref].type()}}, model, footprint));
+  }
+  for (const GroupFootprint& group : subgraph.groups)
+    groups.push_back(withFootprint({{"path", group.path}, {"depth", group.depth}, {"operators", group.operatorCount}},
+                                   model, group.footprint));
+  json["operators"] = std::move(operators);
+  json["groups"] = std::move(groups);
+  return json;
+}
+
+Json filePartsJson(const FileParts& file) {
+  Json parts = Json::object();
+  for (const FilePart& part : file.parts) parts[std::string(part.key)] = part.bytes;
+  return {{"bytes", file.bytes}, {"parts", parts}, {"external_bytes", file.externalBytes}};
+}
+
+std::string stepPlace(const ArenaStep& step) {
+  if (step.op) return referenceText(OperatorRef{step.subgraph, step.op});
+  return locationText(step.beforeStart ? EntityRef() : step.subgraph);
+}
+
+Json arenaJson(const ArenaPlan& arena, FitDetail detail) {
+  Json json{{"least_bytes", arena.leastArenaBytes()},
+            {"activation_bytes", arena.bytes},
+            {"variable_bytes", arena.variableBytes},
+            {"peak_live_bytes", arena.peakLiveBytes},
+            {"peak_at", stepPlace(arena.steps[arena.peakStep])},
+            {"offline", arena.offline},
+            {"leaves_out", arenaLeavesOut},
+            {"notes", arena.notes}};
+  if (detail == FitDetail::Totals) return json;
+  Json steps = Json::array(), blocks = Json::array();
+  for (const ArenaStep& step : arena.steps) steps.push_back({{"at", stepPlace(step)}, {"live_bytes", step.liveBytes}});
+  for (const ArenaBlock& block : arena.blocks)
+    blocks.push_back({{"tensor", referenceText(block.tensor)},
+                      {"offset", block.offset},
+                      {"bytes", block.bytes},
+                      {"first_step", block.firstStep},
+                      {"last_step", block.lastStep},
+                      {"offline", block.offline}});
+  json["steps"] = std::move(steps);
+  json["tensors"] = std::move(blocks);
+  return json;
+}
+
+Json runtimeJson(const RuntimeNeeds& needs) {
+  Json operators = Json::array();
+  for (const OperatorUse& use : needs.operators)
+    operators.push_back({{"type", use.type},
+                         {"version", use.version},
+                         {"count", use.count},
+                         {"since", textOrNull(use.since)},
+                         {"micro", use.inMicro}});
+  return {{"oldest", textOrNull(needs.oldestRuntime)},
+          {"undated", needs.undated},
+          {"declared", textOrNull(needs.declaredRuntime)},
+          {"operators", operators}};
+}
+
+Json microJson(const FitReport& report) {
+  Json problems = Json::array();
+  for (const Problem& problem : report.microProblems) problems.push_back(problemJson(problem));
+  return {{"problems", problems}, {"resolver", report.resolverSource}};
+}
+
+using FitRows = std::vector<std::vector<std::string>>;
+
+/// The first row has the headings. Columns from `firstNumber` to before `endNumber` are set flush right.
+void printFitTable(std::string_view title, FitRows rows, size_t firstNumber, size_t endNumber) {
+  if (rows.size() < 2) return;
+  for (size_t column = firstNumber; column < endNumber; ++column) {
+    size_t width = 0;
+    for (const auto& row : rows) width = std::max(width, row[column].size());
+    for (auto& row : rows) row[column].insert(0, width - row[column].size(), ' ');
+  }
+  fmt::print("\n{}\n", title);
+  printTable(rows);
+}
+
+void printFootprints(const Model& model, const SubgraphFootprint& subgraph) {
+  const size_t columns = model.format == Format::GraphDef ? 2 : 4;
+  const auto row = [&](std::vector<std::string> numbers, std::string label) {
+    numbers.resize(columns);
+    numbers.push_back(std::move(label));
+    return numbers;
+  };
+  const auto numbersOf = [](const Footprint& sum) {
+    return std::vector{groupedDigits(sum.parameters), groupedDigits(sum.weightBytes), groupedDigits(sum.outputBytes),
+                       groupedDigits(sum.multiplyAccumulates)};
+  };
+  const std::vector<std::string> headings{"parameters", "weight bytes", "output bytes", "MACs"};
+  FitRows operators{row(headings, "operator")}, groups{row(headings, "group")};
+  for (const auto& [id, footprint] : subgraph.operators)
+    operators.push_back(row(numbersOf(footprint), describe(model, OperatorRef{subgraph.id, id})));
+  operators.push_back(row(numbersOf(subgraph.total), "total"));
+  for (const GroupFootprint& group : subgraph.groups)
+    groups.push_back(
+        row(numbersOf(group.footprint), fmt::format("{:{}}{} ({})", "", 2 * group.depth, printable(group.name),
+                                                    counted(group.operatorCount, "operator"))));
+  printFitTable("operators of " + describe(model, subgraph.id), std::move(operators), 0, columns);
+  printFitTable("groups of " + describe(model, subgraph.id), std::move(groups), 0, columns);
+}
+
+void printArenaBlocks(const Model& model, const ArenaPlan& arena) {
+  std::vector<ArenaBlock> blocks = arena.blocks;
+  std::ranges::stable_sort(blocks, {}, &ArenaBlock::firstStep);
+  const auto place = [&](int step) { return arena.steps[step].beforeStart ? "-" : stepPlace(arena.steps[step]); };
+  FitRows rows{{"offset", "bytes", "from", "to", "tensor"}};
+  for (const ArenaBlock& block : blocks)
+    rows.push_back({groupedDigits(block.offset), groupedDigits(block.bytes), place(block.firstStep),
+                    place(block.lastStep), describe(model, block.tensor) + (block.offline ? ", offline" : "")});
+  printFitTable("arena", std::move(rows), 0, 2);
+}
+
+void printFileParts(const FileParts& file) {
+  FitRows rows{{"bytes", "share", "part"}};
+  for (const FilePart& part : file.parts)
+    rows.push_back({groupedDigits(part.bytes),
+                    fmt::format("{:.1f}%", 100 * static_cast<double>(part.bytes) / static_cast<double>(file.bytes)),
+                    std::string(part.label)});
+  printFitTable("where the file's bytes go", std::move(rows), 0, 2);
+}
+
+void printOperatorVersions(const RuntimeNeeds& needs) {
+  FitRows rows{{"operator", "version", "count", "since", "TFLite Micro"}};
+  for (const OperatorUse& use : needs.operators)
+    rows.push_back({printable(use.type), std::to_string(use.version), groupedDigits(use.count),
+                    use.since.empty() ? "-" : use.since, use.inMicro ? "has a kernel" : "no kernel"});
+  printFitTable("operator versions", std::move(rows), 1, 3);
+}
+
+}  // namespace
+
+Json problemJson(const Problem& problem) {
+  return {{"severity", severityName(problem.severity)},
+          {"code", problem.code},
+          {"where", locationText(problem.where)},
+          {"message", problem.message}};
+}
+
+Json fitJson(const ModelFile& file, FitDetail detail) {
+  const Model& model = *file.model;
+  const FitReport report = reportFit(model, file, {}, detail);
+  Json json = withFootprint(Json::object(), model, report.footprint.total);
+  json["file"] = report.file ? filePartsJson(*report.file) : Json();
+  json["arena_error"] = textOrNull(report.whyNoArena);
+  json["runtime"] = model.format == Format::GraphDef ? Json() : runtimeJson(report.runtime);
+  json["micro"] = model.format == Format::GraphDef ? Json() : microJson(report);
+  json["arena"] = report.arena ? arenaJson(*report.arena, detail) : Json();
+  Json& subgraphs = json["subgraphs"] = Json::array();
+  for (const SubgraphFootprint& subgraph : report.footprint.subgraphs)
+    subgraphs.push_back(subgraphFootprintJson(model, subgraph, detail));
+  return json;
+}
+
+void printFit(const ModelFile& file, FitDetail detail) {
+  const Model& model = *file.model;
+  const FitReport report = reportFit(model, file, {}, detail);
+  if (report.file) printFileParts(*report.file);
+  printOperatorVersions(report.runtime);
+  if (detail == FitDetail::Everything) {
+    for (const SubgraphFootprint& subgraph : report.footprint.subgraphs) printFootprints(model, subgraph);
+    if (report.arena) printArenaBlocks(model, *report.arena);
+    if (!report.resolverSource.empty()) fmt::print("\nop resolver\n\n{}", report.resolverSource);
+  }
+
+  FitRows figures;
+  for (const auto& [label, text] : summarizeFit(model, report)) figures.push_back({std::string(label), text});
+  fmt::print("\nwill it fit?\n");
+  printTable(figures);
+  for (const Problem& problem : report.microProblems)
+    fmt::print("    {}: {}\n", severityName(problem.severity), printable(problem.message));
+  if (!report.arena) return;
+  fmt::print("\n  {}\n", arenaLeavesOut);
+  for (const std::string& note : report.arena->notes) fmt::print("  {}\n", note);
+}
+
+}  // namespace flatlens::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "app/cli/output.h"
+#include "core/analysis/problem.h"
+#include "core/fit/footprint.h"
+#include "core/formats/model_file.h"
+
+// Whether a model fits its device, as `info` tells it. docs/fit.md lists the fields.
+namespace flatlens::cli {
+
+/// As `check` prints it, without the fix.
+Json problemJson(const Problem& problem);
+
+Json fitJson(const ModelFile& file, FitDetail detail);
+void printFit(const ModelFile& file, FitDetail detail);
+
+}  // namespace flatlens::cli

@@ -1,0 +1,96 @@
+#include "core/fit/lifetimes.h"
+
+#include "core/base/limits.h"
+#include "core/model/connections.h"
+#include "core/model/references.h"
+
+namespace flatlens {
+namespace {
+
+/// Steps and their operands. Calls multiply them: a small file can describe more than could ever be walked.
+constexpr int64_t mostPlannedSteps = 1'000'000;
+constexpr int64_t mostPlannedOperands = 50'000'000;
+
+bool isPlannedCall(const Operator& op) {
+  const std::string_view type = op.type();
+  return type == "WHILE" || type == "IF" || type == "CALL_ONCE";
+}
+
+class LifetimeWalk {
+ public:
+  LifetimeWalk(const Model& model, const Progress& progress) : model_(model), progress_(progress) {
+    result.tensors.resize(model.subgraphs.idLimit());
+    for (const SubgraphId id : model.subgraphs.ids())
+      result.tensors[id.value].resize(model.subgraphs[id].tensors.idLimit());
+  }
+
+  void walk(SubgraphId id) {
+    if (std::ranges::count(callers_, id) > 0) fail("{} calls itself", describe(model_, id));
+    require(std::ssize(callers_) < limits::callDepth, "calls are nested more than {} deep", limits::callDepth);
+    callers_.push_back(id);
+    const Subgraph& subgraph = model_.subgraphs[id];
+    tick(id, {});
+    create(id, subgraph.inputs);
+    use(id, subgraph.inputs);
+    for (const OperatorId opId : subgraph.order) {
+      const Operator& op = subgraph.operators[opId];
+      tick(id, opId);
+      create(id, op.outputs);
+      if (isPlannedCall(op) && !isCallHiddenFromPlanner(model_, op))
+        for (const SubgraphCall& call : calledSubgraphs(op))
+          if (model_.subgraphs.find(call.subgraph)) walk(call.subgraph);
+      use(id, op.inputs);
+      use(id, op.outputs);
+    }
+    create(id, subgraph.outputs);
+    use(id, subgraph.outputs);
+    callers_.pop_back();
+  }
+
+  Lifetimes result;
+
+ private:
+  void tick(SubgraphId subgraph, OperatorId op) {
+    progress_.throwIfCancelled();
+    require(std::ssize(result.steps) < mostPlannedSteps && operands_ < mostPlannedOperands,
+            "with every call written out, the model has more than {} steps or {} operands", mostPlannedSteps,
+            mostPlannedOperands);
+    result.steps.push_back({subgraph, op});
+  }
+
+  int now() const { return static_cast<int>(result.steps.size()) - 1; }
+
+  void create(SubgraphId subgraph, const std::vector<TensorId>& tensors) {
+    std::vector<Lifetime>& lifetimes = result.tensors[subgraph.value];
+    for (const TensorId id : tensors)
+      if (static_cast<size_t>(id.value) < lifetimes.size() && lifetimes[id.value].first < 0)
+        lifetimes[id.value].first = now();
+  }
+
+  void use(SubgraphId subgraph, const std::vector<TensorId>& tensors) {
+    operands_ += std::ssize(tensors);
+    std::vector<Lifetime>& lifetimes = result.tensors[subgraph.value];
+    for (const TensorId id : tensors)
+      if (static_cast<size_t>(id.value) < lifetimes.size()) lifetimes[id.value].last = now();
+  }
+
+  const Model& model_;
+  const Progress& progress_;
+  std::vector<SubgraphId> callers_;
+  int64_t operands_ = 0;
+};
+
+}  // namespace
+
+bool isCallHiddenFromPlanner(const Model& model, const Operator& op) {
+  return model.format == Format::TfLite && isPlannedCall(op) && op.code->stored &&
+         op.code->stored.integer("builtin_code") != op.code->builtin;
+}
+
+Lifetimes findLifetimes(const Model& model, const Progress& progress) {
+  LifetimeWalk walk(model, progress);
+  walk.walk(model.mainSubgraph());
+  return std::move(walk.result);
+}
+
+}  // namespace flatlens
