@@ -6,14 +6,24 @@
 
 #include "app/cli/command.h"
 #include "app/cli/output.h"
+#include "app/cli/shell_help.h"
 
 namespace flatlens::cli {
 namespace {
 
 std::vector<Command> allCommands() {
   return {
-      infoCommand(),    checkCommand(),  runCommand(),  debugCommand(),   editCommand(),
-      convertCommand(), exportCommand(), diffCommand(), gitDiffCommand(),
+      infoCommand(),
+      checkCommand(),
+      runCommand(),
+      debugCommand(),
+      editCommand(),
+      convertCommand(),
+      exportCommand(),
+      diffCommand(),
+      gitDiffCommand(),
+      manCommand(allCommands),
+      completionCommand(allCommands),
   };
 }
 
