@@ -17,6 +17,7 @@ find_package(PkgConfig REQUIRED)
 add_subdirectory(core)
 add_subdirectory(views)
 add_subdirectory(app)
+add_subdirectory(packaging)
 
 if(FLATLENS_TESTS)
   enable_testing()

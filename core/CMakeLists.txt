@@ -8,8 +8,9 @@ pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 
 core_module(base USES fmt::fmt Threads::Threads PRIVATE Qt6::Core PkgConfig::LIBZIP)
 
-find_package(FlatBuffers REQUIRED)
-core_module(schema USES core_base flatbuffers::flatbuffers)
+# Newer versions spell the package in lower case. Debian's static library cannot go into a shared one.
+find_package(FlatBuffers REQUIRED NAMES flatbuffers FlatBuffers)
+core_module(schema USES core_base flatbuffers::flatbuffers_shared)
 include(schema/compile_declarations.cmake)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -49,3 +50,6 @@ core_module(diff USES core_data PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
 core_module(convert USES core_formats PRIVATE core_edit core_runtime)
 
 core_module(debug USES core_analysis core_data)
+
+core_module(api PRIVATE core_convert core_data core_edit)
+include(api/shared_library.cmake)

@@ -44,7 +44,7 @@ def tidy_commands(sources: set[Path]) -> list[Command]:
         if (source := Path(entry["file"])) in sources:
             batches[source.parent, clang_flags(entry["command"])].append(source)
     (BUILD / "lint").mkdir(exist_ok=True)
-    ours = f"^{ROOT}/(app|core|views|tests|build/include)/"
+    ours = f"^{ROOT}/(app|core|views|tests|packaging|build/include)/"
     commands: list[Command] = []
     for index, ((_, flags), files) in enumerate(sorted(batches.items(), key=lambda batch: -len(batch[1]))):
         unit = BUILD / "lint" / f"batch_{index}.cpp"

@@ -31,11 +31,16 @@ endfunction()
 
 get_directory_property(core_modules DIRECTORY ${PROJECT_SOURCE_DIR}/core BUILDSYSTEM_TARGETS)
 list(FILTER core_modules INCLUDE REGEX "^core_")
-list(REMOVE_ITEM core_modules core_headers core_headers_flags)
+list(REMOVE_ITEM core_modules core_api core_headers core_headers_flags)
 flatlens_tests(core test_headers ${core_modules} nlohmann_json::nlohmann_json)
+target_link_libraries(core_tests PRIVATE $<TARGET_OBJECTS:core_api>)
+set_source_files_properties(core/library_test.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/include/core_api)
+add_dependencies(core_tests core_api)
 
 flatlens_module(gui_test_support tests/gui_support HEADERS gui_test_headers USES app_gui test_support)
 flatlens_tests(gui gui_test_headers gui_test_support ${core_modules})
+
+add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 
 add_executable(graph_frames bench/graph_frames.cpp)
 target_link_libraries(graph_frames PRIVATE core_formats views_graph)

@@ -1,9 +1,7 @@
 pkg_check_modules(GRAPHVIZ REQUIRED IMPORTED_TARGET libgvc libcgraph)
 find_library(DOT_PLUGIN gvplugin_dot_layout HINTS ${GRAPHVIZ_libgvc_LIBDIR} PATH_SUFFIXES graphviz REQUIRED)
-cmake_path(GET DOT_PLUGIN PARENT_PATH plugin_folder)
 
 # flatlens looks for it in its own folder.
 add_executable(flatlens-layout main.cpp)
 target_include_directories(flatlens-layout PRIVATE ${PROJECT_BINARY_DIR}/include/core_layout)
 target_link_libraries(flatlens-layout PRIVATE PkgConfig::GRAPHVIZ ${DOT_PLUGIN})
-set_target_properties(flatlens-layout PROPERTIES INSTALL_RPATH ${plugin_folder})

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The one installed header; library.md describes it. Programs are built against it, so a declaration may be added,
+// and none may change. Whatever a file or an argument can cause is a std::runtime_error that names the cause.
+namespace flatlens::api {
+
+struct TensorInfo {
+  std::string reference;  ///< "t:0:5"
+  std::string name;
+  std::string type;                     ///< as the schema spells it: "FLOAT32"
+  std::vector<int32_t> shape;           ///< a dynamic axis has size 1 here
+  std::vector<int32_t> shapeSignature;  ///< empty, or `shape` with -1 for each dynamic axis
+  /// real = scale * (stored - zeroPoint), with no pair, one, or one for each index along `quantizedAxis`.
+  std::vector<float> scales;
+  std::vector<int64_t> zeroPoints;
+  int32_t quantizedAxis = 0;
+  bool isConstant = false;
+};
+
+struct OperatorInfo {
+  std::string reference;            ///< "op:0:3"
+  std::string type;                 ///< "CONV_2D" or "CUSTOM:name"
+  std::vector<std::string> inputs;  ///< references; empty for an optional input that is left out
+  std::vector<std::string> outputs;
+  std::map<std::string, std::string> options;  ///< as the edit set-option takes them
+};
+
+struct SubgraphInfo {
+  std::string name;
+  std::vector<std::string> inputs;  ///< references
+  std::vector<std::string> outputs;
+  std::vector<TensorInfo> tensors;
+  std::vector<OperatorInfo> operators;  ///< in the order of execution
+};
+
+struct Problem {
+  bool isError = false;  ///< otherwise a warning
+  std::string code;      ///< "buffer-too-short"
+  std::string where;     ///< "op:0:3", "t:0:5", "sg:2" or "model"
+  std::string message;
+};
+
+/// A tensor's elements in row-major order. It never changes, and copies share them.
+class Value {
+ public:
+  /// Real numbers. As an input, they are quantized or rounded to its type.
+  static Value ofReals(const std::vector<int32_t>& shape, std::span<const double> numbers);
+  /// Elements as they lie in memory, where one of 2 or 4 bits takes a byte.
+  static Value ofBytes(std::string_view type, const std::vector<int32_t>& shape, std::span<const std::byte> bytes);
+  static Value ofStrings(const std::vector<int32_t>& shape, std::span<const std::string> strings);
+
+  std::string type() const;
+  std::vector<int32_t> shape() const;
+  /// Valid as long as any copy of this value is.
+  std::span<const std::byte> bytes() const;
+  /// The numbers that the elements stand for, by the quantization of the tensor that they came from.
+  std::vector<double> reals() const;
+  std::vector<std::string> strings() const;
+
+ private:
+  friend class Model;
+  friend class Interpreter;
+  struct Data;
+  explicit Value(Data data);
+  std::shared_ptr<const Data> data_;
+};
+
+/// A snapshot of a model. It never changes, so copies are cheap and threads may share it.
+class Model {
+ public:
+  /// Any file that flatlens opens. The path is UTF-8; FILE#member names one of several models.
+  static Model open(const std::string& path);
+
+  /// "tflite", "circle" or "graphdef".
+  std::string format() const;
+  std::vector<SubgraphInfo> subgraphs() const;
+  std::vector<std::string> signatureKeys() const;
+  /// These take a tensor's reference or name.
+  TensorInfo tensor(std::string_view tensor) const;
+  Value constant(std::string_view tensor) const;
+  std::vector<Problem> check() const;
+
+  /// The model after a script of edits, one a line. Fails if one is refused, or if they cause an error.
+  [[nodiscard]] Model edited(std::string_view script) const;
+  /// Writes atomically. A model without edits is saved as the bytes that were read.
+  void save(const std::string& path) const;
+
+ private:
+  friend class Interpreter;
+  struct Data;
+  explicit Model(Data data);
+  std::shared_ptr<const Data> data_;
+};
+
+/// Runs a model, and keeps its variables from one invocation to the next. For one thread at a time.
+class Interpreter {
+ public:
+  /// Without a signature's key, it runs the first subgraph.
+  explicit Interpreter(const Model& model, std::string_view signature = {}, int threads = 1);
+  Interpreter(Interpreter&&) noexcept;
+  Interpreter& operator=(Interpreter&&) noexcept;
+  ~Interpreter();
+
+  std::vector<TensorInfo> inputs() const;
+  std::vector<TensorInfo> outputs() const;
+  /// An array, text, picture or sound file as the value of the input at that position.
+  Value readInput(size_t position, const std::string& path) const;
+  /// Takes one value for each of `inputs()`, and gives one for each of `outputs()`.
+  std::vector<Value> invoke(const std::vector<Value>& inputs);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace flatlens::api
