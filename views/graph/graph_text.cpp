@@ -1,5 +1,8 @@
 #include "views/graph/graph_text.h"
 
+#include <QCoreApplication>
+#include <QDir>
+#include <QFontDatabase>
 #include <QFontMetricsF>
 #include <QPainter>
 
@@ -8,8 +11,18 @@
 namespace flatlens {
 namespace {
 
+/// The relocatable archive carries the font in the program's folder. Otherwise it comes from the system.
+QFont interFont() {
+  static std::once_flag added;
+  std::call_once(added, [] {
+    for (const QFileInfo& file : QDir(QCoreApplication::applicationDirPath()).entryInfoList({"Inter-*.otf"}))
+      QFontDatabase::addApplicationFont(file.filePath());
+  });
+  return {"Inter"};
+}
+
 struct Typeface {
-  QFont font{"Inter"};
+  QFont font = interFont();
   std::array<float, 256> advances{};
   double ascent = 0;
   double capHeight = 0;
