@@ -116,7 +116,9 @@ void Timeline::advance() {
 }
 
 void Timeline::checkpointIfDue() {
-  if (workSinceCheckpoint_ < checkpointSpacing) return;
+  // At the start of an invocation a checkpoint holds no computed values, so one is taken early there.
+  const bool isCheap = machine_.state().steps == 0;
+  if (workSinceCheckpoint_ < (isCheap ? checkpointSpacing / 2 : checkpointSpacing)) return;
   checkpoints_.add(moment());
   workSinceCheckpoint_ = {};
 }

@@ -23,6 +23,13 @@ CaseArchive::CaseArchive(const std::string& name) {
   for (ZipMember& member : readZip(readFile(sourcePath("tests/data/" + name)))) files_[member.name] = member.content;
 }
 
+std::vector<std::string> CaseArchive::stems() const {
+  std::vector<std::string> found;
+  for (const auto& [name, content] : files_)
+    if (name.ends_with(".tflite")) found.push_back(name.substr(0, name.rfind('.')));
+  return found;
+}
+
 ModelPtr CaseArchive::model(const std::string& stem) const { return parseModelFile(file(stem + ".tflite")).model; }
 
 std::vector<ArrayPtr> CaseArchive::arrays(const std::string& name) const {

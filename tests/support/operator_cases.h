@@ -15,7 +15,8 @@ class CaseArchive {
   explicit CaseArchive(const std::string& name);
 
   const Bytes& file(const std::string& name) const { return files_.at(name); }
-  /// `stem` is such as "control/WHILE_f32_nested".
+  /// Of all its models, such as "control/WHILE_f32_nested".
+  std::vector<std::string> stems() const;
   ModelPtr model(const std::string& stem) const;
   /// The arrays of an .npz, by their positions: input_0, input_1 and so on.
   std::vector<ArrayPtr> arrays(const std::string& name) const;

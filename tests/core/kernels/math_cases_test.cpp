@@ -1,12 +1,8 @@
 #include <random>
 
-#include "core/base/files.h"
-#include "core/base/zip.h"
-#include "core/data/npy.h"
-#include "core/formats/model_file.h"
 #include "core/kernels/explanation.h"
 #include "core/runtime/machine.h"
-#include "tests/support/paths.h"
+#include "tests/support/operator_cases.h"
 #include "tests/support/testing.h"
 
 namespace flatlens::test {
@@ -22,16 +18,11 @@ class MathCasesTest : public QObject {
   };
 
   static std::vector<PackedCase> casesOf(const std::set<std::string>& families) {
-    std::map<std::string, Bytes> files;
-    for (const ZipMember& member : readZip(readFile(sourcePath("tests/data/operator_cases.zip"))))
-      if (families.contains(member.name.substr(0, member.name.find('/')))) files[member.name] = member.content;
+    const CaseArchive archive("operator_cases.zip");
     std::vector<PackedCase> cases;
-    for (const auto& [name, content] : files) {
-      if (!name.ends_with(".tflite")) continue;
-      cases.push_back({name, parseModelFile(content).model, {}});
-      for (const NamedArray& input : parseNpz(files.at(name.substr(0, name.rfind('.')) + ".in.npz")))
-        cases.back().inputs.push_back(share(input.array));
-    }
+    for (const std::string& stem : archive.stems())
+      if (families.contains(stem.substr(0, stem.find('/'))))
+        cases.push_back({stem, archive.model(stem), archive.arrays(stem + ".in.npz")});
     return cases;
   }
 
