@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <QLabel>
 #include <QLineEdit>
 #include <QListView>
@@ -84,6 +86,19 @@ class ComparisonTest : public QObject {
     a.zoomIn();
     QCOMPARE(b.viewport().zoom, a.viewport().zoom);
     QVERIFY(std::abs(a.entityRect(op(1)).center().y() - b.entityRect(op(2)).center().y()) < 1);
+  }
+
+  void splittingTheViewKeepsTheSelectionInSight() {
+    WindowFixture fixture;
+    std::vector<float> factors(30);
+    std::iota(factors.begin(), factors.end(), 2.0F);
+    ComparisonPage& page = dropBoth(fixture, products(factors), products(factors, "renamed"));
+    page.state().select({op(29), op(29)});
+    fixture.find<GraphPane>().setSideBySide(true);
+    auto& a = fixture.find<GraphView>("graphOfA");
+    auto& b = fixture.find<GraphView>("graphOfB");
+    QTRY_VERIFY_WITH_TIMEOUT(!a.isLayingOut() && !b.isLayingOut(), 30'000);
+    QTRY_VERIFY(a.entityRect(op(29)).intersects(a.rect()) && b.entityRect(op(29)).intersects(b.rect()));
   }
 
   void aRunLeadsToTheWorstLayer() {

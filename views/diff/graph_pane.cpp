@@ -61,7 +61,9 @@ GraphPane::GraphPane(ComparisonState& state)
 
 void GraphPane::addCanvas(Side side, QSplitter& splitter) {
   Canvas& canvas = canvases_[side];
-  QLabel* heading = plainLabel((side == SideA ? "A: " : "B: ") + displayText(state_.comparison().sides[side].name));
+  const QString path = displayText(state_.comparison().sides[side].name);
+  QLabel* heading = plainLabel((side == SideA ? "A: " : "B: ") + path.section('/', -2));
+  heading->setToolTip(plainToolTip(path));
   heading->setMargin(4);
   heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   canvas = {new QWidget, heading, new GraphView};
@@ -80,8 +82,13 @@ void GraphPane::addCanvas(Side side, QSplitter& splitter) {
     follow(side);
   });
   connect(canvas.view, &GraphView::activated, this, [this, side](const EntityRef& entity) { expand(side, entity); });
-  connect(canvas.view, &GraphView::viewportChanged, this, [this, side] { follow(side); });
-  connect(canvas.view, &GraphView::layoutFinished, this, [this] { follow(SideB); });
+  connect(canvas.view, &GraphView::viewportChanged, this, [this, side] {
+    if (!canvases_[side].awaitsLayout) follow(side);
+  });
+  connect(canvas.view, &GraphView::layoutFinished, this, [this, side] {
+    canvases_[side].awaitsLayout = false;
+    follow(SideB);
+  });
   connect(canvas.view, &GraphView::subgraphLinkClicked, this, [this, side](OperatorRef caller, SubgraphId callee) {
     const Both<EntityRef> origin = canvases_[side].drawing->origin(caller);
     showPair(origin[side].index() != 0 ? side : opposite(side), callee);
@@ -145,6 +152,7 @@ void GraphPane::redraw() {
                                           .ignored = unmarkedKinds({state_.comparison(), nullptr, state_.ignored()}),
                                           .collapseUnchanged = collapsed_,
                                           .keptOpen = keptOpen_[tabs_->currentIndex()]});
+    canvas.awaitsLayout = true;
     canvas.view->setModel(canvas.drawing->model(), canvas.drawing->subgraph());
     if (collapsed_) canvas.view->expandAllGroups();
   }

@@ -38,6 +38,7 @@ class GraphPane : public QWidget {
     QWidget* heading = nullptr;
     GraphView* view = nullptr;
     std::optional<DiffDrawing> drawing;
+    bool awaitsLayout = false;  ///< the place where a new drawing opens must not move the other side
   };
 
   void addCanvas(Side side, class QSplitter& splitter);
