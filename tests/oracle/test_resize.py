@@ -77,6 +77,18 @@ def test_time_major_state_follows_the_second_axis_only(edit):
     assert_same([run(resized(edit, name, longer.shape), [longer])[0][: len(x)]], [once], 1e-5)
 
 
+@pytest.mark.parametrize("name", ["WHILE_f32_nested_triangular", "IF_f32_inwhile", "IF_f32_aroundwhile"])
+def test_a_batch_passes_through_loops_and_branches(edit, name):
+    name = f"ops/control/{name}"
+    *counts, data = edit.inputs(name)
+    doubled = np.concatenate([data, data])
+    saved = edit(
+        name, f"resize-input t:{unpack(edit.path(name)).subgraphs[0].inputs[-1]} {len(doubled)},{data.shape[1]}"
+    )
+    (single,) = run(edit.path(name), [*counts, data])
+    assert_same(run(saved, [*counts, doubled]), [np.concatenate([single, single])], 1e-5)
+
+
 def test_there_and_back_computes_the_same(edit):
     x = edit.inputs(FACES)
     back = resized(edit, resized(edit, FACES, (3, 64, 192, 3)), x[0].shape)
