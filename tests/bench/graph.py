@@ -44,7 +44,9 @@ def add_random_operators(graph, count, reach):
 
 
 RECIPES = {
+    "llm_10k": lambda generate, graph: generate.llm(graph, 192),
     "llm_100k": lambda generate, graph: generate.llm(graph, 1923),
+    "irregular_2k": lambda _, graph: add_random_operators(graph, 2_000, 12),
     "irregular_20k": lambda _, graph: add_random_operators(graph, 20_000, 12),
     "tangled_2k": lambda _, graph: add_random_operators(graph, 2_000, 2_000),
 }
@@ -69,14 +71,14 @@ def generate_model(name, path):
     path.write_bytes(graph.serialize(name))
 
 
-def measured(command):
+def measured(command, statuses=(0,)):
     """Wall-clock seconds, CPU seconds with the workers', peak MB, and what it printed."""
     start = time.perf_counter()
     environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
+    assert os.waitstatus_to_exitcode(status) in statuses, command
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
 
 
