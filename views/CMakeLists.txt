@@ -32,7 +32,7 @@ view_module(tables USES views_document)
 
 view_module(diff USES core_analysis core_diff views_document PRIVATE Qt6::Svg)
 
-view_module(debug USES core_debug views_document)
+view_module(debug USES core_debug views_document PRIVATE core_convert)
 
 view_module(edit USES core_data views_document)
 

@@ -42,5 +42,6 @@ Command exportCommand();
 Command diffCommand();
 Command gitDiffCommand();
 Command convertCommand();
+Command unpackCommand();
 
 }  // namespace flatlens::cli

@@ -13,17 +13,10 @@ namespace {
 
 std::vector<Command> allCommands() {
   return {
-      infoCommand(),
-      checkCommand(),
-      runCommand(),
-      debugCommand(),
-      editCommand(),
-      convertCommand(),
-      exportCommand(),
-      diffCommand(),
-      gitDiffCommand(),
-      manCommand(allCommands),
-      completionCommand(allCommands),
+      infoCommand(),    checkCommand(),          runCommand(),
+      debugCommand(),   editCommand(),           convertCommand(),
+      unpackCommand(),  exportCommand(),         diffCommand(),
+      gitDiffCommand(), manCommand(allCommands), completionCommand(allCommands),
   };
 }
 

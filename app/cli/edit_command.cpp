@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
+#include "app/cli/progress_line.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/edit/check.h"
@@ -51,7 +52,8 @@ ExitStatus edit(const EditOptions& options) {
   const Model& model = results.empty() ? *file.model : *results.back().model;
   if (!results.empty()) reportNewProblems(options, file, model);
   if (!options.dryRun)
-    saveModel(options.output, model, file, options.dropUnknown ? UnknownContent::Drop : UnknownContent::Refuse);
+    saveModel(options.output, model, file, options.dropUnknown ? UnknownContent::Drop : UnknownContent::Refuse,
+              ProgressLine("saving").progress());
   return ExitStatus::Fine;
 }
 

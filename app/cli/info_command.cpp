@@ -1,8 +1,8 @@
 #include "app/cli/command.h"
+#include "app/cli/contents_report.h"
 #include "app/cli/fit_output.h"
 #include "app/cli/output.h"
 #include "core/base/text.h"
-#include "core/base/zip.h"
 #include "core/fit/micro_support.h"
 #include "core/formats/model_file.h"
 #include "core/model/graph_nodes.h"
@@ -27,16 +27,6 @@ std::map<std::string, int64_t> countOperators(const Model& model, const std::vec
 std::map<std::string, int64_t> countOperators(const Model& model) {
   return countOperators(model,
                         model.format == Format::GraphDef ? std::vector{model.mainSubgraph()} : model.subgraphs.ids());
-}
-
-/// A damaged archive does not keep the rest of the model from being described.
-std::vector<ZipMember> packedFiles(const Model& model) {
-  try {
-    if (!model.appendix.archive.empty()) return readZip(model.appendix.archive);
-  } catch (const Error& error) {
-    printMessage(fmt::format("the packed files are not listed: {}", error.what()));
-  }
-  return {};
 }
 
 Json portsJson(const Model& model, SubgraphId subgraph, const std::vector<TensorId>& ids) {
@@ -74,11 +64,6 @@ Json signatureJson(const Signature& signature) {
           {"outputs", entries(signature.outputs)}};
 }
 
-size_t metadataSize(const Model& model, const Metadata& entry) {
-  const Buffer* buffer = model.buffers.find(entry.buffer);
-  return buffer ? buffer->data.size() : 0;
-}
-
 Json infoJson(const ModelFile& file) {
   const Model& model = *file.model;
   Json info{
@@ -95,10 +80,7 @@ Json infoJson(const ModelFile& file) {
                                  {"outputs", portsJson(model, id, subgraph.outputs)}});
   }
   for (const Signature& signature : model.signatures) info["signatures"].push_back(signatureJson(signature));
-  for (const Metadata& entry : model.metadata)
-    info["metadata"].push_back({{"name", entry.name}, {"bytes", metadataSize(model, entry)}});
-  for (const ZipMember& member : packedFiles(model))
-    info["files"].push_back({{"name", member.name}, {"bytes", member.content.size()}});
+  addContentsJson(info, file);
   return info;
 }
 
@@ -140,19 +122,14 @@ void printInfo(const ModelFile& file) {
   if (!model.description.empty()) fmt::print("{}\n", printable(model.description));
   for (const SubgraphId id : model.subgraphs.ids()) printSubgraph(model, id);
 
-  Rows operators, signatures, metadata, files, unknown;
+  Rows operators, signatures, unknown;
   for (const auto& [type, count] : countOperators(model)) operators.push_back({printable(type), std::to_string(count)});
   for (const Signature& signature : model.signatures)
     signatures.push_back({printable(signature.key), describe(model, signature.subgraph)});
-  for (const Metadata& entry : model.metadata)
-    metadata.push_back({printable(entry.name), byteSizeText(metadataSize(model, entry))});
-  for (const ZipMember& member : packedFiles(model))
-    files.push_back({printable(member.name), byteSizeText(member.content.size())});
   for (const std::string& place : model.unknownContent) unknown.push_back({place});
   printSection("operators", operators);
   printSection("signatures", signatures);
-  printSection("metadata", metadata);
-  printSection("packed files", files);
+  printContents(file);
   printSection("content newer than flatlens", unknown);
 }
 
@@ -173,7 +150,9 @@ Command infoCommand() {
            {"--fit", &options->fit, "", "Add each operator, group and tensor of the arena, and the op resolver"},
            {"--resolver", &options->resolver, "", "Print only the C++ of an op resolver for TFLite Micro"}},
           [options] {
-            const ModelFile file = openModelFile(options->model);
+            const Container container = openContainer(options->model);
+            if (!options->resolver && listsMembers(container, options->model, options->json)) return ExitStatus::Fine;
+            const ModelFile file = openModelIn(container, options->model);
             const FitDetail detail = options->fit ? FitDetail::Everything : FitDetail::Totals;
             if (options->resolver) {
               require(!options->json && !options->fit, "--resolver prints C++ alone, without --json or --fit");

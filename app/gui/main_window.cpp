@@ -13,7 +13,9 @@
 #include <QVBoxLayout>
 
 #include "app/gui/features.h"
+#include "core/formats/containers/model_source.h"
 #include "views/document/job_indicator.h"
+#include "views/document/member_chooser.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/document/reloading.h"
@@ -150,25 +152,34 @@ GraphView* MainWindow::currentGraphView() const {
 }
 
 void MainWindow::openFile(const QString& path) {
-  const QFileInfo info(path);
-  const auto showIfOpen = [this, info] {
+  const auto showIfOpen = [this](const QString& wanted) {
     for (Document* document : documents()) {
-      if (document->path().isEmpty() || QFileInfo(document->path()) != info) continue;
+      if (document->path().isEmpty() || !isSameModel(document->path(), wanted)) continue;
       showDocument(*document);
       return true;
     }
     return false;
   };
-  if (showIfOpen()) return;
-  const auto read = [name = path.toStdString()](const Progress&) { return openModelFile(name); };
-  const auto show = [this, info, showIfOpen](ModelFile file) {
-    if (showIfOpen()) return;
-    // A built-in sample has no file to save to.
-    const QString home = info.isNativePath() ? info.absoluteFilePath() : QString();
-    if (!home.isEmpty()) addRecentModel(home);
-    addDocument(std::make_unique<Document>(std::move(file), home, info.fileName()));
+  if (showIfOpen(path)) return;
+  const auto read = [path](const Progress&) {
+    const Container container = openContainer(path.toStdString());
+    return std::pair(container,
+                     needsChoice(container, path) ? ModelFile() : openModelIn(container, path.toStdString()));
   };
-  jobs().run("Opening " + info.fileName(), read, show).detach();
+  const auto show = [this, path, showIfOpen](const std::pair<Container, ModelFile>& found) {
+    const auto& [container, file] = found;
+    if (!file.model) {
+      for (const QString& chosen : chooseMembers(this, path, container)) openFile(chosen);
+      return;
+    }
+    const QString plain = container.modelNames().size() > 1 ? path : fileOfModel(path);
+    if (showIfOpen(plain)) return;
+    // A built-in sample has no file to save to.
+    const QString home = QFileInfo(plain).isNativePath() ? absoluteModelPath(plain) : QString();
+    if (!home.isEmpty()) addRecentModel(home);
+    addDocument(std::make_unique<Document>(file, home, modelTitle(plain)));
+  };
+  jobs().run("Opening " + modelTitle(path), read, show).detach();
 }
 
 Document& MainWindow::addDocument(std::unique_ptr<Document> document) {

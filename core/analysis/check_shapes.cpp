@@ -5,6 +5,7 @@
 #include "core/analysis/supported_types.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/model/ggml_blocks.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -137,7 +138,7 @@ class ShapeCheck {
   void compare(Walk& walk, OperatorRef ref, int index, const ArrayType& computed, bool certain) {
     const TensorRef output{walk.id, model_[ref].outputs[index]};
     const Tensor& declared = model_[output];
-    if (memoryType(declared.type) != memoryType(computed.element))
+    if (memoryType(valueType(declared.type)) != memoryType(computed.element))
       findings_
           .runError("type-mismatch", ref,
                     fmt::format("it computes {} but {} is declared {}", computed.element, describe(model_, output),

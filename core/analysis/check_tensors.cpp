@@ -5,8 +5,10 @@
 #include "core/analysis/checks.h"
 #include "core/analysis/compressed_tensors.h"
 #include "core/base/text.h"
+#include "core/formats/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/ggml_blocks.h"
+#include "core/model/mx_blocks.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -32,6 +34,10 @@ void checkData(Findings& findings, TensorRef ref, const Tensor& tensor) {
   if (tensor.isVariable && tensor.type == ElementType::String)
     findings.error("variable-string", ref, "a variable cannot hold strings").fix = {"set-variable", referenceText(ref),
                                                                                     "false"};
+  if (const std::string reason = missingWeightsReason(model, tensor); !reason.empty()) {
+    findings.error("missing-weights", ref, "it has no data: " + reason);
+    return;
+  }
   if (!buffer) return;
   if (buffer->data.empty()) {
     if (model.format == Format::TfLite && tensor.buffer.value != 0 && buffer->rest && buffer->rest.has("data") &&
@@ -45,7 +51,7 @@ void checkData(Findings& findings, TensorRef ref, const Tensor& tensor) {
   if (tensor.isVariable)
     findings.error("variable-with-data", ref, "a variable cannot have data").fix = {"clear-data", referenceText(ref)};
   if (tensor.rest.is("circle.Tensor") && tensor.rest.integer("compression_type") != 0) return;
-  if (tensor.type == ElementType::String || tensor.sparsity || isGgml(tensor.type)) {
+  if (tensor.type == ElementType::String || tensor.sparsity || isGgml(tensor.type) || isMx(tensor.type)) {
     try {
       // Whole blocks always decode, and they can be many.
       if (!isGgml(tensor.type) || buffer->data.size() < ggmlByteCount(tensor.arrayType()))

@@ -33,7 +33,7 @@ OpContext Inference::gather(OperatorId id, const OpSpec& spec, Values wanted, in
     if (!inputs[i]) continue;
     const Tensor& tensor = subgraph.tensors[inputs[i]];
     const auto assumed = assumed_.find(inputs[i].value);
-    operands.types[i].element = assumed == assumed_.end() ? valueType(tensor.type) : assumed->second.element;
+    operands.types[i].element = valueType(assumed == assumed_.end() ? tensor.type : assumed->second.element);
     operands.types[i].shape = assumed == assumed_.end() ? tensor.shape : assumed->second.shape;
     elementCount(operands.types[i].shape);
     if (wanted == Values::All || (wanted == Values::SmallIntegers && isSmallIndexConstant(model_, tensor)))

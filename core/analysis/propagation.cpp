@@ -4,6 +4,7 @@
 
 #include "core/analysis/data_flow.h"
 #include "core/base/limits.h"
+#include "core/model/ggml_blocks.h"
 
 namespace flatlens {
 namespace {
@@ -126,7 +127,7 @@ class Propagation {
 
   void declare(TensorRef ref, const ArrayType& type, const Operator& producer) {
     const Tensor& current = model_[ref];
-    const bool retyped = memoryType(current.type) != memoryType(type.element);
+    const bool retyped = memoryType(valueType(current.type)) != memoryType(valueType(type.element));
     if ((!retyped && current.shape == type.shape) || model_.isConstant(current)) return;
     const Tensor* source =
         producer.inputs.empty() ? nullptr : model_.find(TensorRef{ref.subgraph, producer.inputs.front()});

@@ -5,7 +5,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/edit/surgery.h"
-#include "core/formats/model_file.h"
+#include "core/formats/containers/model_source.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -21,10 +21,17 @@ std::vector<OperatorRef> modelCalls(const Model& model) {
   return calls;
 }
 
+/// A model in a zip runs members of that zip.
 fs::path calledFile(const fs::path& caller, std::string_view location) {
   require(!location.empty(), "it names no file");
+  const ModelPath parts = splitModelPath(caller);
+  if (const Container container = openContainer(caller); container.packaging == Packaging::Zip) {
+    const fs::path way = fs::path(location).lexically_normal();
+    require(way.is_relative() && *way.begin() != "..", "'{}' is outside the model's folder", printable(location));
+    return parts.file + '#' + fs::path(container.model(parts.member).name).replace_filename(way).string();
+  }
   std::error_code error;
-  const fs::path folder = fs::canonical(fs::absolute(caller).parent_path(), error);
+  const fs::path folder = fs::canonical(fs::absolute(parts.file).parent_path(), error);
   fs::path file = error ? fs::path() : fs::weakly_canonical(folder / location, error);
   require(!error, "cannot find '{}': {}", printable(location), error.message());
   require(std::ranges::mismatch(folder, file).in1 == folder.end(), "'{}' is outside the model's folder",
@@ -95,6 +102,7 @@ class ModelLinker {
 
 ModelPtr withCalledModels(const ModelPtr& model, const std::string& path) {
   if (modelCalls(*model).empty()) return model;
+  require(!path.empty(), "the model runs other files, so save it beside them first");
   const auto linked = std::make_shared<Model>(*model);
   std::map<SubgraphId, SubgraphId> places;
   for (const SubgraphId id : model->subgraphs.ids()) places[id] = id;

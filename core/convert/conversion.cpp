@@ -1,17 +1,14 @@
 #include "core/convert/conversion.h"
 
-#include <filesystem>
-
 #include "core/base/text.h"
 #include "core/convert/dialect_conversion.h"
 #include "core/edit/edit.h"
+#include "core/formats/containers/container.h"
+#include "core/formats/containers/json.h"
+#include "core/formats/weight_storage.h"
 
 namespace flatlens {
 namespace {
-
-void writeFlatbuffer(const std::string& path, const Model& model, const ModelFile& origin, const Progress& progress) {
-  saveModel(path, model, origin, UnknownContent::Refuse, progress);
-}
 
 ModelPtr partBetween(const ModelPtr& model, const ConversionEnds& ends) {
   require(ends.shapes.empty(), "shapes can be given to a GraphDef only; use the edit resize-input for this model");
@@ -31,34 +28,48 @@ ModelPtr convertModel(const ModelPtr& model, const ConversionEnds& ends, Format 
 }
 
 ModelPtr runnableModel(const ModelPtr& model, const ConversionEnds& ends, const Progress& progress) {
-  return convertModel(model, ends, model->format == Format::GraphDef ? Format::TfLite : model->format, progress);
+  ModelPtr runnable =
+      convertModel(model, ends, model->format == Format::GraphDef ? Format::TfLite : model->format, progress);
+  requireWeights(*runnable);
+  return runnable;
 }
 
 std::span<const OutputFormat> outputFormats() {
   static constexpr OutputFormat formats[] = {
-      {".tflite", "TFLite", Format::TfLite, writeFlatbuffer},
-      {".circle", "Circle", Format::Circle, writeFlatbuffer},
+      {".tflite", "TFLite", Format::TfLite},
+      {".circle", "Circle", Format::Circle},
+      {".cc", "C++ array", {}},
+      {".cpp", "C++ array", {}},
+      {".c", "C array", {}},
+      {".h", "C header", {}},
+      {".json", "JSON", {}},
   };
   return formats;
 }
 
 const OutputFormat& outputFormatOf(std::string_view path) {
-  std::string extension = std::filesystem::path(path).extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  // A bundle's member has an extension of its own, and a C array has none.
+  const ModelPath parts = splitModelPath(std::string(path));
+  const bool namesArray = parts.member.empty() || packagingForName(parts.file) == Packaging::CSource;
+  const std::string extension = extensionOf(namesArray ? parts.file : parts.member);
   std::vector<std::string_view> known;
   for (const OutputFormat& format : outputFormats()) {
     if (format.extension == extension) return format;
     known.push_back(format.extension);
   }
+  require(packagingForName(parts.file) != Packaging::Zip, "name the model to replace in {0}, as in {0}#model.tflite",
+          printable(parts.file));
   fail("cannot tell the format of {} from its extension; use one of {}", printable(path), fmt::join(known, ", "));
 }
 
-void convertFile(const ModelFile& source, const ConversionEnds& ends, const std::string& path,
-                 const Progress& progress) {
-  const OutputFormat& format = outputFormatOf(path);
-  const ModelPtr model = format.dialect ? convertModel(source.model, ends, *format.dialect, progress)
-                                        : runnableModel(source.model, ends, progress);
-  format.write(path, *model, source, progress);
+void convertFile(const ModelFile& source, const ConversionEnds& ends, const std::string& path, const Progress& progress,
+                 std::string_view weights) {
+  std::optional<Format> dialect = outputFormatOf(path).dialect;
+  if (path.ends_with(".tflite.json") || path.ends_with(".circle.json")) dialect = dialectOfJson(path, 0);
+  ModelPtr model =
+      dialect ? convertModel(source.model, ends, *dialect, progress) : runnableModel(source.model, ends, progress);
+  if (!weights.empty()) model = applyEdit(*model, {{"store-weights", std::string(weights)}});
+  saveModel(path, *model, source, UnknownContent::Refuse, progress);
 }
 
 }  // namespace flatlens

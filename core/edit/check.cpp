@@ -1,11 +1,14 @@
 #include "core/edit/check.h"
 
 #include "core/kernels/kernel.h"
+#include "core/model/mx_blocks.h"
 
 namespace flatlens {
 
 std::vector<ArrayPtr> evaluateWithKernels(const OpContext& context, const OutputTypes& types) {
   require(findReferenceKernel(context.op().type()) != nullptr, "flatlens has no kernel for it");
+  for (int i = 0; i < context.outputCount(); ++i)
+    require(!context.op().outputs[i] || !isMx(context.declaredOutput(i).type), "an MX tensor cannot be a constant");
   const KernelSetup setup(context, types);
   std::vector<ArrayPtr> outputs(types.size());
   Resources resources;

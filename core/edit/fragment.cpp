@@ -1,6 +1,6 @@
 #include "core/edit/fragment.h"
 
-#include "core/formats/model_file.h"
+#include "core/formats/containers/model_source.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -20,9 +20,7 @@ Bytes copyOperators(const Model& model, SubgraphId subgraph, const std::set<Oper
   bare.appendix = {};
   Edit edit = extractionOf(subgraph, operators);
   edit.words.emplace_back("--without-state");
-  std::string file;
-  for (const Bytes& piece : serializeModel(*applyEdit(bare, edit))) file += piece.text();
-  return Bytes::copyOf(file);
+  return selfContainedBytes(*applyEdit(bare, edit));
 }
 
 }  // namespace flatlens

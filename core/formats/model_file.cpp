@@ -50,6 +50,15 @@ Bytes readWeightFile(const ModelSource& source, const std::string& name) {
   return readFile(path);
 }
 
+ModelFile withWeights(Model model, const Bytes& bytes, ModelSource source) {
+  loadExternalWeights(model, [&](const std::string& name) {
+    const Bytes content = readWeightFile(source, name);
+    return source.weightFiles[name] = content;
+  });
+  return {std::make_shared<const Model>(std::move(model)), bytes,
+          std::make_shared<const ModelSource>(std::move(source))};
+}
+
 ModelFile readFrom(const Container& container, const ModelPath& path) {
   std::error_code error;
   ModelSource source{path.file.empty() ? "" : std::filesystem::absolute(path.file, error).string(), container};
@@ -66,17 +75,10 @@ ModelFile readFrom(const Container& container, const ModelPath& path) {
   Model model = readBareModel(bytes);
   if (isJson && !path.file.empty() && std::filesystem::exists(packedFilesBeside(path.file), error)) {
     model.appendix.archive = readFile(packedFilesBeside(path.file));
-    std::string joined;
-    for (const Bytes& piece : writeModel(model)) joined += piece.text();
-    bytes = Bytes::copyOf(joined);
+    bytes = joinedBytes(writeModel(model));
     model = readBareModel(bytes);
   }
-  loadExternalWeights(model, [&](const std::string& name) {
-    const Bytes content = readWeightFile(source, name);
-    return source.weightFiles[name] = content;
-  });
-  return {std::make_shared<const Model>(std::move(model)), bytes,
-          std::make_shared<const ModelSource>(std::move(source))};
+  return withWeights(std::move(model), bytes, std::move(source));
 }
 
 }  // namespace
@@ -98,6 +100,26 @@ Container openContainer(const std::string& path) {
 
 ModelFile openModelIn(const Container& container, const std::string& path) {
   return within(path, [&] { return readFrom(container, splitModelPath(path)); });
+}
+
+ModelFile parseModelFrom(const Bytes& bytes, const ModelSource& source) {
+  return withWeights(readBareModel(bytes), bytes, source);
+}
+
+Bytes joinedBytes(const std::vector<Bytes>& pieces) {
+  if (pieces.size() == 1) return pieces.front();
+  size_t size = 0;
+  for (const Bytes& piece : pieces) size += piece.size();
+  Bytes joined = Bytes::allocate(size);
+  uint8_t* end = joined.writable();
+  for (const Bytes& piece : pieces) end = std::ranges::copy(piece.span(), end).out;
+  return joined;
+}
+
+Bytes selfContainedBytes(Model model) {
+  // The writer stores the data of each tensor for which the model names no file.
+  for (const std::string_view field : {"external_buffers", "external_buffer_groups"}) model.rest.take(field);
+  return joinedBytes(serializeModel(model));
 }
 
 ModelFile openModelFile(const std::string& path) { return openModelIn(openContainer(path), path); }

@@ -69,8 +69,9 @@ class Saving {
       if (copiesSource) existing_ = {};
       if (existing_.hasMembers()) packaging = existing_.packaging;
     }
-    require(target_.member.empty() || existing_.hasMembers() || source_.container.hasMembers(), "it has no member '{}'",
-            printable(target_.member));
+    const bool hasMembers =
+        existing_.hasMembers() || (source_.container.hasMembers() && packaging == source_.container.packaging);
+    require(target_.member.empty() || hasMembers, "it has no member '{}'", printable(target_.member));
     switch (packaging) {
       case Packaging::Bare: return prepareBare();
       case Packaging::CSource: return prepareCSource();
@@ -93,7 +94,9 @@ class Saving {
     const std::filesystem::path folder = std::filesystem::path(target_.file).parent_path();
     for (const auto& [name, content] : source_.weightFiles) {
       const std::string path = pathWithin(folder, name);
-      require(path != pathWithin(folder, ".") && !isSameFile(path, target_.file), "it holds the model's weights");
+      require(!name.empty(), "the model's weights lie in its bundle; take them in with the edit store-weights");
+      require(!isSameFile(path, target_.file) && name != std::filesystem::path(target_.file).filename().string(),
+              "that is the name of the file with the model's weights");
       if (isSameFile(path, std::filesystem::path(source_.file).parent_path() / name)) continue;
       const std::optional<Bytes> present = readIfPresent(path);
       require(!present || *present == content, "the model needs its weights as {}, which is another file", path);
@@ -107,6 +110,8 @@ class Saving {
     require(surroundings().packaging == Packaging::Zip,
             "a model can only replace one in a bundle that exists; name it as BUNDLE#member");
     const std::string name = member();
+    require(hasGraphName(name) == (model_.format == Format::GraphDef), "its member {} is in another format",
+            printable(name));
     const bool weightsAreThere = source_.container.packaging == Packaging::Zip && (inPlace_ || !existing_.hasMembers());
     require(source_.weightFiles.empty() || weightsAreThere || !model_.rest.is("tflite.Model") ||
                 !model_.rest.has("external_buffers"),
@@ -127,9 +132,7 @@ class Saving {
     for (const BufferId id : model_.buffers.ids()) size += model_.buffers[id].data.size();
     require(size <= limits::modelBytesAsText, "{} of weights are more than the limit of {} for a model as text",
             byteSizeText(size), byteSizeText(limits::modelBytesAsText));
-    std::string joined;
-    for (const Bytes& piece : serializeModel(inlined ? *inlined : model_, origin_, unknown_)) joined += piece.text();
-    return Bytes::copyOf(joined);
+    return joinedBytes(serializeModel(inlined ? *inlined : model_, origin_, unknown_));
   }
 
   void prepareCSource() {

@@ -33,11 +33,8 @@ std::vector<TensorRef> externalTensors(const Model& model) {
 }
 
 void takeInExternalWeights(Model& model) {
-  for (const TensorRef ref : externalTensors(model)) {
-    const std::string reason = missingWeightsReason(model, model[ref]);
-    require(reason.empty(), "'{}' has no data: {}", printable(model[ref].name), reason);
-    model.edit(ref).rest.take("external_buffer");
-  }
+  requireWeights(model);
+  for (const TensorRef ref : externalTensors(model)) model.edit(ref).rest.take("external_buffer");
   for (const BufferId id : model.buffers.ids())
     if (model.buffers[id].external) model.buffers.edit(id).external = false;
   model.rest.take("external_buffers");
@@ -115,9 +112,15 @@ std::string missingWeightsReason(const Model& model, const Tensor& tensor) {
     if (!name) return fmt::format("external buffer {} names no file", id);
     if (!isPlainlyPacked(range)) return fmt::format("it is packed as '{}'", printable(range.text("packing")));
     if (range.integer("length") == 0) return {};
-    return fmt::format("the file '{}' is missing, too short or outside the model's folder", printable(*name));
+    return fmt::format("its file '{}' is missing, too short or outside the model's folder", printable(*name));
   }
   return fmt::format("there is no external buffer {}", id);
+}
+
+void requireWeights(const Model& model) {
+  for (const TensorRef ref : externalTensors(model))
+    if (const std::string reason = missingWeightsReason(model, model[ref]); !reason.empty())
+      fail("'{}' has no data: {}", printable(model[ref].name), reason);
 }
 
 bool isAllInline(const Model& model) {

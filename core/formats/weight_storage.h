@@ -19,6 +19,9 @@ void loadExternalWeights(Model& model, const std::function<Bytes(const std::stri
 /// Why an external tensor has no data; empty for any other tensor.
 std::string missingWeightsReason(const Model& model, const Tensor& tensor);
 
+/// Fails, naming the first tensor whose data is in a file that was not read.
+void requireWeights(const Model& model);
+
 bool isAllInline(const Model& model);
 /// These take in the weights of other files too, and fail when some are missing.
 void storeWeightsInline(Model& model);

@@ -2,6 +2,7 @@
 
 #include "core/kernels/fast/fast_kernels.h"
 #include "core/kernels/reference/families.h"
+#include "core/model/mx_blocks.h"
 
 namespace flatlens {
 
@@ -29,6 +30,11 @@ const Kernel* findReferenceKernel(std::string_view type) {
 }
 
 Evaluate prepareKernel(const KernelSetup& setup, KernelSet kernels) {
+  // MX values are held as floats, and the machine rounds whatever is written to such a tensor.
+  const std::string_view type = setup.op().type();
+  if ((type == "QUANTIZE" && isMx(setup.declaredOutput(0).type)) ||
+      (type == "DEQUANTIZE" && isMx(setup.declaredInput(0).type)))
+    return [](KernelCall& call) { call.setOutput(0, call.value(0)); };
   if (kernels == KernelSet::Fast)
     if (Evaluate fast = prepareFastKernel(setup, simdTarget())) return fast;
   return findReferenceKernel(setup.op().type())->prepare(setup);

@@ -1,6 +1,7 @@
 #include "core/model/constants.h"
 
 #include "core/model/ggml_blocks.h"
+#include "core/model/mx_blocks.h"
 
 namespace flatlens {
 namespace {
@@ -30,6 +31,7 @@ Array unpackElements(const ArrayType& type, const Bytes& data) {
 Array decodeConstant(const Model& model, const Tensor& tensor) {
   if (tensor.rest.is("circle.Tensor"))
     require(tensor.rest.integer("compression_type") == 0, "its data is compressed, which flatlens cannot decode");
+  require(!isMx(tensor.type), "Circle defines no storage for a constant of the type {}", tensor.type);
   const Bytes data = model.storedData(tensor);
   if (!tensor.sparsity) return unpackElements(tensor.arrayType(), data);
   const int bits = storedBits(tensor.type);

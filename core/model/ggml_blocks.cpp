@@ -1,5 +1,7 @@
 #include "core/model/ggml_blocks.h"
 
+#include "core/model/mx_blocks.h"
+
 namespace flatlens {
 namespace {
 
@@ -21,7 +23,9 @@ struct GgmlLayout {
 
 bool isGgml(ElementType type) { return type >= ElementType::GgmlQ8_1 && type <= ElementType::GgmlQ4_0; }
 
-ElementType valueType(ElementType declared) { return isGgml(declared) ? ElementType::Float32 : declared; }
+ElementType valueType(ElementType declared) {
+  return isGgml(declared) || isMx(declared) ? ElementType::Float32 : declared;
+}
 
 uint64_t ggmlByteCount(const ArrayType& type) {
   if (type.shape.empty() || type.shape.back() % ggmlBlockElements != 0)

@@ -1,5 +1,6 @@
 #include "core/runtime/machine.h"
 
+#include "core/model/ggml_blocks.h"
 #include "core/model/references.h"
 #include "core/runtime/plans.h"
 
@@ -16,7 +17,7 @@ Array initialVariableValue(const Tensor& tensor) {
 
 void requireTypeOf(const Model& model, TensorRef ref, const ArrayPtr& value) {
   require(value != nullptr, "no value is given for {}", referenceText(ref));
-  if (memoryType(value->type()) != memoryType(model[ref].type))
+  if (memoryType(value->type()) != memoryType(valueType(model[ref].type)))
     fail("{} is {} but is given {}", describe(model, ref), model[ref].type, value->type());
 }
 

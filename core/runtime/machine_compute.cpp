@@ -1,5 +1,7 @@
 // The step that runs a kernel.
 
+#include "core/model/ggml_blocks.h"
+#include "core/model/mx_blocks.h"
 #include "core/runtime/machine.h"
 #include "core/runtime/plans.h"
 
@@ -33,7 +35,7 @@ void prepare(OperatorPlan& plan, const OpContext& context, std::span<const Array
   for (int i = 0; i < context.outputCount(); ++i) {
     if (!context.op().outputs[i]) continue;
     const ElementType declared = context.declaredOutput(i).type;
-    if (memoryType(declared) != memoryType(plan.outputTypes[i].element))
+    if (memoryType(valueType(declared)) != memoryType(plan.outputTypes[i].element))
       fail("it computes {} but its {} is declared {}", plan.outputTypes[i].element, plan.spec->outputRole(i), declared);
   }
   const KernelSetup setup(context, plan.outputTypes);
@@ -42,6 +44,12 @@ void prepare(OperatorPlan& plan, const OpContext& context, std::span<const Array
   plan.inputs.assign(inputs.size(), {});
   for (int i = 0; i < context.inputCount(); ++i)
     if (inputs[i]) plan.inputs[i] = {inputs[i]->arrayType(), context.isConstant(i) ? inputs[i] : nullptr};
+}
+
+void roundMxOutputs(const OpContext& context, std::span<ArrayPtr> outputs) {
+  for (int i = 0; i < context.outputCount(); ++i)
+    if (context.op().outputs[i] && outputs[i] && isMx(context.declaredOutput(i).type))
+      outputs[i] = share(roundedToMx(*outputs[i], context.declaredOutput(i)));
 }
 
 }  // namespace
@@ -78,6 +86,7 @@ void Machine::compute(Frame& frame) {
     outputs.resize(op.outputs.size());
     KernelCall call(setup, outputs, state_.resources, threads_);
     plan.evaluate(call);
+    if (model_->format == Format::Circle) roundMxOutputs(context, outputs);
     for (const auto& [index, next] : call.nextStates())
       state_.resources.variableTensors[{frame.subgraph, op.inputs[index]}] = share(next);
     if (foldable) plan.folded = outputs;

@@ -22,7 +22,9 @@ class ConversionDialogTest : public QObject {
   void convertsOnceTheEndsLeaveOutWhatIsInTheWay() {
     WindowFixture fixture;
     fixture.open(loopModel());
-    QVERIFY(!fixture.action("Convert").isEnabled());
+    fixture.action("Convert to Circle").trigger();
+    QCOMPARE(fixture.window().currentDocument()->title(), "model.circle");
+    QCOMPARE(fixture.window().currentDocument()->model()->format, Format::Circle);
     writeFile(fixture.pathOf("graph.pbtxt").toStdString(),
               Bytes::copyOf(placeholder("x", {2}) + node("odd", "Novel", "x", attr("T", "type: DT_FLOAT")) +
                             node("y", "Tanh", "odd")));

@@ -7,9 +7,11 @@
 #include <QTreeWidget>
 
 #include "core/base/files.h"
+#include "core/base/zip.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "tests/gui_support/window_fixture.h"
+#include "tests/support/bundles.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"
 #include "views/document/plain_text.h"
@@ -111,6 +113,23 @@ class EditorTest : public QObject {
     QCOMPARE((*document.model())[std::get<OperatorRef>(document.selected())].type(), "HARD_SWISH");
     choose(fixture, document, document.selected(), "Bypass");
     QCOMPARE(types(document), "ADD RESHAPE RELU");
+  }
+
+  void recoversEditsToAMemberWithItsWeights() {
+    WindowFixture fixture;
+    const QString path = fixture.pathOf("b.task");
+    writeFile(path.toStdString(), writeZip({{"a.tflite", fileBytes(chain())},
+                                            {"b.tflite", fileBytes(additionWithWeightsIn("w"))},
+                                            {"w", additionWeights()}}));
+    Document& document = fixture.open(path + "#b.tflite");
+    document.apply({{"rename-tensor", "x", "saved"}});
+    fixture.action("Save").trigger();
+    document.apply({{"rename-tensor", "saved", "unsaved"}});
+    crashAndRestart(fixture, "Recover");
+    const Document& recovered = *fixture.window().currentDocument();
+    QVERIFY(recovered.model()->isConstant((*recovered.model())[tensor(recovered, "w")]));
+    fixture.action("Save").trigger();
+    QCOMPARE(firstNameIn(path.toStdString() + "#b.tflite"), "unsaved");
   }
 
   void aProblemLeadsToItsNodeAndIsFixedByAClick() {

@@ -1,4 +1,4 @@
-"""Circle files with one operator, written by ONE's own schema package."""
+"""Small Circle files, written by ONE's own schema package."""
 
 from dataclasses import dataclass
 
@@ -73,10 +73,44 @@ def write(path, operator, operands, output_shape, options=None, *, custom=None, 
     if custom:
         code.customCode, op.customOptions = operator, list(custom)
     graph = table("SubGraph", name="main", tensors=tensors, inputs=list(fed), outputs=op.outputs, operators=[op])
-    builder = flatbuffers.Builder()
-    builder.Finish(table("Model", operatorCodes=[code], subgraphs=[graph], buffers=buffers).Pack(builder), b"CIR0")
-    path.write_bytes(builder.Output())
+    save(path, [code], graph, buffers)
     return list(fed.values())
+
+
+def write_microscaled_product(path, kind, x_shape, y_shape):
+    """Both inputs are quantized to the MX type and multiplied in it, and the product is dequantized."""
+    shape = [*x_shape[:-1], y_shape[-1]]
+
+    def microscaled(dimensions, axis):
+        tag = circle.QuantizationDetails.QuantizationDetails.MXQuantization
+        quantization = table("QuantizationParameters", detailsType=tag, details=table("MXQuantization", axis=axis))
+        return table("Tensor", shape=dimensions, type=getattr(TYPES, kind), quantization=quantization)
+
+    tensors = [table("Tensor", name="x", shape=x_shape), table("Tensor", name="y", shape=y_shape)]
+    tensors += [
+        microscaled(x_shape, -1),
+        microscaled(y_shape, -2),
+        microscaled(shape, -1),
+        table("Tensor", name="z", shape=shape),
+    ]
+    numbers = [
+        getattr(circle.BuiltinOperator.BuiltinOperator, name) for name in ("QUANTIZE", "BATCH_MATMUL", "DEQUANTIZE")
+    ]
+    codes = [table("OperatorCode", deprecatedBuiltinCode=number, builtinCode=number) for number in numbers]
+    steps = [(0, [0], 2), (0, [1], 3), (1, [2, 3], 4), (2, [4], 5)]
+    operators = [table("Operator", opcodeIndex=code, inputs=inputs, outputs=[output]) for code, inputs, output in steps]
+    save(
+        path,
+        codes,
+        table("SubGraph", tensors=tensors, inputs=[0, 1], outputs=[5], operators=operators),
+        [table("Buffer")],
+    )
+
+
+def save(path, codes, graph, buffers):
+    builder = flatbuffers.Builder()
+    builder.Finish(table("Model", operatorCodes=codes, subgraphs=[graph], buffers=buffers).Pack(builder), b"CIR0")
+    path.write_bytes(builder.Output())
 
 
 def read(path):

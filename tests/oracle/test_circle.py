@@ -1,6 +1,9 @@
 """Circle's operators and types against onert and their definitions, and conversions against LiteRT and onert."""
 
 import json
+import signal
+import subprocess
+import sys
 
 import circle_models
 import numpy as np
@@ -175,11 +178,23 @@ def ggml_table(kind):
 def test_ggml_blocks(model, normal, computes, kind):
     packed, real = ggml_table(kind)
     inputs = write(model, "GATHER", [packed, Fed(np.array([2, 0], np.int32))], (2, 64), "GatherOptions")
-    if kind == "GGML_Q4_0":
-        assert_same(run_onert(model, inputs), [real[[2, 0]]])
     computes(inputs, real[[2, 0]])
     inputs = write(model, "FULLY_CONNECTED", [Fed(normal(2, 64)), packed, None], (2, 3), "FullyConnectedOptions")
     computes(inputs, inputs[0] @ real.T)
+
+
+def test_onert_decodes_ggml_blocks_alike(model, tmp_path):
+    """In a process of its own, since onert's GGML code is built for instructions that some processors lack."""
+    packed, real = ggml_table("GGML_Q4_0")
+    write(model, "GATHER", [packed, Fed(np.array([2, 0], np.int32))], (2, 64), "GatherOptions")
+    program = (
+        "import sys, numpy, onert\n"
+        "numpy.save(sys.argv[2], onert.infer.session(sys.argv[1]).infer([numpy.int32([2, 0])])[0])"
+    )
+    done = subprocess.run([sys.executable, "-c", program, model, tmp_path / "out.npy"])
+    if done.returncode == -signal.SIGILL:
+        pytest.skip("onert's GGML code does not run on this processor")
+    assert_same([np.load(tmp_path / "out.npy")], [real[[2, 0]]])
 
 
 @pytest.mark.parametrize(("shape", "cause"), [((4, 64), "needs 144 bytes"), ((3, 48), "not a multiple of 32")])
@@ -197,6 +212,30 @@ def test_uint4(model, run_here, convert):
     converted = convert(model)
     assert unpack(converted).subgraphs[0].tensors[0].type == 20
     assert circle_models.read(convert(converted, ".circle")).subgraphs[0].tensors[0].type == -1
+
+
+def microscaled(values, kind, axis):
+    """The conversion of the OCP Microscaling specification, by a search through all elements."""
+    elements = np.arange(128) / 64 if kind == "MXINT8" else np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6])
+    blocks = []
+    for block in np.split(values.astype(float), range(32, values.shape[axis], 32), axis):
+        scale = 2 ** (np.floor(np.log2(abs(block).max(axis, keepdims=True))) - np.floor(np.log2(elements[-1])))
+        distances = abs(abs(block / scale)[..., None] - elements[::-1])  # the larger of two as near comes first
+        blocks.append(np.sign(block) * scale * elements[::-1][distances.argmin(-1)])
+    return np.concatenate(blocks, axis).astype(np.float32)
+
+
+@pytest.mark.parametrize("kind", ["MXINT8", "MXFP4"])
+def test_microscaled_product(flatlens, model, normal, run_here, kind):
+    x, y = normal(1, 3, 40) * 100, normal(1, 40, 33)
+    x[0, 0, :32] = np.arange(32) / 4  # ties, and values above the largest element
+    circle_models.write_microscaled_product(model, kind, x.shape, y.shape)
+    assert json.loads(flatlens("check", model, "--json").stdout)["problems"] == []
+    product = microscaled(x, kind, -1).astype(float) @ microscaled(y, kind, -2)
+    assert_same(run_here(model, [x, y]), [microscaled(product, kind, -1)])
+    flatlens("edit", model, "-e", "resize-input t:0 1,5,40", "-o", model)
+    tensors = circle_models.read(model).subgraphs[0].tensors
+    assert (tensors[4].type, list(tensors[4].shape)) == (getattr(circle_models.TYPES, kind), [1, 5, 33])
 
 
 def test_refusal_lists_every_cause(model, convert):

@@ -10,17 +10,48 @@
 #include <QPushButton>
 #include <QVBoxLayout>
 
+#include "core/formats/containers/model_source.h"
 #include "views/convert/end_list.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {
 
+namespace {
+
+/// Opens the result as a new, unsaved model. False when it is cancelled.
+bool openConverted(Workbench& workbench, QWidget* parent, const ModelPtr& model, const ConversionEnds& ends,
+                   const QString& title) {
+  const Format format = *outputFormatOf(title.toStdString()).dialect;
+  ModelFile converted;
+  const auto convert = [&](const Progress& progress) {
+    // A document holds the bytes of its file.
+    converted = parseModelFile(selfContainedBytes(*convertModel(model, ends, format, progress)));
+  };
+  if (!Jobs::wait(parent, "Converting", convert)) return false;
+  auto document = std::make_unique<Document>(std::move(converted), QString(), title);
+  document->markUnsaved();
+  workbench.addDocument(std::move(document));
+  return true;
+}
+
+QString stemOf(const Document& document) { return QFileInfo(document.title().section('#', -1)).completeBaseName(); }
+
+}  // namespace
+
 void installConversion(Workbench& workbench) {
   QAction* convert = workbench.addDocumentCommand(MenuId::File, {"Con&vert…"}, [&workbench](const Document& document) {
-    ConversionDialog(workbench, document).exec();
+    const Format format = document.model()->format;
+    if (format == Format::GraphDef)
+      ConversionDialog(workbench, document).exec();
+    else
+      openConverted(workbench, &workbench, document.model(), {},
+                    stemOf(document) + (format == Format::Circle ? ".tflite" : ".circle"));
   });
   QObject::connect(&workbench, &Workbench::currentDocumentChanged, convert, [convert](const Document* document) {
-    convert->setEnabled(document && document->model()->format == Format::GraphDef);
+    const Format format = document ? document->model()->format : Format::GraphDef;
+    convert->setText(format == Format::GraphDef ? "Con&vert…"
+                     : format == Format::Circle ? "Con&vert to TFLite"
+                                                : "Con&vert to Circle");
   });
 }
 
@@ -28,7 +59,7 @@ ConversionDialog::ConversionDialog(Workbench& workbench, const Document& documen
     : QDialog(&workbench),
       workbench_(workbench),
       graph_(document.model()),
-      stem_(QFileInfo(document.title()).completeBaseName()),
+      stem_(stemOf(document)),
       inputs_(new EndList(graph_->subgraphs[graph_->mainSubgraph()], EndList::Side::Inputs, this)),
       outputs_(new EndList(graph_->subgraphs[graph_->mainSubgraph()], EndList::Side::Outputs, this)),
       format_(new QComboBox),
@@ -69,23 +100,11 @@ ConversionEnds ConversionDialog::chosenEnds() const {
 
 void ConversionDialog::accept() {
   const QString title = stem_ + format_->currentData().toString();
-  ModelFile converted;
   bool finished = false;
-  const QString failure = failureOf([&] {
-    const ConversionEnds ends = chosenEnds();
-    const Format format = *outputFormatOf(title.toStdString()).dialect;
-    finished = Jobs::wait(this, "Converting", [&](const Progress& progress) {
-      // A document holds the bytes of its file, and a converted model is a flatbuffer with nothing after it.
-      converted = parseModelFile(serializeModel(*convertModel(graph_, ends, format, progress)).front());
-    });
-  });
+  const QString failure = failureOf([&] { finished = openConverted(workbench_, this, graph_, chosenEnds(), title); });
   failure_->setPlainText(failure);
   failure_->setVisible(!failure.isNull());
-  if (!finished) return;
-  auto document = std::make_unique<Document>(std::move(converted), QString(), title);
-  document->markUnsaved();
-  workbench_.addDocument(std::move(document));
-  QDialog::accept();
+  if (finished) QDialog::accept();
 }
 
 }  // namespace flatlens

@@ -2,17 +2,41 @@
 
 #include <QSettings>
 
+#include "core/convert/called_models.h"
 #include "core/debug/inspection.h"
+#include "core/formats/weight_storage.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {
 namespace {
 
+// The subgraphs of a model that RUN_MODEL runs have no tabs, so the window takes that operator as one step.
+
+bool isInCalledModel(const Model& shown, const Pause& pause) {
+  return !pause.stack.empty() && !shown.find(pause.stack.back().op);
+}
+
+void leaveCalledModels(const Model& shown, Debugger& debugger, bool forwards, const Progress& progress) {
+  while (debugger.pause().reason == Pause::Reason::Step && isInCalledModel(shown, debugger.pause()))
+    forwards ? debugger.stepOut(progress) : debugger.stepBack(progress);
+}
+
+/// A failure or a breakpoint inside shows at the RUN_MODEL.
+Pause pauseOnShow(const Model& shown, Pause pause) {
+  if (!isInCalledModel(shown, pause)) return pause;
+  while (isInCalledModel(shown, pause)) pause.stack.pop_back();
+  pause.detail = "Inside the model that it runs. " + pause.detail;
+  pause.hasRun = false;
+  pause.tensor = {};
+  return pause;
+}
+
 std::shared_ptr<RunSnapshot> takeSnapshot(const ModelPtr& model, const Debugger& debugger) {
   const Timeline& timeline = debugger.timeline();
-  return std::make_shared<RunSnapshot>(RunSnapshot{
-      model, debugger.pause(), timeline.machine().state(), timeline.invocations()[timeline.invocation()].entry,
-      debugger.time(), timeline.furthest(), timeline.invocation(), timeline.invocations().size(), timeline.revision()});
+  return std::make_shared<RunSnapshot>(
+      RunSnapshot{model, pauseOnShow(*model, debugger.pause()), timeline.machine().state(),
+                  timeline.invocations()[timeline.invocation()].entry, debugger.time(), timeline.furthest(),
+                  timeline.invocation(), timeline.invocations().size(), timeline.revision()});
 }
 
 }  // namespace
@@ -20,6 +44,11 @@ std::shared_ptr<RunSnapshot> takeSnapshot(const ModelPtr& model, const Debugger&
 ArrayPtr RunSnapshot::value(TensorRef tensor) const {
   const auto again = recomputed.find(tensor);
   return again != recomputed.end() ? again->second : computedValue(state, tensor);
+}
+
+ModelPtr modelToRun(const ModelPtr& model, const QString& path) {
+  requireWeights(*model);
+  return withCalledModels(model, path.toStdString());
 }
 
 DebugOptions storedDebugOptions() {
@@ -74,14 +103,18 @@ void DebugSession::startNext() {
   engine_->failure.clear();
   engine_->completed = false;
   pauseRequest_ = {};
-  const auto work = [engine = engine_, model = document_.model(), inputs = inputs_, breakpoints = breakpoints_,
-                     options = storedDebugOptions(), task = request.task, pause = pauseRequest_](const Progress& job) {
+  const auto work = [engine = engine_, model = document_.model(), path = document_.path(), inputs = inputs_,
+                     breakpoints = breakpoints_, options = storedDebugOptions(), task = request.task,
+                     pause = pauseRequest_](const Progress& job) {
     std::stop_source stop = pause;
     const std::stop_callback onCancel(job.stop, [&] { stop.request_stop(); });
     engine->failure = failureOf([&] {
-      if (!engine->debugger) engine->debugger.emplace(model, options, inputs.invocation(*model));
+      if (!engine->debugger) engine->debugger.emplace(modelToRun(model, path), options, inputs.invocation(*model));
       engine->debugger->setBreakpoints(breakpoints);
+      const uint64_t before = engine->debugger->time();
       task(*engine->debugger, {stop.get_token()});
+      if (const uint64_t after = engine->debugger->time(); after != before)
+        leaveCalledModels(*model, *engine->debugger, after > before, {stop.get_token()});
       engine->completed = true;
     });
     if (stop.stop_requested()) engine->failure.clear();

@@ -105,6 +105,9 @@ class DebugSession : public QObject {
   Job job_;
 };
 
+/// With the models that it runs from other files. Fails when those or its weights are missing.
+ModelPtr modelToRun(const ModelPtr& model, const QString& path);
+
 /// From the settings.
 DebugOptions storedDebugOptions();
 void storeDebugOptions(const DebugOptions& options);

@@ -44,10 +44,10 @@ void findFirstNonFinite(Workbench& workbench, DebugSession& session) {
 }
 
 void measureRunTimes(Workbench& workbench, Document& document) {
-  const auto work = [inputs = DebugSession::of(&document)->inputs(), options = storedDebugOptions().run](
-                        const ModelPtr& model, const Progress& progress) {
+  const auto work = [inputs = DebugSession::of(&document)->inputs(), options = storedDebugOptions().run,
+                     path = document.path()](const ModelPtr& model, const Progress& progress) {
     const Invocation invocation = inputs.invocation(*model);
-    Machine machine(model, options);
+    Machine machine(modelToRun(model, path), options);
     RunTimes times;
     for (int round = 0; round < 2; ++round) {  // the first one prepares the kernels
       machine.start(invocation.entry, invocation.inputs);

@@ -4,6 +4,7 @@
 #include <QMenu>
 
 #include "views/diff/comparison_page.h"
+#include "views/document/member_chooser.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 
@@ -22,23 +23,30 @@ ComparedModel comparedDocument(const Document& document) {
 bool takeDroppedModels(Workbench& workbench, const QStringList& paths) {
   const Document* document = workbench.currentDocument();
   if (paths.size() > 2 || (paths.size() == 1 && !document)) return false;
-  const Both<ComparedModel> sides{paths.size() == 2 ? comparedFile(paths.front()) : comparedDocument(*document),
-                                  comparedFile(paths.back())};
+  Both<ComparedModel> sides{paths.size() == 2 ? comparedFile(paths.front()) : comparedDocument(*document),
+                            comparedFile(paths.back())};
   const auto name = [&](Side side) { return QFileInfo(displayText(sides[side].name)).fileName(); };
   const int choice =
       askUser(&workbench, QString("Compare %1 with %2?").arg(name(SideA), name(SideB)),
               "A comparison shows what changed from the first to the second, and where their numbers part.",
               {"Compare", paths.size() == 2 ? "Open Both" : "Open"});
-  if (choice == 0) openComparison(workbench, sides);
-  return choice != 1;
+  if (choice != 0) return choice != 1;
+  const QStringList chosen = withMembersChosen(&workbench, paths);
+  if (chosen.isEmpty()) return true;
+  require(chosen.size() <= 2, "a comparison takes two models, not {}", chosen.size());
+  if (chosen.size() == 2) sides[SideA] = comparedFile(chosen.front());
+  sides[SideB] = comparedFile(chosen.back());
+  openComparison(workbench, sides);
+  return true;
 }
 
 void askForComparison(Workbench& workbench) {
   std::vector<ComparedModel> sides;
   if (const Document* document = workbench.currentDocument()) sides.push_back(comparedDocument(*document));
   while (sides.size() < 2) {
-    const QStringList paths = askForModels(
-        &workbench, sides.empty() ? "Choose the Models to Compare" : "Compare " + displayText(sides[0].name) + " With");
+    const QStringList paths = withMembersChosen(
+        &workbench, askForModels(&workbench, sides.empty() ? "Choose the Models to Compare"
+                                                           : "Compare " + displayText(sides[0].name) + " With"));
     if (paths.isEmpty()) return;
     require(paths.size() <= 2, "a comparison takes two models, not {}", paths.size());
     if (paths.size() == 2) sides.clear();

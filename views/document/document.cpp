@@ -1,7 +1,6 @@
 #include "views/document/document.h"
 
-#include <QFileInfo>
-
+#include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {
@@ -9,7 +8,7 @@ namespace flatlens {
 Document::Document(ModelFile file, QString path, QString title)
     : file_(std::move(file)),
       path_(std::move(path)),
-      title_(path_.isEmpty() ? std::move(title) : QFileInfo(path_).fileName()),
+      title_(path_.isEmpty() ? std::move(title) : modelTitle(path_)),
       history_(file_.model),
       saved_(file_.model) {
   place_ = whatIsLeftOf({});
@@ -52,7 +51,7 @@ void Document::announceModel() {
 
 void Document::markSaved(const QString& path, ModelPtr snapshot) {
   path_ = path;
-  title_ = QFileInfo(path).fileName();
+  title_ = modelTitle(path);
   saved_ = std::move(snapshot);
   emit fileStateChanged();
   emit saved();

@@ -4,12 +4,16 @@
 #include <QRegularExpression>
 #include <QSettings>
 
+#include "core/formats/containers/container.h"
+
 namespace flatlens {
 namespace {
 
 constexpr auto recentKey = "files/recent";
 
-QStringList modelSuffixes() { return {"tflite", "lite", "tfl", "circle", "task", "pb", "pbtxt"}; }
+QStringList modelSuffixes() {
+  return {"tflite", "lite", "tfl", "circle", "pb", "pbtxt", "task", "litertlm", "zip", "cc", "cpp", "c", "h", "json"};
+}
 
 }  // namespace
 
@@ -19,6 +23,25 @@ bool looksLikeModel(const QString& path) {
   QFile file(path);
   const QByteArray identifier = info.isFile() && file.open(QIODevice::ReadOnly) ? file.read(8).mid(4) : QByteArray();
   return identifier == "TFL3" || identifier == "CIR0";
+}
+
+QString fileOfModel(const QString& path) { return QString::fromStdString(splitModelPath(path.toStdString()).file); }
+
+QString modelTitle(const QString& path) {
+  const QString file = fileOfModel(path);
+  return QFileInfo(file).fileName() + path.mid(file.size());
+}
+
+QString absoluteModelPath(const QString& path) {
+  const QString file = fileOfModel(path);
+  return QFileInfo(file).absoluteFilePath() + path.mid(file.size());
+}
+
+bool isSameModel(const QString& first, const QString& second) {
+  const QFileInfo firstFile(fileOfModel(first));
+  const QFileInfo secondFile(fileOfModel(second));
+  return firstFile.exists() && firstFile == secondFile &&
+         first.mid(firstFile.filePath().size()) == second.mid(secondFile.filePath().size());
 }
 
 QStringList askForModels(QWidget* parent, const QString& caption) {
@@ -55,7 +78,7 @@ void clearRecentModels() { QSettings().remove(recentKey); }
 
 QString lastModelFolder() {
   const QStringList paths = recentModels();
-  return paths.isEmpty() ? QDir::currentPath() : QFileInfo(paths.front()).absolutePath();
+  return paths.isEmpty() ? QDir::currentPath() : QFileInfo(fileOfModel(paths.front())).absolutePath();
 }
 
 }  // namespace flatlens

@@ -9,6 +9,13 @@ namespace flatlens {
 /// By its suffix or its identifier bytes; it may still fail to open.
 bool looksLikeModel(const QString& path);
 
+/// A model's path is FILE, or FILE#member for one of several in a bundle or a C source.
+QString fileOfModel(const QString& path);
+/// Without the folder.
+QString modelTitle(const QString& path);
+QString absoluteModelPath(const QString& path);
+bool isSameModel(const QString& first, const QString& second);
+
 /// A file dialog for models. Empty when it is cancelled.
 QStringList askForModels(QWidget* parent, const QString& caption);
 

@@ -7,6 +7,7 @@
 #include <QPointer>
 #include <QPushButton>
 
+#include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
 
@@ -26,23 +27,26 @@ FileWatch::FileWatch(Document& document) : QObject(&document), document_(documen
 }
 
 FileWatch::Stamp FileWatch::stamp() const {
-  const QFileInfo info(document_.path());
+  const QFileInfo info(fileOfModel(document_.path()));
   return info.exists() ? Stamp(info.fileTime(QFile::FileModificationTime), info.size()) : known_;
 }
 
 bool FileWatch::hasChanged() const { return stamp() != known_; }
 
 void FileWatch::start() {
+  paused_ = false;
   if (const QStringList old = watcher_.files() + watcher_.directories(); !old.isEmpty()) watcher_.removePaths(old);
   if (document_.path().isEmpty()) return;
   announced_ = known_ = stamp();
   // The folder too, since a file that is deleted and made again leaves the watch.
-  watcher_.addPaths({document_.path(), QFileInfo(document_.path()).absolutePath()});
+  const QString file = fileOfModel(document_.path());
+  watcher_.addPaths({file, QFileInfo(file).absolutePath()});
 }
 
 void FileWatch::check() {
-  if (watcher_.files().isEmpty() && QFileInfo::exists(document_.path())) watcher_.addPath(document_.path());
-  if (std::exchange(announced_, stamp()) != announced_ && hasChanged()) emit changed();
+  const QString file = fileOfModel(document_.path());
+  if (watcher_.files().isEmpty() && QFileInfo::exists(file)) watcher_.addPath(file);
+  if (!paused_ && std::exchange(announced_, stamp()) != announced_ && hasChanged()) emit changed();
 }
 
 ReloadBanner::ReloadBanner(Workbench& workbench, Document& document) {

@@ -20,6 +20,9 @@ class FileWatch : public QObject {
 
   /// Since the document was opened or saved. A file that is gone has not changed: there is nothing to lose or load.
   bool hasChanged() const;
+  /// Until `start`, which takes the file as it then is. For a save of another model in the same file.
+  void pause() { paused_ = true; }
+  void start();
 
  signals:
   void changed();
@@ -28,7 +31,6 @@ class FileWatch : public QObject {
   using Stamp = std::pair<QDateTime, qint64>;
 
   Stamp stamp() const;
-  void start();
   void check();
 
   Document& document_;
@@ -36,6 +38,7 @@ class FileWatch : public QObject {
   QTimer quiet_;
   Stamp known_;
   Stamp announced_;
+  bool paused_ = false;
 };
 
 /// Offers to reload when the file changes. It is hidden until then.

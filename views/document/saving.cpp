@@ -2,7 +2,9 @@
 
 #include <QFileDialog>
 #include <QPointer>
+#include <QRegularExpression>
 
+#include "core/formats/containers/model_source.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/document/reloading.h"
@@ -17,15 +19,70 @@ void commitTyping(const Workbench& workbench) {
   if (focused) focused->setFocus();
 }
 
-QString askWhereToSave(Workbench& workbench, const Document& document) {
+bool liesInLiteRtLm(const Document& document) {
+  const ModelSource& source = sourceOf(document.file());
+  return source.container.packaging == Packaging::LiteRtLm &&
+         isSameModel(fileOfModel(document.path()), toQt(source.file));
+}
+
+/// Pairs of a dialog's filter and its suffix.
+QList<std::pair<QString, QString>> saveFilters(const Document& document) {
   const Format format = document.model()->format;
   const QString suffix = format == Format::GraphDef ? "pb" : toQt(formatName(format));
-  QFileDialog dialog(&workbench, "Save As", {}, QString("Models (*.%1);;All files (*)").arg(suffix));
+  QList<std::pair<QString, QString>> filters{{"Models (*." + suffix + ')', suffix}};
+  if (sourceOf(document.file()).container.packaging == Packaging::Zip)
+    filters.emplaceBack("The whole bundle (*.task *.zip)", "task");
+  if (format != Format::GraphDef)
+    filters += QList<std::pair<QString, QString>>{
+        {"C array (*.cc *.cpp *.c)", "cc"}, {"C header (*.h)", "h"}, {"JSON (*.json)", "json"}};
+  filters.emplaceBack("All files (*)", suffix);
+  return filters;
+}
+
+QString askWhereToSave(Workbench& workbench, const Document& document) {
+  QString offered =
+      document.path().isEmpty() ? QDir(lastModelFolder()).filePath(document.title()) : fileOfModel(document.path());
+  if (liesInLiteRtLm(document))
+    offered = QFileInfo(offered).dir().filePath(QFileInfo(toQt(sourceOf(document.file()).member)).fileName());
+  const auto filters = saveFilters(document);
+  QStringList names;
+  for (const auto& filter : filters) names.append(filter.first);
+  QFileDialog dialog(&workbench, "Save As", {}, names.join(";;"));
   dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.setDefaultSuffix(suffix);
-  dialog.selectFile(document.path().isEmpty() ? QDir(lastModelFolder()).filePath(document.title()) : document.path());
+  const auto useSuffixOf = [&](const QString& name) {
+    dialog.setDefaultSuffix(filters.value(names.indexOf(name)).second);
+  };
+  QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useSuffixOf);
+  const QRegularExpression listed("\\*\\." + QRegularExpression::escape(QFileInfo(offered).suffix()) + "[ )]");
+  const QString fitting = names.filter(listed).value(0, names.front());
+  dialog.selectNameFilter(fitting);
+  useSuffixOf(fitting);
+  dialog.selectFile(offered);
   return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
 }
+
+/// A save leaves the other models of a bundle as they are, so their tabs need not hear of it.
+class QuietNeighbours {
+ public:
+  QuietNeighbours(const Workbench& workbench, const Document& saved, const QString& path) {
+    if (!isSameModel(path, saved.path()) || fileOfModel(path) == path) return;
+    for (const Document* other : workbench.documents()) {
+      auto* watch = other->findChild<FileWatch*>();
+      if (other == &saved || !watch || watch->hasChanged() ||
+          !isSameModel(fileOfModel(other->path()), fileOfModel(path)))
+        continue;
+      watch->pause();
+      watches_.emplace_back(watch);
+    }
+  }
+  ~QuietNeighbours() {
+    for (FileWatch* watch : watches_)
+      if (watch) watch->start();
+  }
+
+ private:
+  std::vector<QPointer<FileWatch>> watches_;
+};
 
 bool confirmLoss(Workbench& workbench, const Document& document) {
   constexpr size_t mostListed = 8;
@@ -48,7 +105,7 @@ bool confirmOverwriting(Workbench& workbench, const Document& document) {
 }  // namespace
 
 bool saveDocument(Workbench& workbench, Document& document) {
-  return saveDocumentAs(workbench, document, document.path());
+  return saveDocumentAs(workbench, document, liesInLiteRtLm(document) ? QString() : document.path());
 }
 
 bool saveDocumentAs(Workbench& workbench, Document& document, QString path) {
@@ -61,12 +118,14 @@ bool saveDocumentAs(Workbench& workbench, Document& document, QString path) {
     if (!path.isEmpty() && path == document.path() && !confirmOverwriting(workbench, document)) return;
     if (path.isEmpty()) path = askWhereToSave(workbench, document);
     if (path.isEmpty()) return;
+    const QString home = toQt(pathOfSaved(path.toStdString(), document.file()));
+    const QuietNeighbours quiet(workbench, document, home);
     const ModelPtr snapshot = document.model();
-    written = Jobs::wait(&workbench, "Saving " + QFileInfo(path).fileName(), [&](const Progress& progress) {
+    written = Jobs::wait(&workbench, "Saving " + modelTitle(path), [&](const Progress& progress) {
       saveModel(path.toStdString(), *snapshot, document.file(), UnknownContent::Drop, progress);
     });
     if (!written) return;
-    document.markSaved(QFileInfo(path).absoluteFilePath(), snapshot);
+    document.markSaved(absoluteModelPath(home), snapshot);
     addRecentModel(document.path());
     workbench.showStatus("Saved " + document.path());
   });

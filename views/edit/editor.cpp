@@ -61,6 +61,8 @@ void installModelEdits(Workbench& workbench) {
   add("E&xtract…", extractFromSelection);
   add("Make Inputs and Outputs &Float", [](Workbench&, Document& document) { document.apply({{"float-io"}}); });
   add("Strip Boundary &Quantization", [](Workbench&, Document& document) { document.apply({{"strip-io"}}); });
+  add("Store Weights Inline", [](Workbench&, Document& document) { document.apply({{"store-weights", "inline"}}); });
+  add("Store Weights Outside", [](Workbench&, Document& document) { document.apply({{"store-weights", "outside"}}); });
   add("C&lean Up…", showCleanUpForm);
   add("Add Su&bgraph", [](Workbench&, Document& document) {
     if (document.apply({{"add-subgraph", fmt::format("subgraph_{}", document.model()->subgraphs.size())}}))

@@ -4,6 +4,7 @@
 
 #include "core/analysis/problem.h"
 #include "core/base/text.h"
+#include "core/formats/containers/model_source.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "views/document/plain_text.h"
@@ -98,11 +99,9 @@ void showExtractForm(Workbench& workbench, Document& document, SubgraphId subgra
 
 void openExtractedPart(Workbench& workbench, const Document& source, const Model& part) {
   // Reading it back numbers it from 0, as its file will.
-  std::string file;
-  for (const Bytes& piece : serializeModel(part)) file += piece.text();
+  const Bytes file = selfContainedBytes(part);
   const QString title = QFileInfo(source.title()).completeBaseName() + "_part." + toQt(formatName(part.format));
-  workbench.addDocument(std::make_unique<Document>(parseModelFile(Bytes::copyOf(file)), QString(), title))
-      .markUnsaved();
+  workbench.addDocument(std::make_unique<Document>(parseModelFile(file), QString(), title)).markUnsaved();
 }
 
 }  // namespace flatlens

@@ -10,6 +10,9 @@
 #include <QUuid>
 
 #include "core/base/files.h"
+#include "core/base/limits.h"
+#include "core/formats/containers/model_source.h"
+#include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {
@@ -19,7 +22,7 @@ constexpr int recoveryVersion = 1;
 
 /// Tells whether a file has been written since.
 QString stampOf(const QString& path) {
-  const QFileInfo info(path);
+  const QFileInfo info(fileOfModel(path));
   return QString("%1 %2").arg(info.size()).arg(info.lastModified().toMSecsSinceEpoch());
 }
 
@@ -71,13 +74,16 @@ class RecoveryKeeper : public QObject {
 
   bool update() {
     if (!document_.isModified()) {
+      copying_ = {};
       files_.remove();
       return true;
     }
     const QString failure = failureOf([&] {
       require(files_.claim(), "cannot write to {}", recoveryFolder().toStdString());
-      if (!startsFromFile_ && !QFile::exists(files_.model()))
+      if (!startsFromFile_ && !QFile::exists(files_.model())) {
+        if (document_.file().bytes.size() > limits::largestFileReadWhole) return startCopying();
         writeFile(files_.model().toStdString(), document_.file().bytes);
+      }
       // Base64, since names and texts in a model need not be UTF-8.
       const QJsonObject record{{"version", recoveryVersion},
                                {"path", document_.path()},
@@ -91,20 +97,42 @@ class RecoveryKeeper : public QObject {
   }
 
  private:
+  /// Gigabytes take too long for the UI thread. The record follows when they are written.
+  void startCopying() {
+    if (copying_.isRunning()) return;
+    const auto copy = [path = files_.model().toStdString(), bytes = document_.file().bytes](const Progress& progress) {
+      writeFile(path, std::span(&bytes, 1), progress);
+      return true;
+    };
+    copying_ = workbench_.jobs().run(
+        {}, copy, [this](bool) { update(); },
+        [this](const QString& cause) {
+          workbench_.showStatus("These edits could not be recovered after a crash: " + cause);
+        });
+  }
+
   Workbench& workbench_;
   Document& document_;
   RecoveryFiles files_;
   QString stamp_;
   bool startsFromFile_;
   QTimer pause_;
+  Job copying_;
 };
+
+/// Weights in other files lie beside the model's own file, not beside the copy.
+ModelFile openCopy(const QString& copy, const QString& path) {
+  ModelSource source;
+  failureOf([&] { source = sourceOf(openModelFile(path.toStdString())); });
+  return parseModelFrom(readFile(copy.toStdString()), source);
+}
 
 /// True once the edits are in a document with recovery files of its own.
 bool recover(Workbench& workbench, const RecoveryFiles& files, const QJsonObject& record,
              const std::vector<Edit>& edits) {
   const QString path = record["path"].toString();
   const bool fromCopy = QFile::exists(files.model());
-  ModelFile file = openModelFile((fromCopy ? files.model() : path).toStdString());
+  ModelFile file = fromCopy ? openCopy(files.model(), path) : openModelFile(path.toStdString());
   std::vector<EditResult> results = performEdits(*file.model, edits);
   for (Document* open : workbench.documents())
     if (!path.isEmpty() && open->path() == path && !open->isModified()) workbench.closeDocument(*open);

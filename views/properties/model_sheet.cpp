@@ -3,8 +3,12 @@
 #include <QFileInfo>
 
 #include "core/base/text.h"
-#include "core/base/zip.h"
+#include "core/formats/containers/model_source.h"
+#include "core/formats/containers/unpacking.h"
+#include "core/formats/metadata_content.h"
+#include "core/formats/weight_storage.h"
 #include "views/document/entity_text.h"
+#include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/navigation/call_graph.h"
 #include "views/properties/entity_sheets.h"
@@ -55,31 +59,45 @@ void addSignatures(PropertySheet& sheet) {
   });
 }
 
-/// Version strings and the like are padded with zeros.
-QString metadataText(const Bytes& data) {
-  const std::string_view text = data.text().substr(0, data.text().find_last_not_of('\0') + 1);
-  const bool readable = !text.empty() && text.size() <= 200 && printable(text) == text;
-  return readable ? toQt(text) : sizeText(data.size());
+void addContentLink(PropertySheet& sheet, const QString& name, const QString& detail) {
+  sheet.addLink({}, {}, name, {detail}, [&sheet, name] { emit sheet.contentRequested(name); });
 }
 
 void addAttachments(PropertySheet& sheet) {
-  constexpr size_t largestListedArchive = 4 << 20;
   const Model& model = sheet.model();
   sheet.beginSection("Metadata");
   sheet.addMany(model.metadata.size(), [&sheet, &model](size_t i) {
-    const Buffer* buffer = model.buffers.find(model.metadata[i].buffer);
-    sheet.addText(displayText(model.metadata[i].name), buffer ? metadataText(buffer->data) : "its buffer is missing");
+    const MetadataNode entry = outlineMetadata(model, model.metadata[i]);
+    if (entry.children.empty())
+      sheet.addText(displayText(entry.label), displayText(entry.value));
+    else
+      addContentLink(sheet, displayText(entry.label), toQt(entry.value));
   });
-  const Bytes& archive = model.appendix.archive;
-  if (archive.empty()) return;
   sheet.beginSection("Packed files");
-  if (archive.size() > largestListedArchive) return sheet.addText("Archive", sizeText(archive.size()));
   sheet.addText("Damaged", failureOf([&] {
-                  const std::vector<ZipMember> members = readZip(archive);
+                  const std::vector<Member> members = packedFilesOf(model).members;
                   sheet.addMany(members.size(), [&sheet, members](size_t i) {
-                    sheet.addText(displayText(members[i].name), sizeText(members[i].content.size()));
+                    addContentLink(sheet, displayText(members[i].name), sizeText(members[i].size));
                   });
                 }));
+}
+
+void addSource(PropertySheet& sheet) {
+  const Document& document = sheet.document();
+  const ModelSource& source = sourceOf(document.file());
+  if (!document.path().isEmpty()) sheet.addText("Folder", QFileInfo(fileOfModel(document.path())).absolutePath());
+  if (source.container.packaging == Packaging::CSource)
+    sheet.addText("Array", displayText(source.member));
+  else if (source.container.hasMembers())
+    sheet.addLink("Member", {}, displayText(source.member),
+                  {"of " + countText(std::ssize(source.container.members), "file")},
+                  [&sheet] { emit sheet.contentRequested("Bundle"); });
+  QStringList weightFiles;
+  for (const auto& [name, content] : source.weightFiles)
+    weightFiles.append(displayText(name) + ", " + sizeText(content.size()));
+  if (!isAllInline(sheet.model()))
+    sheet.addText("Weights", weightFiles.isEmpty() ? "outside the flatbuffer" : weightFiles.join('\n'));
+  sheet.addText("Missing", failureOf([&] { requireWeights(sheet.model()); }));
 }
 
 QString formatTitle(Format format) {
@@ -93,7 +111,7 @@ void fillModelSheet(PropertySheet& sheet) {
   const Document& document = sheet.document();
   const size_t fileSize = document.file().bytes.size();
   sheet.addHeader({}, document.title(), formatTitle(model.format) + (fileSize > 0 ? ", " + sizeText(fileSize) : ""));
-  if (!document.path().isEmpty()) sheet.addText("Folder", QFileInfo(document.path()).absolutePath());
+  addSource(sheet);
   sheet.addField("Description", toQt(model.description), {"set-description"});
 
   const std::vector<SubgraphId> subgraphs = model.subgraphs.ids();

@@ -7,6 +7,7 @@
 
 #include "views/document/plain_text.h"
 #include "views/properties/entity_sheets.h"
+#include "views/properties/metadata_panel.h"
 #include "views/properties/sheet_widgets.h"
 
 namespace flatlens {
@@ -66,6 +67,7 @@ void PropertiesPanel::refresh() {
     applying_ = false;
     invalidate();
   });
+  connect(sheet, &PropertySheet::contentRequested, workbench().findChild<MetadataPanel*>(), &MetadataPanel::reveal);
   area_->setWidget(sheet);
   if (std::exchange(shown_, entity) != entity) return;
   QTimer::singleShot(0, sheet, [this, scrolled] { area_->verticalScrollBar()->setValue(scrolled); });
@@ -92,6 +94,7 @@ void PropertiesPanel::fill(PropertySheet& sheet, const EntityRef& entity) {
 void installProperties(Workbench& workbench) {
   auto* panel = new PropertiesPanel(workbench);
   workbench.addDock("properties", "Properties", panel, Qt::RightDockWidgetArea, true);
+  workbench.addDock("metadata", "Metadata", new MetadataPanel(workbench), Qt::RightDockWidgetArea);
   workbench.addDocumentCommand(MenuId::Edit, {"Re&name", QKeySequence("F2"), "edit"}, [&workbench, panel](Document&) {
     workbench.showDock(panel);
     panel->refreshNow();

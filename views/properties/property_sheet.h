@@ -49,6 +49,8 @@ class PropertySheet : public QWidget {
 
  signals:
   void editRequested(const flatlens::Edit& edit);
+  /// For a metadata entry or a packed file.
+  void contentRequested(const QString& name);
 
  private:
   void requestEdit(EditStart words, const QString& value);

@@ -2,6 +2,7 @@
 
 #include "core/analysis/tensor_statistics.h"
 #include "core/base/text.h"
+#include "core/formats/weight_storage.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
@@ -44,8 +45,11 @@ void addQuantization(PropertySheet& sheet, TensorRef ref) {
 
 void addStorage(PropertySheet& sheet, const Tensor& tensor) {
   const Model& model = sheet.model();
-  if (!model.isConstant(tensor)) return;
   sheet.beginSection("Storage");
+  sheet.addText("No data", toQt(missingWeightsReason(model, tensor)));
+  if (!model.isConstant(tensor)) return;
+  if (const Buffer& buffer = model.buffers[tensor.buffer]; buffer.external || buffer.outside)
+    sheet.addText("Place", buffer.external ? "in another file" : "after the flatbuffer");
   sheet.addText("Size", toQt(byteSizeText(model.storedData(tensor).size())));
   int64_t others = -1;
   for (const SubgraphId subgraph : model.subgraphs.ids()) {

@@ -164,8 +164,7 @@ void WelcomePage::addRecent(QVBoxLayout& column) {
   column.addWidget(welcomeText("Recent", 1.1, true));
   column.addSpacing(6);
   for (const QString& path : paths) {
-    const QFileInfo info(path);
-    auto* line = new OpenButton("model", info.fileName(), info.path(), true);
+    auto* line = new OpenButton("model", modelTitle(path), QFileInfo(fileOfModel(path)).path(), true);
     connect(line, &QAbstractButton::clicked, this, [this, path] { workbench_.openFile(path); });
     column.addWidget(line);
   }

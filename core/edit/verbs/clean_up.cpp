@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/edit/check.h"
 #include "core/edit/verbs/families.h"
+#include "core/formats/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 
@@ -180,6 +181,11 @@ void sortOperators(Editing& e) {
   }
 }
 
+void storeWeights(Editing& e) {
+  require(e.text(0) == "inline" || e.text(0) == "outside", "'{}' is neither inline nor outside", printable(e.text(0)));
+  (e.text(0) == "inline" ? storeWeightsInline : storeWeightsOutside)(e.model);
+}
+
 }  // namespace
 
 void pruneModel(Editing& editing) {
@@ -217,6 +223,8 @@ std::vector<EditVerb> cleanUpVerbs() {
       {"infer-shapes", "", "Declares every tensor with the type and shape that is computed for it.", inferShapes},
       {"sort-operators", "", "Puts each operator after those whose outputs it reads.", sortOperators},
       {"align-buffers", "", "Has the file written anew, which aligns its data to 16 bytes.", [](Editing&) {}},
+      {"store-weights", "WHERE", "Puts all weights inline, which older runtimes need, or outside the flatbuffer.",
+       storeWeights},
   };
 }
 

@@ -91,7 +91,7 @@ std::vector<FoundArray> findArrays(std::string_view text) {
       }
     }
     if (token == "#" || token == ";" || token == "{" || token == "}" || token == "\"C\"") {
-      first = {};
+      first = word = {};
       array = {};
     }
   }
@@ -127,9 +127,10 @@ std::string withReplacements(std::string_view text, const Replacements& replacem
   return result.append(done, text.data() + text.size());
 }
 
-/// Finds `NAME_len = 123`, `#define NAME_SIZE 123` and `NAME[123]`. A length under an unrelated name is known by its
-/// value, unless another array is as long.
-Replacements lengthChanges(std::string_view text, const FoundArray& array, bool valueTells, size_t size) {
+enum class KnownBy : uint8_t { Name, Value };
+
+/// Finds `NAME_len = 123`, `#define NAME_SIZE 123` and `NAME[123]`, or a length of any name that has the array's size.
+Replacements lengthChanges(std::string_view text, const FoundArray& array, KnownBy knownBy, size_t size) {
   Replacements changes;
   const std::string arrayName = lowered(array.name);
   CTokens tokens(text);
@@ -142,14 +143,31 @@ Replacements lengthChanges(std::string_view text, const FoundArray& array, bool 
     const std::optional<int64_t> value = CTokens::valueOf(number);
     if (!value) continue;
     const std::string name = lowered(token);
-    bool matches = token == array.name || (!bracketed && token == array.bound);
-    for (const std::string suffix : {"len", "length", "size"})
-      matches |= !bracketed && (name == arrayName + suffix || name == fmt::format("{}_{}", arrayName, suffix) ||
-                                (valueTells && name.ends_with(suffix)));
-    if (matches && (*value == std::ssize(array.content) || token == array.name || token == array.bound))
-      changes[number.data()] = {number.size(), std::to_string(size)};
+    const bool hasSize = *value == std::ssize(array.content);
+    // `NAME[4]` may also read an element.
+    bool matches = bracketed ? token == array.name && (hasSize || number == array.bound) : token == array.bound;
+    for (const std::string suffix : {"len", "length", "size"}) {
+      if (bracketed || !name.ends_with(suffix)) continue;
+      matches |= name == arrayName + suffix || name == fmt::format("{}_{}", arrayName, suffix) ||
+                 (knownBy == KnownBy::Value && hasSize && name.find("arena") == std::string::npos);
+    }
+    if (matches && std::cmp_not_equal(*value, size)) changes[number.data()] = {number.size(), std::to_string(size)};
   }
   return changes;
+}
+
+/// A value is believed only when no name tells the length, and no other array is as long.
+KnownBy howLengthIsKnown(std::string_view source, std::string_view header, const FoundArray& array,
+                         const std::vector<FoundArray>& arrays) {
+  const std::string name = lowered(array.name);
+  for (const std::string_view text : {source, header}) {
+    CTokens tokens(text);
+    for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next())
+      if (token.size() > name.size() && (lowered(token).starts_with(name + "_len") || lowered(token) == name + "_size"))
+        return KnownBy::Name;
+  }
+  const auto isAsLong = [&](const FoundArray& other) { return other.content.size() == array.content.size(); };
+  return std::ranges::count_if(arrays, isAsLong) == 1 ? KnownBy::Value : KnownBy::Name;
 }
 
 bool isHeaderName(const std::string& path) { return extensionOf(path).starts_with(".h"); }
@@ -196,10 +214,9 @@ CSourceFiles withArrayReplaced(const std::string& path, const Bytes& source, con
   const auto array =
       std::ranges::find_if(arrays, [&](const FoundArray& found) { return found.isModel() && found.name == name; });
   require(array != arrays.end(), "there is no array {}", printable(name));
-  const bool valueTells = std::ranges::count_if(arrays, [&](const FoundArray& other) {
-                            return other.content.size() == array->content.size();
-                          }) == 1;
-  Replacements changes = lengthChanges(text.text(), *array, valueTells, model.size());
+  const Bytes declared = asNarrowText(header.value_or(Bytes()));
+  const KnownBy knownBy = howLengthIsKnown(text.text(), declared.text(), *array, arrays);
+  Replacements changes = lengthChanges(text.text(), *array, knownBy, model.size());
   if (array->content != model.text())
     changes[array->elements.data()] = {
         array->elements.size(),
@@ -207,10 +224,8 @@ CSourceFiles withArrayReplaced(const std::string& path, const Bytes& source, con
   if (lowered(array->declaration).find("align") == std::string::npos)
     changes[array->declaration.data()] = {0, alignmentFor(path)};
   CSourceFiles files{withReplacements(text.text(), changes), {}};
-  if (header) {
-    const Bytes declared = asNarrowText(*header);
-    files.header = withReplacements(declared.text(), lengthChanges(declared.text(), *array, valueTells, model.size()));
-  }
+  if (header)
+    files.header = withReplacements(declared.text(), lengthChanges(declared.text(), *array, knownBy, model.size()));
   return files;
 }
 

@@ -18,15 +18,11 @@ bool hasModelIdentifier(const Bytes& bytes) {
          });
 }
 
-bool hasGraphName(const std::string& name) {
-  return (extensionOf(name) == ".pb" || extensionOf(name) == ".pbtxt") && !name.starts_with("__MACOSX/");
-}
-
 class ZipLister {
  public:
   std::vector<Member> list(const Bytes& archive) {
     add(archive, {}, 1);
-    // A GraphDef has no signature, and a .pb file beside a real model is some other message.
+    // A .pb file beside a real model is some other message.
     if (std::ranges::none_of(members_, &Member::isModel))
       for (Member& member : members_) member.isModel = hasGraphName(member.name);
     return std::move(members_);
@@ -107,6 +103,10 @@ std::string extensionOf(const std::string& path) {
   return extension;
 }
 
+bool hasGraphName(const std::string& name) {
+  return (extensionOf(name) == ".pb" || extensionOf(name) == ".pbtxt") && !name.starts_with("__MACOSX/");
+}
+
 Packaging packagingForName(const std::string& path) {
   const std::string extension = extensionOf(path);
   for (const std::string_view known : {".c", ".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp"})
@@ -144,6 +144,8 @@ Container readContainer(const Bytes& bytes, const std::string& name) {
   if (container.packaging == Packaging::Zip) container.members = ZipLister().list(bytes);
   if (container.packaging == Packaging::LiteRtLm) container.members = litertlmSections(bytes);
   if (container.packaging != Packaging::Bare || hasModelIdentifier(bytes) || hasGraphName(name)) return container;
+  // flatc lets JSON begin with a comment.
+  if (packagingForName(name) == Packaging::Json && !bytes.empty()) return {Packaging::Json, bytes};
   for (const auto& [arrayName, content] : modelArraysIn(bytes))
     container.members.push_back({arrayName, content.size(), true, [array = content] { return array; }});
   if (!container.members.empty()) container.packaging = Packaging::CSource;
@@ -169,8 +171,8 @@ ModelPath splitModelPath(const std::string& path) {
   if (std::filesystem::exists(path, error)) return {path, {}};
   for (size_t at = path.find('#'); at != std::string::npos; at = path.find('#', at + 1)) {
     const std::string file = path.substr(0, at);
-    if (std::filesystem::is_regular_file(file, error) || packagingForName(file) != Packaging::Bare)
-      return {file, path.substr(at + 1)};
+    const bool couldBeMade = packagingForName(file) != Packaging::Bare && !std::filesystem::exists(file, error);
+    if (couldBeMade || std::filesystem::is_regular_file(file, error)) return {file, path.substr(at + 1)};
   }
   return {path, {}};
 }

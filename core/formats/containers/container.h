@@ -18,6 +18,9 @@ Packaging packagingForName(const std::string& path);
 /// In lower case, with its dot.
 std::string extensionOf(const std::string& path);
 
+/// A GraphDef has no signature, so in a bundle its name tells.
+bool hasGraphName(const std::string& name);
+
 struct Member {
   std::string name;  ///< "inner.task/model.tflite" in a bundle within a bundle
   uint64_t size = 0;
@@ -37,7 +40,7 @@ struct Container {
   const Member& model(std::string_view name) const;
 };
 
-/// The name only serves to explain why a C source has no model.
+/// The name counts only where the content has no signature.
 Container readContainer(const Bytes& bytes, const std::string& name = {});
 
 /// The zip archive as consecutive pieces, with new content for a member at any depth.

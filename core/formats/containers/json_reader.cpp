@@ -24,10 +24,10 @@ class JsonReader {
       at_ = 0;
       const Record root = readTable(dialect.model, 0);
       require(peek() == '\0', "there is more after the model");
-      require(root.has("subgraphs"), "this JSON is no model: it has no subgraphs");
+      require(root.has("subgraphs"), "it has no subgraphs");
       return buildFlatbuffer(root, dialect.identifier);
     } catch (const Error& error) {
-      fail("line {}: {}", 1 + std::ranges::count(text_.substr(0, at_), '\n'), error.what());
+      fail("not a model as JSON: line {}: {}", 1 + std::ranges::count(text_.substr(0, at_), '\n'), error.what());
     }
   }
 

@@ -22,6 +22,14 @@ const ModelSource& sourceOf(const ModelFile& file);
 Container openContainer(const std::string& path);
 ModelFile openModelIn(const Container& container, const std::string& path);
 
+/// For a copy of a model, whose weights in other files are where `source` tells.
+ModelFile parseModelFrom(const Bytes& bytes, const ModelSource& source);
+
+/// What `serializeModel` gives, in one piece.
+Bytes joinedBytes(const std::vector<Bytes>& pieces);
+/// The same for a model that will have no folder, so with the weights of other files taken in.
+Bytes selfContainedBytes(Model model);
+
 /// The path that opens what `saveModel` has just written to `path`: with the member, where there are several.
 std::string pathOfSaved(const std::string& path, const ModelFile& origin);
 

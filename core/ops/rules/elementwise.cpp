@@ -1,3 +1,4 @@
+#include "core/model/mx_blocks.h"
 #include "core/ops/families.h"
 #include "core/ops/shape_math.h"
 
@@ -69,6 +70,7 @@ OutputTypes castRule(const OpContext& c) { return {{c.declaredOutput(0).type, c.
 
 OutputTypes quantizeRule(const OpContext& c) {
   const ElementType type = c.declaredOutput(0).type;
+  if (isMx(type)) return {{c.type(0), c.shape(0)}};
   require(isInteger(type), "its output must have an integer type but is {}", type);
   return castRule(c);
 }
