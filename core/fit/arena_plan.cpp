@@ -130,10 +130,11 @@ class ArenaPlanner {
       live += changes[step];
       // An offline plan may put tensors on top of each other.
       plan_.steps[step].liveBytes = std::min(live, plan_.bytes);
-      if (plan_.steps[step].liveBytes <= plan_.peakLiveBytes) continue;
-      plan_.peakLiveBytes = plan_.steps[step].liveBytes;
-      plan_.peakStep = step;
     }
+    const auto peak = std::ranges::max_element(
+        plan_.steps, {}, [](const ArenaStep& step) { return std::pair(step.liveBytes, static_cast<bool>(step.op)); });
+    plan_.peakLiveBytes = peak->liveBytes;
+    plan_.peakStep = static_cast<int>(peak - plan_.steps.begin());
   }
 
   void writeNotes() {
@@ -165,7 +166,7 @@ class ArenaPlanner {
 }  // namespace
 
 std::string describe(const Model& model, const ArenaStep& step) {
-  if (step.beforeStart) return "tensors that nothing writes";
+  if (step.beforeStart) return "the start (tensors that nothing writes)";
   if (step.op) return describe(model, OperatorRef{step.subgraph, step.op});
   return "the entry of " + describe(model, step.subgraph);
 }

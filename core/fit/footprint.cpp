@@ -12,6 +12,8 @@ namespace {
 bool holdsParameters(const Tensor& tensor, const Operator& reader, int input) {
   using enum ElementType;
   if (tensor.type == Bool || tensor.type == String || tensor.type == Resource || tensor.type == Variant) return false;
+  // Its constants are a program and compressed weights.
+  if (reader.type() == "CUSTOM:ethos-u") return false;
   if (!isInteger(tensor.type) || storedBits(tensor.type) < 32 || tensor.quantization.isAffine()) return true;
   return opSpec(reader.type()).inputRole(input).ends_with("bias");
 }

@@ -11,11 +11,6 @@ namespace {
 constexpr int64_t mostPlannedSteps = 1'000'000;
 constexpr int64_t mostPlannedOperands = 50'000'000;
 
-bool isPlannedCall(const Operator& op) {
-  const std::string_view type = op.type();
-  return type == "WHILE" || type == "IF" || type == "CALL_ONCE";
-}
-
 class LifetimeWalk {
  public:
   LifetimeWalk(const Model& model, const Progress& progress) : model_(model), progress_(progress) {
@@ -36,7 +31,7 @@ class LifetimeWalk {
       const Operator& op = subgraph.operators[opId];
       tick(id, opId);
       create(id, op.outputs);
-      if (isPlannedCall(op) && !isCallHiddenFromPlanner(model_, op))
+      if (isPlannedCall(op))
         for (const SubgraphCall& call : calledSubgraphs(op))
           if (model_.subgraphs.find(call.subgraph)) walk(call.subgraph);
       use(id, op.inputs);
@@ -82,9 +77,9 @@ class LifetimeWalk {
 
 }  // namespace
 
-bool isCallHiddenFromPlanner(const Model& model, const Operator& op) {
-  return model.format == Format::TfLite && isPlannedCall(op) && op.code->stored &&
-         op.code->stored.integer("builtin_code") != op.code->builtin;
+bool isPlannedCall(const Operator& op) {
+  const std::string_view type = op.type();
+  return type == "WHILE" || type == "IF" || type == "CALL_ONCE";
 }
 
 Lifetimes findLifetimes(const Model& model, const Progress& progress) {

@@ -20,8 +20,7 @@ struct Lifetimes {
 /// Walks the main subgraph, and each called one at every call. Fails on recursion, and past a limit of steps.
 Lifetimes findLifetimes(const Model& model, const Progress& progress);
 
-/// True for an IF, WHILE or CALL_ONCE whose code the file has only in the old field. TFLite Micro runs it, but its
-/// planner reads the new field, and so does not see the call.
-bool isCallHiddenFromPlanner(const Model& model, const Operator& op);
+/// IF, WHILE and CALL_ONCE.
+bool isPlannedCall(const Operator& op);
 
 }  // namespace flatlens

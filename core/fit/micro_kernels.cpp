@@ -1,7 +1,7 @@
 #include "core/fit/micro_kernels.h"
 
 #include "core/base/text.h"
-#include "core/fit/declared_size.h"
+#include "core/fit/micro_variants.h"
 #include "core/ops/op_spec.h"
 
 namespace flatlens {
@@ -147,6 +147,12 @@ const Tensor* operandOf(const Subgraph& subgraph, const Operator& op, MicroOpera
   return operand.index < std::ssize(list) ? subgraph.tensors.find(list[operand.index]) : nullptr;
 }
 
+std::string operandRole(const Operator& op, MicroOperand operand) {
+  const OpSpec& spec = opSpec(op.type());
+  const std::string role = operand.isOutput ? spec.outputRole(operand.index) : spec.inputRole(operand.index);
+  return role.size() == 1 ? "operand " + role : role;
+}
+
 std::string typeObjection(const MicroKernel& kernel, const Subgraph& subgraph, const Operator& op) {
   for (const auto& [operands, combinations] : kernel.typeRules) {
     const auto fits = [&](MicroOperand operand, ElementType type) {
@@ -157,51 +163,12 @@ std::string typeObjection(const MicroKernel& kernel, const Subgraph& subgraph, c
       return std::ranges::equal(operands, types, fits);
     };
     if (std::ranges::any_of(combinations, allFit)) continue;
-    const OpSpec& spec = opSpec(op.type());
     std::vector<std::string> words;
     for (const MicroOperand operand : operands)
       if (const Tensor* tensor = operandOf(subgraph, op, operand))
-        words.push_back(fmt::format("{} as its {}", tensor->type,
-                                    operand.isOutput ? spec.outputRole(operand.index) : spec.inputRole(operand.index)));
+        words.push_back(fmt::format("{} as its {}", tensor->type, operandRole(op, operand)));
     return fmt::format("does not take {}", fmt::join(words, " with "));
   }
-  return {};
-}
-
-std::string_view lstmObjection(const Subgraph& subgraph, const Operator& op) {
-  const auto has = [&](int input) { return operandOf(subgraph, op, {false, input}) != nullptr; };
-  if (!has(1)) return "needs an input gate";
-  if (has(9) || has(10) || has(11)) return "has no peepholes";
-  if (has(16) || has(17)) return "has no projection";
-  return has(20) || has(21) || has(22) || has(23) ? "has no layer normalization" : "";
-}
-
-std::string_view stridedSliceObjection(const Operator& op, const Tensor& input) {
-  if (input.shape.size() > 4) return "takes at most 4 axes";
-  if (!op.options.is("StridedSliceOptions")) return {};
-  for (const char* option : {"ellipsis_mask", "new_axis_mask", "offset"})
-    if (op.options.flag(option)) return "ignores ellipsis_mask, new_axis_mask and offset";
-  return {};
-}
-
-std::string_view variantObjection(const Subgraph& subgraph, const Operator& op) {
-  const std::string_view type = op.type();
-  const Tensor* input = operandOf(subgraph, op, {false, 0});
-  const Tensor* second = operandOf(subgraph, op, {false, 1});
-  const Tensor* output = operandOf(subgraph, op, {true, 0});
-  if (!input || !output) return {};
-  if (type == "UNIDIRECTIONAL_SEQUENCE_LSTM") return lstmObjection(subgraph, op);
-  if (type == "STRIDED_SLICE") return stridedSliceObjection(op, *input);
-  if (type == "CONCATENATION" && op.inputs.size() > 10) return "takes at most 10 inputs";
-  if (type == "RESHAPE" && declaredElements(*input) != declaredElements(*output) && output->shape != Shape{0})
-    return "needs the file to state the shape of its output";
-  if (type == "QUANTIZE" && output->quantization.isPerChannel()) return "takes one scale only";
-  if (type == "SVDF" && !operandOf(subgraph, op, {false, 3})) return "needs a bias";
-  if (type == "FULLY_CONNECTED" && second && second->type == ElementType::Int4 && second->quantization.isPerChannel())
-    return "takes INT4 weights with one scale only";
-  if (type == "ADD" && (output->type == ElementType::Int8 || output->type == ElementType::Int16) &&
-      !output->quantization.isAffine())
-    return "takes INT8 and INT16 only when they are quantized";
   return {};
 }
 
@@ -219,7 +186,7 @@ std::string microKernelObjection(const Model& model, const Subgraph& subgraph, c
   for (const int input : kernel->constantInputs)
     if (const Tensor* tensor = operandOf(subgraph, op, {false, input}); tensor && !model.isConstant(*tensor))
       return fmt::format("needs a constant as its {}", opSpec(op.type()).inputRole(input));
-  return std::string(variantObjection(subgraph, op));
+  return std::string(microVariantObjection(model, subgraph, op));
 }
 
 bool asksForScratch(const Subgraph& subgraph, const Operator& op) {

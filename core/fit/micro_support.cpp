@@ -75,10 +75,11 @@ class MicroCheck {
     if (!isCustom && !op.customOptions.empty())
       error("micro-storage", ref, "TFLite Micro refuses custom options on a builtin operator");
     if (op.customOptionsOutside) error("micro-storage", ref, "TFLite Micro reads no options past the flatbuffer");
-    if (isCallHiddenFromPlanner(model_, op))
+    if (model_.format == Format::TfLite && isPlannedCall(op) && op.code->stored &&
+        op.code->stored.integer("builtin_code") != op.code->builtin)
       add(Severity::Warning, "micro-plan", ref,
-          "the file has its code only in the old field, where TFLite Micro's planner does not look, so tensors of the "
-          "called subgraphs may overwrite the caller's");
+          "the file has its code only in the old field, so TFLite Micro of August 2026 overlooks the call in its plan, "
+          "and the called subgraphs may overwrite the caller's tensors");
     for (const TensorId id : op.outputs)
       if (const Tensor* tensor = subgraph.tensors.find(id);
           tensor && declaredElements(*tensor) == 0 && tensor->shape != Shape{0})

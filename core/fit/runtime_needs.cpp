@@ -42,7 +42,8 @@ RuntimeNeeds findRuntimeNeeds(const Model& model) {
 
 std::string oldestRuntimeText(const RuntimeNeeds& needs) {
   if (needs.isCircle) return "none: LiteRT loads no Circle file";
-  std::string text = needs.oldestRuntime.empty() ? "unknown" : "TensorFlow Lite " + needs.oldestRuntime;
+  std::string text = "TensorFlow Lite " + needs.oldestRuntime;
+  if (needs.oldestRuntime.empty()) text = needs.undated.empty() ? "any" : "unknown";
   if (!needs.undated.empty())
     text += fmt::format("{}: no release is known to have {}", needs.oldestRuntime.empty() ? "" : " at least",
                         fmt::join(needs.undated, ", "));
