@@ -30,6 +30,8 @@ view_module(inspector USES core_analysis core_data views_document)
 
 view_module(tables USES views_document)
 
+view_module(fit USES core_fit views_document)
+
 view_module(diff USES core_analysis core_diff views_document PRIVATE Qt6::Svg)
 
 view_module(debug USES core_debug views_document PRIVATE core_convert)

@@ -5,6 +5,7 @@
 #include "views/diff/compare_commands.h"
 #include "views/document/file_commands.h"
 #include "views/edit/editor.h"
+#include "views/fit/fit_panel.h"
 #include "views/inspector/inspector_panel.h"
 #include "views/navigation/calls_panel.h"
 #include "views/navigation/graph_commands.h"
@@ -33,6 +34,7 @@ void installFeatures(Workbench& workbench) {
   installCallTree(workbench);
   installInspector(workbench);
   installTables(workbench);
+  installFit(workbench);
   installDebugger(workbench);
   installEditor(workbench);
   installThemeMenu(workbench);

@@ -1,0 +1,239 @@
+#include "views/fit/fit_panel.h"
+
+#include <QClipboard>
+#include <QGridLayout>
+#include <QGuiApplication>
+#include <QLabel>
+#include <QListWidget>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QScrollArea>
+#include <QSplitter>
+#include <QTabWidget>
+
+#include "views/document/plain_text.h"
+#include "views/fit/arena_chart.h"
+#include "views/fit/fit_rows.h"
+#include "views/theme/icons.h"
+
+namespace flatlens {
+namespace {
+
+QLabel* wrappingLabel(const QString& text, QPalette::ColorRole ink) {
+  QLabel* label = plainLabel(text);
+  label->setWordWrap(true);
+  label->setForegroundRole(ink);
+  label->setAlignment(Qt::AlignLeft | Qt::AlignTop);
+  label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+  return label;
+}
+
+QWidget* summarySheet(const FitSnapshot& snapshot) {
+  auto* sheet = new QWidget;
+  auto* grid = new QGridLayout(sheet);
+  grid->setContentsMargins(10, 6, 10, 6);
+  grid->setHorizontalSpacing(12);
+  grid->setVerticalSpacing(3);
+  grid->setColumnStretch(1, 1);
+  int row = 0;
+  for (const auto& [name, text] : summarizeFit(*snapshot.model, snapshot.report)) {
+    QLabel* caption = wrappingLabel(toQt(name), QPalette::PlaceholderText);
+    caption->setWordWrap(false);
+    QLabel* value = wrappingLabel(toQt(text), QPalette::WindowText);
+    value->setObjectName(caption->text());
+    grid->addWidget(caption, row, 0);
+    grid->addWidget(value, row++, 1);
+  }
+  if (const std::optional<ArenaPlan>& arena = snapshot.report.arena) {
+    QString caveats = toQt(arenaLeavesOut);
+    for (const std::string& note : arena->notes) caveats += ' ' + toQt(note);
+    grid->setRowMinimumHeight(row++, 2);
+    grid->addWidget(wrappingLabel(caveats, QPalette::PlaceholderText), row++, 0, 1, 2);
+  }
+  grid->setRowStretch(row, 1);
+  return sheet;
+}
+
+QWidget* noticeSheet(const QString& text) {
+  QLabel* label = wrappingLabel(text, QPalette::PlaceholderText);
+  label->setMargin(10);
+  return label;
+}
+
+}  // namespace
+
+FitPanel::FitPanel(Workbench& workbench) : DocumentPanel(workbench) {
+  (new QVBoxLayout(this))->setContentsMargins({});
+  refreshOn(&Document::currentSubgraphChanged);
+  refreshOn(&Document::selectionChanged);
+}
+
+// Put off until the dock first shows, which most launches never come to.
+void FitPanel::build() {
+  summary_ = new QScrollArea;
+  summary_->setFrameShape(QFrame::NoFrame);
+  summary_->setWidgetResizable(true);
+  chart_ = new ArenaChart;
+  connect(chart_, &ArenaChart::picked, this, [this](const EntityRef& entity) { pick({entity}); });
+  tabs_ = new QTabWidget;
+  tabs_->setObjectName("fitTabs");
+  tabs_->setDocumentMode(true);
+  tabs_->addTab(chart_, "Arena");
+  tabs_->setTabToolTip(0,
+                       "Tensors by operator and offset. The wheel zooms, with Ctrl the offsets; a drag pans, and a "
+                       "double click shows all.");
+  const auto addTable = [this](const QString& title) {
+    auto* table = new FigureTable("fit" + title);
+    connect(table, &FigureTable::picked, this, &FitPanel::pick);
+    tabs_->addTab(table, title);
+    return table;
+  };
+  operators_ = addTable("Operators");
+  groups_ = addTable("Groups");
+  parts_ = addTable("File");
+  versions_ = addTable("Versions");
+  tabs_->addTab(buildProblemsPage(), "TFLite Micro");
+  tabs_->addTab(buildResolverPage(), "Op Resolver");
+
+  auto* halves = new QSplitter;
+  halves->setChildrenCollapsible(false);
+  halves->addWidget(summary_);
+  halves->addWidget(tabs_);
+  halves->setStretchFactor(1, 1);
+  halves->setSizes({fontMetrics().averageCharWidth() * 58, 1});
+  layout()->addWidget(halves);
+}
+
+QWidget* FitPanel::buildProblemsPage() {
+  problems_ = new QListWidget;
+  problems_->setObjectName("microProblems");
+  problems_->setFrameShape(QFrame::NoFrame);
+  problems_->setWordWrap(true);
+  problems_->setIconSize({16, 16});
+  problems_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  const auto reveal = [this](QListWidgetItem* item) {
+    if (const int row = problems_->row(item); row < std::ssize(snapshot_->report.microProblems))
+      pick({snapshot_->report.microProblems[row].where});
+  };
+  connect(problems_, &QListWidget::itemClicked, this, reveal);
+  connect(problems_, &QListWidget::itemActivated, this, reveal);
+  return problems_;
+}
+
+QWidget* FitPanel::buildResolverPage() {
+  resolver_ = new QPlainTextEdit;
+  resolver_->setObjectName("resolverSource");
+  resolver_->setAccessibleName("Op resolver");
+  resolver_->setReadOnly(true);
+  resolver_->setFrameShape(QFrame::NoFrame);
+  resolver_->setFont(fixedFont());
+  resolver_->setLineWrapMode(QPlainTextEdit::NoWrap);
+  auto* copy = new QPushButton(themedIcon("copy"), "Copy");
+  copy->setObjectName("copyResolver");
+  connect(copy, &QPushButton::clicked, this, [this] {
+    QGuiApplication::clipboard()->setText(resolver_->toPlainText());
+    workbench().showStatus("Copied the op resolver");
+  });
+  auto* page = new QWidget;
+  page->setBackgroundRole(QPalette::Base);
+  page->setAutoFillBackground(true);
+  auto* row = new QHBoxLayout(page);
+  row->setContentsMargins(4, 4, 8, 0);
+  row->addWidget(resolver_, 1);
+  row->addWidget(copy, 0, Qt::AlignTop);
+  return page;
+}
+
+void FitPanel::documentReplaced() {
+  asked_.reset();
+  measuring_ = {};
+  if (tabs_) showSnapshot(nullptr);
+}
+
+void FitPanel::refresh() {
+  if (!tabs_) build();
+  if (!document()) return;
+  followDocument();
+  if (std::exchange(asked_, document()->model()) == document()->model()) return;
+  // The former figures stay, greyed, so that a small edit makes nothing flicker.
+  summary_->setEnabled(false);
+  if (!snapshot_) summary_->setWidget(noticeSheet("Measuring…"));
+  measuring_ = workbench().jobs().run(
+      "Measuring the model", *document(),
+      [origin = document()->file()](const ModelPtr& model, const Progress& progress) {
+        return takeFitSnapshot(model, origin, progress);
+      },
+      [this](FitSnapshotPtr snapshot) { showSnapshot(std::move(snapshot)); },
+      [this](const QString& cause) {
+        asked_.reset();
+        showSnapshot(nullptr);
+        summary_->setWidget(noticeSheet(cause.isEmpty() ? "Measuring was cancelled." : cause));
+      });
+}
+
+void FitPanel::showSnapshot(FitSnapshotPtr snapshot) {
+  snapshot_ = std::move(snapshot);
+  listed_.reset();
+  chart_->setSnapshot(snapshot_);
+  showSummary();
+  showMicroProblems();
+  resolver_->setPlainText(snapshot_ ? toQt(snapshot_->report.resolverSource) : QString());
+  if (!snapshot_) {
+    for (FigureTable* table : {operators_, groups_, parts_, versions_}) table->setRows({});
+    return;
+  }
+  parts_->setRows(filePartRows(snapshot_));
+  versions_->setRows(operatorVersionRows(snapshot_));
+  for (int tab = tabs_->indexOf(versions_); tab < tabs_->count(); ++tab)
+    tabs_->setTabVisible(tab, snapshot_->model->format != Format::GraphDef);
+  followDocument();
+}
+
+void FitPanel::showSummary() {
+  summary_->setEnabled(true);
+  summary_->setWidget(snapshot_ ? summarySheet(*snapshot_) : new QWidget);
+}
+
+void FitPanel::showMicroProblems() {
+  problems_->clear();
+  if (!snapshot_) return;
+  for (const Problem& problem : snapshot_->report.microProblems)
+    new QListWidgetItem(
+        problem.severity == Severity::Error ? themedIcon("error", Tone::Bad) : themedIcon("warning", Tone::Warning),
+        displayText(problem.message), problems_);
+  if (problems_->count() == 0) new QListWidgetItem(themedIcon("check", Tone::Good), "No obstacle found.", problems_);
+}
+
+void FitPanel::followDocument() {
+  if (!snapshot_) return;
+  const SubgraphId subgraph = document()->currentSubgraph();
+  if (std::exchange(listed_, subgraph) != subgraph) {
+    operators_->setRows(operatorFootprintRows(snapshot_, subgraph));
+    groups_->setRows(groupFootprintRows(snapshot_, subgraph));
+  }
+  chart_->setSelection(document()->selection());
+  const EntityRef selected = document()->selected();
+  const auto* op = std::get_if<OperatorRef>(&selected);
+  const SubgraphFootprint* part = op && op->subgraph == subgraph ? footprintOf(*snapshot_, subgraph) : nullptr;
+  std::optional<int> row;
+  for (int i = 0; part && i < std::ssize(part->operators); ++i)
+    if (part->operators[i].id == op->id) row = i;
+  operators_->showRow(row);
+}
+
+void FitPanel::pick(const std::vector<EntityRef>& entities) {
+  if (!document() || entities.empty()) return;
+  if (entities.size() == 1) return document()->reveal(entities.front());
+  document()->select(entities);
+  if (entityExists(*document()->model(), entities.front())) document()->scrollTo(entities.front());
+}
+
+void installFit(Workbench& workbench) {
+  auto* panel = new FitPanel(workbench);
+  workbench.addDock("fit", "Will It Fit?", panel, Qt::BottomDockWidgetArea);
+  workbench.addToolBarActions(
+      {workbench.addDocumentCommand(MenuId::View, {"&Will It Fit?", QKeySequence("Ctrl+Shift+M"), "chip"},
+                                    [&workbench, panel](Document&) { workbench.showDock(panel); })});
+}
+
+}  // namespace flatlens
