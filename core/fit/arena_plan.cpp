@@ -15,7 +15,7 @@ namespace {
 /// Low enough that no sum over a file's tensors overflows.
 constexpr int64_t largestPlannedTensor = int64_t{1} << 36;
 /// Ranges looked at in all searches for a gap: a few seconds.
-constexpr int64_t mostPlanningEffort = 400'000'000;
+constexpr int64_t mostPlanningEffort = 200'000'000;
 
 int64_t alignedBytes(const Model& model, TensorRef ref) {
   constexpr int64_t alignment = 16;
