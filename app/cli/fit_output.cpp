@@ -1,5 +1,7 @@
 #include "app/cli/fit_output.h"
 
+#include <algorithm>
+
 #include "core/base/text.h"
 #include "core/fit/fit_report.h"
 #include "core/model/references.h"

@@ -1,5 +1,9 @@
 #include "core/fit/arena_plan.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 #include "core/base/text.h"
 #include "core/fit/declared_size.h"
 #include "core/fit/first_fit.h"

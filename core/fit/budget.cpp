@@ -1,6 +1,9 @@
 #include "core/fit/budget.h"
 
+#include <cctype>
 #include <charconv>
+#include <cmath>
+#include <map>
 
 #include "core/base/text.h"
 #include "core/fit/fit_report.h"

@@ -1,5 +1,9 @@
 #include "core/fit/file_parts.h"
 
+#include <algorithm>
+#include <array>
+#include <set>
+
 #include "core/analysis/compressed_tensors.h"
 
 namespace flatlens {

@@ -1,5 +1,6 @@
 #include "core/fit/first_fit.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace flatlens {

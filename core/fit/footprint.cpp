@@ -1,5 +1,7 @@
 #include "core/fit/footprint.h"
 
+#include <utility>
+
 #include "core/fit/declared_size.h"
 #include "core/model/connections.h"
 #include "core/model/name_groups.h"

@@ -1,5 +1,7 @@
 #include "core/fit/lifetimes.h"
 
+#include <algorithm>
+
 #include "core/base/limits.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"

@@ -1,5 +1,11 @@
 #include "core/fit/micro_kernels.h"
 
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
 #include "core/base/text.h"
 #include "core/fit/micro_variants.h"
 #include "core/ops/op_spec.h"

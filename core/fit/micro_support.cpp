@@ -1,5 +1,8 @@
 #include "core/fit/micro_support.h"
 
+#include <algorithm>
+#include <unordered_map>
+
 #include "core/analysis/compressed_tensors.h"
 #include "core/base/text.h"
 #include "core/fit/declared_size.h"

@@ -1,5 +1,7 @@
 #include "core/fit/micro_variants.h"
 
+#include <algorithm>
+
 #include "core/fit/declared_size.h"
 #include "core/model/connections.h"
 

@@ -1,5 +1,7 @@
 #include "core/fit/offline_plan.h"
 
+#include <algorithm>
+
 namespace flatlens {
 
 std::optional<std::vector<int32_t>> offlineOffsets(const Model& model) {

@@ -1,5 +1,8 @@
 #include "core/fit/operator_releases.h"
 
+#include <algorithm>
+#include <map>
+
 #include "core/base/text.h"
 
 namespace flatlens {

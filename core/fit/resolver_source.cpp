@@ -1,3 +1,6 @@
+#include <map>
+#include <unordered_set>
+
 #include "core/fit/micro_kernels.h"
 #include "core/fit/micro_support.h"
 

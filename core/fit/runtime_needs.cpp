@@ -1,5 +1,9 @@
 #include "core/fit/runtime_needs.h"
 
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
 #include "core/base/text.h"
 #include "core/fit/micro_kernels.h"
 #include "core/fit/operator_releases.h"

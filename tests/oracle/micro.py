@@ -59,7 +59,7 @@ def run_in_micro(model, inputs=None, outputs=(), arena=1 << 26):
 
 
 class RandomModel:
-    """Float vectors of many sizes and lifetimes, with nested IF, WHILE and CALL_ONCE, and no kernel that takes scratch."""
+    """Vectors of many sizes and lifetimes, nested IF, WHILE and CALL_ONCE, and no kernel that takes scratch."""
 
     def __init__(self, seed):
         self.random = np.random.default_rng(seed)

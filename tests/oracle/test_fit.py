@@ -30,9 +30,8 @@ def test_the_plan_is_the_head_of_the_tiny_models(fit, shared):
             arena = report["arena"]
             assert arena["activation_bytes"] == real.head, path.name
             assert arena["least_bytes"] < real.total, path.name
-            print(
-                f"| {path.stem} | {arena['activation_bytes']:,} | {real.head:,} | {arena['least_bytes']:,} | {real.total:,} |"
-            )
+            sizes = arena["activation_bytes"], real.head, arena["least_bytes"], real.total
+            print("|", path.stem, *(f"| {size:,}" for size in sizes), "|")
             compared += 1
     assert compared >= 10
 

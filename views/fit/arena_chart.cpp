@@ -1,5 +1,10 @@
 #include "views/fit/arena_chart.h"
 
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
 #include <QApplication>
 #include <QMouseEvent>
 #include <QPainter>

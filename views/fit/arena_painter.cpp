@@ -1,5 +1,9 @@
 #include "views/fit/arena_painter.h"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+
 #include <QPainter>
 
 #include "core/base/text.h"

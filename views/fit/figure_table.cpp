@@ -1,5 +1,8 @@
 #include "views/fit/figure_table.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include <QHeaderView>
 #include <QPainter>
 #include <QScopedValueRollback>

@@ -1,5 +1,7 @@
 #include "views/fit/fit_panel.h"
 
+#include <utility>
+
 #include <QClipboard>
 #include <QGridLayout>
 #include <QGuiApplication>

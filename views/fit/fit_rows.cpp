@@ -1,5 +1,7 @@
 #include "views/fit/fit_rows.h"
 
+#include <algorithm>
+
 #include "core/model/name_groups.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
