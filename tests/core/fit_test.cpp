@@ -43,6 +43,7 @@ class FitTest : public QObject {
   /// Offset, first step and last step.
   static std::vector<std::array<int64_t, 3>> places(const ArenaPlan& plan) {
     std::vector<std::array<int64_t, 3>> list;
+    list.reserve(plan.blocks.size());
     for (const ArenaBlock& block : plan.blocks) list.push_back({block.offset, block.firstStep, block.lastStep});
     return list;
   }
@@ -108,6 +109,7 @@ class FitTest : public QObject {
   void timesCalledSubgraphsInsideTheirCaller() {
     const ArenaPlan plan = planArena(*doublingLoop());
     std::vector<std::pair<int, int>> steps;
+    steps.reserve(plan.steps.size());
     for (const ArenaStep& step : plan.steps) steps.emplace_back(step.subgraph.value, step.op.value);
     QVERIFY((steps == decltype(steps){{0, -1}, {0, 0}, {1, -1}, {1, 0}, {2, -1}, {2, 0}, {2, 1}, {0, 1}}));
     const auto x = std::ranges::find(plan.blocks, TensorRef{SubgraphId(0), TensorId(1)}, &ArenaBlock::tensor);

@@ -17,7 +17,7 @@ namespace {
 
 /// The end of a name tells tensors apart, and its start is often the same for all.
 QString blockLabel(const FitSnapshot& snapshot, const ArenaBlock& block, const QFontMetrics& metrics, QSizeF room) {
-  const QString size = toQt(byteSizeText(block.bytes));
+  QString size = toQt(byteSizeText(block.bytes));
   const int width = static_cast<int>(room.width()) - 6;
   if (metrics.horizontalAdvance(size) > width) return {};
   if (room.height() < 2 * metrics.height() + 4 || width < 14 * metrics.averageCharWidth()) return size;
