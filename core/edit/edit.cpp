@@ -1,6 +1,5 @@
 #include "core/edit/edit.h"
 
-#include "core/base/text.h"
 #include "core/edit/settle.h"
 #include "core/edit/verbs/families.h"
 

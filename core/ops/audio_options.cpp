@@ -2,19 +2,13 @@
 
 #include <bit>
 
-#include "core/schema/flexbuffer.h"
+#include "core/ops/custom_options_map.h"
 
 namespace flatlens {
 namespace {
 
-flexbuffers::Reference audioOption(const Operator& op, const char* key) {
-  const std::optional<flexbuffers::Reference> root = verifiedFlexRoot(op.customOptions);
-  require(root && root->IsMap(), "its custom options are not a FlexBuffer map");
-  return root->AsMap()[key];
-}
-
 int32_t audioCount(const Operator& op, const char* key, int64_t least, int64_t most = 1 << 24) {
-  const int64_t value = audioOption(op, key).AsInt64();
+  const int64_t value = customOptionsMap(op)[key].AsInt64();
   require(value >= least && value <= most, "its option {} must be from {} to {} but is {}", key, least, most, value);
   return static_cast<int32_t>(value);
 }
@@ -24,7 +18,8 @@ int32_t audioCount(const Operator& op, const char* key, int64_t least, int64_t m
 int32_t SpectrogramOptions::transformSize() const { return static_cast<int32_t>(std::bit_ceil<uint32_t>(windowSize)); }
 
 SpectrogramOptions spectrogramOptions(const Operator& op) {
-  return {audioCount(op, "window_size", 2), audioCount(op, "stride", 1), audioOption(op, "magnitude_squared").AsBool()};
+  return {audioCount(op, "window_size", 2), audioCount(op, "stride", 1),
+          customOptionsMap(op)["magnitude_squared"].AsBool()};
 }
 
 CepstrumOptions cepstrumOptions(const Operator& op) {

@@ -1,13 +1,11 @@
 #include "core/ops/detection_options.h"
 
-#include "core/schema/flexbuffer.h"
+#include "core/ops/custom_options_map.h"
 
 namespace flatlens {
 
 DetectionOptions detectionOptions(const Operator& op) {
-  const std::optional<flexbuffers::Reference> root = verifiedFlexRoot(op.customOptions);
-  require(root && root->IsMap(), "its custom options are not a FlexBuffer map");
-  const flexbuffers::Map map = root->AsMap();
+  const flexbuffers::Map map = customOptionsMap(op);
   const auto count = [&](const char* key, int64_t least, int64_t usual = 0) {
     const int64_t value = map[key].IsNull() ? usual : map[key].AsInt64();
     require(value >= least && value <= INT32_MAX, "its option {} cannot be {}", key, value);

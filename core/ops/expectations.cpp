@@ -16,7 +16,7 @@ void expectTypeOf(const OpContext& c, int input, int other) {
 }
 
 void expectIntegers(const OpContext& c, int input) {
-  if (!isInteger(c.type(input))) fail("its {} must be integers but is {}", c.spec().inputRole(input), c.type(input));
+  if (!isInteger(c.type(input))) fail("its {} must be whole numbers, not {}", c.spec().inputRole(input), c.type(input));
 }
 
 void expectShape(const OpContext& c, int input, const Shape& shape) {

@@ -1,6 +1,6 @@
 #include "core/ops/layer_geometry.h"
 
-#include "core/ops/op_spec.h"
+#include "core/ops/expectations.h"
 #include "core/ops/shape_math.h"
 
 namespace flatlens {
@@ -147,12 +147,8 @@ MatrixProduct fullyConnectedProduct(const OpContext& c) {
 }
 
 MatrixProduct batchProduct(const OpContext& c) {
-  for (const int operand : {0, 1})
-    if (c.rank(operand) < 2)
-      fail("its {} must have rank 2 or more but has the shape {}", c.spec().inputRole(operand),
-           shapeText(c.shape(operand)));
-  const Shape& x = c.shape(0);
-  const Shape& y = c.shape(1);
+  const Shape& x = expectRankFrom(c, 0, 2);
+  const Shape& y = expectRankFrom(c, 1, 2);
   MatrixProduct product{.inputTransposed = c.options().flag("adj_x"), .weightsTransposed = c.options().flag("adj_y")};
   product.rows = x.end()[product.inputTransposed ? -1 : -2];
   product.depth = x.end()[product.inputTransposed ? -2 : -1];

@@ -2,12 +2,10 @@
 
 #include <algorithm>
 
+#include "core/ops/strided_view.h"
+
 namespace flatlens {
 namespace {
-
-int64_t productOf(const Shape& shape, size_t begin, size_t end) {
-  return elementCount(std::span(shape).subspan(begin, end - begin));
-}
 
 /// The shortest runs of input and output axes that hold the same elements.
 struct AxisGroup {
@@ -58,10 +56,10 @@ std::optional<size_t> growingAxis(const Shape& input, const Shape& newInput, con
 std::optional<BatchPlace> batchAfterReshape(const Shape& input, BatchPlace place, int64_t batch, const Shape& output,
                                             size_t openAxis) {
   if (elementCount(input) == 0) return std::nullopt;
-  const int64_t outside = productOf(input, 0, place.axis) * place.outerFactor;
+  const int64_t outside = axesCount(input, 0, place.axis) * place.outerFactor;
   std::vector<BatchPlace> candidates;
   for (size_t axis = 0; axis < output.size(); ++axis) {
-    const int64_t before = productOf(output, 0, axis);
+    const int64_t before = axesCount(output, 0, axis);
     if (outside % before == 0 && output[axis] % (outside / before * batch) == 0)
       candidates.push_back({axis, outside / before});
   }
@@ -96,8 +94,8 @@ std::optional<Shape> shapeAfterReshape(const Shape& input, const Shape& newInput
                                        : unpaired ? std::nullopt
                                                   : growingAxis(input, newInput, output, group);
     if (!axis) return std::nullopt;
-    const int64_t grown = shape[*axis] * productOf(newInput, group.inputBegin, group.inputEnd);
-    const int64_t former = productOf(input, group.inputBegin, group.inputEnd);
+    const int64_t grown = shape[*axis] * axesCount(newInput, group.inputBegin, group.inputEnd);
+    const int64_t former = axesCount(input, group.inputBegin, group.inputEnd);
     if (grown % former != 0) return std::nullopt;
     shape[*axis] = toDimension(grown / former);
   }

@@ -1,10 +1,10 @@
 // The operators that only Circle has, and the one custom operator that ONE treats as its own.
 
 #include "core/ops/circle_options.h"
+#include "core/ops/custom_options_map.h"
 #include "core/ops/expectations.h"
 #include "core/ops/families.h"
 #include "core/ops/shape_math.h"
-#include "core/schema/flexbuffer.h"
 
 namespace flatlens {
 namespace {
@@ -105,9 +105,8 @@ OutputTypes batchMatMulV2Rule(const OpContext& c) {
 Record batchMatMulV2Options(const Operator& op) {
   Record options("BatchMatMulOptions");
   if (op.customOptions.empty()) return options;
-  const std::optional<flexbuffers::Reference> root = verifiedFlexRoot(op.customOptions);
-  if (!root || !root->IsMap()) fail("its custom options are not a FlexBuffer map");
-  for (const char* name : {"adj_x", "adj_y"}) options.setInteger(name, root->AsMap()[name].AsBool());
+  const flexbuffers::Map map = customOptionsMap(op);
+  for (const char* name : {"adj_x", "adj_y"}) options.setInteger(name, map[name].AsBool());
   return options;
 }
 

@@ -1,4 +1,5 @@
 #include "core/model/mx_blocks.h"
+#include "core/ops/expectations.h"
 #include "core/ops/families.h"
 #include "core/ops/shape_math.h"
 
@@ -38,7 +39,7 @@ OutputTypes addNRule(const OpContext& c) {
 }
 
 OutputTypes selectV2Rule(const OpContext& c) {
-  require(c.type(0) == ElementType::Bool, "its condition must be BOOL but is {}", c.type(0));
+  expectType(c, 0, {ElementType::Bool});
   requireAlikeInType(c, 1, 2);
   const Shape shape = broadcastShapes(c.shape(0), broadcastShapes(c.shape(1), c.shape(2)));
   // Converters mix scalars with lists of one here, and LiteRT keeps the declared rank.
@@ -51,7 +52,7 @@ OutputTypes selectRule(const OpContext& c) {
   const Shape& values = c.shape(1);
   if (elementCount(condition) == 1 && elementCount(values) == 1 && elementCount(c.shape(2)) == 1)
     return selectV2Rule(c);
-  require(c.type(0) == ElementType::Bool, "its condition must be BOOL but is {}", c.type(0));
+  expectType(c, 0, {ElementType::Bool});
   if (c.arrayType(1) != c.arrayType(2))
     fail("its x and y must be alike but are {} and {}", c.arrayType(1).text(), c.arrayType(2).text());
   const bool picksRows = condition.size() == 1 && !values.empty() && condition[0] == values[0];

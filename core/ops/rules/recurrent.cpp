@@ -1,15 +1,10 @@
 #include "core/base/text.h"
+#include "core/ops/expectations.h"
 #include "core/ops/families.h"
 #include "core/ops/recurrent_layout.h"
 
 namespace flatlens {
 namespace {
-
-void requireOperandShape(const OpContext& c, int index, const Shape& expected) {
-  if (c.shape(index) != expected)
-    fail("its {} must have the shape {} but has {}", c.spec().inputRole(index), shapeText(expected),
-         shapeText(c.shape(index)));
-}
 
 /// Converters store states flat or as [batches, size].
 void requireStateSize(const OpContext& c, int index, int32_t batches, int64_t size) {
@@ -22,17 +17,17 @@ void requireStateSize(const OpContext& c, int index, int32_t batches, int64_t si
 int32_t sequenceDepth(const OpContext& c, int index) {
   Shape expected = c.shape(0);
   expected.back() = c.shapeOfRank(index, c.rank(0)).back();
-  requireOperandShape(c, index, expected);
+  expectShape(c, index, expected);
   return expected.back();
 }
 
 /// These check one pass and give the size of its output.
 int32_t checkRnnPass(const OpContext& c, const RecurrentPass& pass, int32_t batches) {
   const int32_t units = c.shapeOfRank(pass.weights, 2)[0];
-  requireOperandShape(c, pass.weights, {units, sequenceDepth(c, pass.input)});
-  if (pass.auxInput >= 0) requireOperandShape(c, pass.auxWeights, {units, sequenceDepth(c, pass.auxInput)});
-  requireOperandShape(c, pass.rnnRecurrentWeights(), {units, units});
-  requireOperandShape(c, pass.rnnBias(), {units});
+  expectShape(c, pass.weights, {units, sequenceDepth(c, pass.input)});
+  if (pass.auxInput >= 0) expectShape(c, pass.auxWeights, {units, sequenceDepth(c, pass.auxInput)});
+  expectShape(c, pass.rnnRecurrentWeights(), {units, units});
+  expectShape(c, pass.rnnBias(), {units});
   requireStateSize(c, pass.state, batches, units);
   return units;
 }
@@ -42,22 +37,21 @@ int32_t checkLstmPass(const OpContext& c, const RecurrentPass& pass, int32_t bat
   const bool projects = c.hasInput(pass.projection());
   const int32_t outputs = projects ? c.shapeOfRank(pass.projection(), 2)[0] : cells;
   require(cells > 0 && outputs > 0, "it must have at least one cell and one output");
-  if (projects) requireOperandShape(c, pass.projection(), {outputs, cells});
-  if (projects && c.hasInput(pass.projectionBias())) requireOperandShape(c, pass.projectionBias(), {outputs});
+  if (projects) expectShape(c, pass.projection(), {outputs, cells});
+  if (projects && c.hasInput(pass.projectionBias())) expectShape(c, pass.projectionBias(), {outputs});
 
   const bool peeps = c.hasInput(pass.peephole(ForgetGate)) || c.hasInput(pass.peephole(OutputGate));
   const bool coupled = !c.hasInput(pass.inputWeights(InputGate)) && !c.hasInput(pass.recurrentWeights(InputGate));
   for (const Gate gate : allGates) {
     if (gate == InputGate && coupled) continue;
-    requireOperandShape(c, pass.inputWeights(gate), {cells, sequenceDepth(c, pass.input)});
-    if (pass.auxInput >= 0) requireOperandShape(c, pass.gateAuxWeights(gate), {cells, sequenceDepth(c, pass.auxInput)});
+    expectShape(c, pass.inputWeights(gate), {cells, sequenceDepth(c, pass.input)});
+    if (pass.auxInput >= 0) expectShape(c, pass.gateAuxWeights(gate), {cells, sequenceDepth(c, pass.auxInput)});
     const bool diagonal = c.rank(pass.recurrentWeights(gate)) == 1 && outputs == cells;
-    requireOperandShape(c, pass.recurrentWeights(gate), diagonal ? Shape{cells} : Shape{cells, outputs});
-    requireOperandShape(c, pass.bias(gate), {cells});
-    if (c.hasInput(pass.peephole(gate)) || (peeps && gate != CellGate))
-      requireOperandShape(c, pass.peephole(gate), {cells});
+    expectShape(c, pass.recurrentWeights(gate), diagonal ? Shape{cells} : Shape{cells, outputs});
+    expectShape(c, pass.bias(gate), {cells});
+    if (c.hasInput(pass.peephole(gate)) || (peeps && gate != CellGate)) expectShape(c, pass.peephole(gate), {cells});
     if (c.hasInput(pass.gateNorm(gate)) || c.hasInput(pass.gateNorm(ForgetGate)))
-      requireOperandShape(c, pass.gateNorm(gate), {cells});
+      expectShape(c, pass.gateNorm(gate), {cells});
   }
   requireStateSize(c, pass.state, batches, outputs);
   requireStateSize(c, pass.cellState(), batches, cells);
@@ -103,9 +97,9 @@ OutputTypes svdfRule(const OpContext& c) {
   require(rank > 0 && filters % rank == 0, "its rank {} must divide its {} filters", rank, filters);
   require(memory > 0, "it must remember at least one step");
   const auto units = static_cast<int32_t>(filters / rank);
-  requireOperandShape(c, 1, {filters, c.shape(0)[1]});
-  requireOperandShape(c, 2, {filters, memory});
-  if (c.hasInput(3)) requireOperandShape(c, 3, {units});
+  expectShape(c, 1, {filters, c.shape(0)[1]});
+  expectShape(c, 2, {filters, memory});
+  if (c.hasInput(3)) expectShape(c, 3, {units});
   requireStateSize(c, 4, batches, toDimension(int64_t{filters} * memory));
   return {{c.type(0), {batches, units}}};
 }

@@ -1,3 +1,4 @@
+#include "core/ops/expectations.h"
 #include "core/ops/families.h"
 #include "core/ops/reduction.h"
 #include "core/ops/shape_math.h"
@@ -5,12 +6,8 @@
 namespace flatlens {
 namespace {
 
-void requireIntegerOperand(const OpContext& c, int index) {
-  if (!isInteger(c.type(index))) fail("its {} must be whole numbers, not {}", c.spec().inputRole(index), c.type(index));
-}
-
 OutputTypes reductionRule(const OpContext& c) {
-  requireIntegerOperand(c, 1);
+  expectIntegers(c, 1);
   const std::vector<bool> reduced = reducedAxes(c);
   const bool keeps = c.options().flag("keep_dims");
   Shape shape;
@@ -20,15 +17,13 @@ OutputTypes reductionRule(const OpContext& c) {
 }
 
 OutputTypes truthReductionRule(const OpContext& c) {
-  require(c.type(0) == ElementType::Bool, "its input must be BOOL but is {}", c.type(0));
+  expectType(c, 0, {ElementType::Bool});
   return reductionRule(c);
 }
 
 OutputTypes argExtremeRule(const OpContext& c) {
-  const auto type = static_cast<ElementType>(c.options().integer("output_type"));
-  require(type == ElementType::Int32 || type == ElementType::Int64, "its output_type must be INT32 or INT64 but is {}",
-          type);
-  requireIntegerOperand(c, 1);
+  const ElementType type = indexTypeOption(c, "output_type");
+  expectIntegers(c, 1);
   const int axis = resolveAxis(c.integer(1), c.rank(0));
   Shape shape = c.shape(0);
   require(shape[axis] > 0, "axis {} is empty, so no element can be picked", axis);
@@ -37,7 +32,7 @@ OutputTypes argExtremeRule(const OpContext& c) {
 }
 
 OutputTypes cumulativeSumRule(const OpContext& c) {
-  requireIntegerOperand(c, 1);
+  expectIntegers(c, 1);
   require(c.rank(0) >= 1, "its input must not be a scalar");
   require(elementCount(c.shape(1)) == 1, "its axis must be one number");
   if (c.isConstant(1)) resolveAxis(c.integer(1), c.rank(0));
@@ -46,7 +41,7 @@ OutputTypes cumulativeSumRule(const OpContext& c) {
 
 OutputTypes topKRule(const OpContext& c) {
   require(c.rank(0) >= 1, "its input must not be a scalar");
-  requireIntegerOperand(c, 1);
+  expectIntegers(c, 1);
   Shape shape = c.shape(0);
   const bool shortIndices = c.declaredOutput(1).type == ElementType::Int16;
   require(!shortIndices || shape.back() <= INT16_MAX + 1, "INT16 indices cannot reach {} elements", shape.back());
@@ -58,7 +53,7 @@ OutputTypes topKRule(const OpContext& c) {
 
 /// The shape that is left of the data past the axes that the segment ids cover.
 Shape segmentItemShape(const OpContext& c) {
-  requireIntegerOperand(c, 1);
+  expectIntegers(c, 1);
   const Shape& data = c.shape(0);
   const Shape& ids = c.shape(1);
   if (ids.size() > data.size() || !std::equal(ids.begin(), ids.end(), data.begin()))
@@ -77,7 +72,7 @@ OutputTypes segmentSumRule(const OpContext& c) {
 
 OutputTypes unsortedSegmentRule(const OpContext& c) {
   Shape shape = segmentItemShape(c);
-  requireIntegerOperand(c, 2);
+  expectIntegers(c, 2);
   shape.insert(shape.begin(), toDimension(c.integer(2)));
   return {{c.type(0), shape}};
 }
