@@ -1,7 +1,6 @@
 // Operators that call subgraphs, against those subgraphs.
 
 #include "core/analysis/checks.h"
-#include "core/analysis/data_flow.h"
 #include "core/base/text.h"
 #include "core/model/references.h"
 
@@ -37,7 +36,50 @@ void requireFit(const Subgraph& caller, const Operator& op, const CallForm& form
   if (form.loops) requireSameTypes(caller, arguments, callee, callee.outputs, "output");
 }
 
-void checkCall(Findings& findings, OperatorRef ref, const std::vector<SubgraphCall>& calls) {
+/// By subgraph id: a number that it shares with just the subgraphs that it leads to and that lead back to it.
+/// This is Kosaraju's method, with stacks of its own because a file says how deep calls go.
+std::vector<int32_t> callCircles(const Model& model) {
+  const size_t count = model.subgraphs.idLimit();
+  std::vector<std::vector<int32_t>> callees(count), callers(count);
+  for (const SubgraphId id : model.subgraphs.ids())
+    for (const OperatorId op : model.subgraphs[id].order)
+      for (const SubgraphCall& call : calledSubgraphs(model[OperatorRef{id, op}])) {
+        if (!model.subgraphs.find(call.subgraph)) continue;
+        callees[id.value].push_back(call.subgraph.value);
+        callers[call.subgraph.value].push_back(id.value);
+      }
+
+  std::vector<int32_t> finished;
+  std::vector<bool> seen(count);
+  for (int32_t root = 0; root < count; ++root) {
+    if (seen[root]) continue;
+    for (std::vector path{root}; !path.empty();) {
+      seen[path.back()] = true;
+      std::vector<int32_t>& untried = callees[path.back()];
+      while (!untried.empty() && seen[untried.back()]) untried.pop_back();
+      if (untried.empty()) {
+        finished.push_back(path.back());
+        path.pop_back();
+      } else {
+        path.push_back(untried.back());
+      }
+    }
+  }
+
+  std::vector<int32_t> circles(count, -1);
+  for (auto root = finished.rbegin(); root != finished.rend(); ++root)
+    for (std::vector pending{*root}; !pending.empty();) {
+      const int32_t member = pending.back();
+      pending.pop_back();
+      if (circles[member] >= 0) continue;
+      circles[member] = *root;
+      pending.insert(pending.end(), callers[member].begin(), callers[member].end());
+    }
+  return circles;
+}
+
+void checkCall(Findings& findings, OperatorRef ref, const std::vector<SubgraphCall>& calls,
+               const std::vector<int32_t>& circles) {
   const Model& model = findings.model;
   const Subgraph& caller = model.subgraphs[ref.subgraph];
   const Operator& op = caller.operators[ref.id];
@@ -55,7 +97,7 @@ void checkCall(Findings& findings, OperatorRef ref, const std::vector<SubgraphCa
     const Subgraph* callee = model.subgraphs.find(call.subgraph);
     if (!callee) {
       reject("missing-subgraph", fmt::format("its {} subgraph does not exist", call.role));
-    } else if (reachableSubgraphs(model, {call.subgraph}).contains(ref.subgraph)) {
+    } else if (circles[call.subgraph.value] == circles[ref.subgraph.value]) {
       reject("recursion",
              fmt::format("its {}, {}, leads back to this operator", call.role, describe(model, call.subgraph)));
     } else if (form) {
@@ -71,11 +113,12 @@ void checkCall(Findings& findings, OperatorRef ref, const std::vector<SubgraphCa
 }  // namespace
 
 void checkCalls(Findings& findings) {
+  const std::vector<int32_t> circles = callCircles(findings.model);
   for (const SubgraphId id : findings.model.subgraphs.ids()) {
     const Subgraph& subgraph = findings.model.subgraphs[id];
     for (const OperatorId op : subgraph.order) {
       const std::vector<SubgraphCall> calls = calledSubgraphs(subgraph.operators[op]);
-      if (!calls.empty() || callFormOf(subgraph.operators[op])) checkCall(findings, {id, op}, calls);
+      if (!calls.empty() || callFormOf(subgraph.operators[op])) checkCall(findings, {id, op}, calls, circles);
     }
   }
 }

@@ -125,6 +125,19 @@ class ValidatorTest : public QObject {
     }
   }
 
+  void findsExactlyTheCallsThatLeadBack() {
+    // 1 to 3 form a ring, which 0 enters twice and which leaves for 5, as 4 does.
+    const std::vector<std::vector<int>> callees{{1, 4, 2}, {2}, {5, 3}, {1}, {5}, {}};
+    ModelBuilder b;
+    for (size_t caller = 0; caller < callees.size(); ++caller) {
+      if (caller > 0) b.beginSubgraph("");
+      for (const int callee : callees[caller])
+        b.op("CALL", {}, {}, Record("CallOptions").setInteger("subgraph", callee));
+    }
+    QCOMPARE(problemsOf(b.model()).filter("recursion"),
+             (QStringList{"error recursion op:1:0", "error recursion op:2:1", "error recursion op:3:0"}));
+  }
+
   void onlyWarnsOfSizesThatARunMayChange() {
     Model model = validModel();
     tensor(model, 0).shape = {1, 3};
