@@ -18,10 +18,13 @@ QImage decodePicture(const Bytes& file) {
   return image;
 }
 
-Shape shapeForPicture(const Tensor& tensor, QSize size, ChannelOrder order) {
-  if (tensor.shape.empty() && !tensor.hasRank)
-    return order == ChannelOrder::First ? Shape{1, 3, size.height(), size.width()}
-                                        : Shape{1, size.height(), size.width(), 3};
+/// The sizes alone cannot tell the layout afterwards: a picture may be 1, 3 or 4 pixels wide.
+std::pair<Shape, PictureLayout> shapeForPicture(const Tensor& tensor, QSize size, ChannelOrder order) {
+  const int height = size.height(), width = size.width();
+  if (tensor.shape.empty() && !tensor.hasRank) {
+    if (order == ChannelOrder::First) return {{1, 3, height, width}, {height, width, 3, true, 2}};
+    return {{1, height, width, 3}, {height, width, 3, false, 1}};
+  }
   // A dynamic axis is declared as 1, which must not be taken for the channels of [1,3,-1,-1].
   const Shape& signature = tensor.shapeSignature;
   if (order == ChannelOrder::FromShape && !signature.empty() && signature.back() < 0) order = ChannelOrder::First;
@@ -29,9 +32,10 @@ Shape shapeForPicture(const Tensor& tensor, QSize size, ChannelOrder order) {
   if (!layout)
     fail("expected {}, which is not the shape of one picture with 1, 3 or 4 channels", expectedTypeText(tensor));
   Shape own = tensor.shape;
-  own[layout->heightAxis] = size.height();
-  own[layout->heightAxis + 1] = size.width();
-  return acceptsShape(tensor, own) ? own : tensor.shape;
+  own[layout->heightAxis] = height;
+  own[layout->heightAxis + 1] = width;
+  if (!acceptsShape(tensor, own)) return {tensor.shape, *layout};
+  return {own, {height, width, layout->channels, layout->channelsFirst, layout->heightAxis}};
 }
 
 /// The pixels from 0 to 255, in the tensor's order.
@@ -126,8 +130,7 @@ bool isPicture(const Bytes& bytes) {
 
 FittedValue fitPicture(const Bytes& file, const Tensor& tensor, const PictureOptions& options) {
   QImage image = decodePicture(file).convertToFormat(QImage::Format_ARGB32);
-  const Shape shape = shapeForPicture(tensor, image.size(), options.channelOrder);
-  const PictureLayout layout = *pictureLayout(shape, options.channelOrder);
+  const auto [shape, layout] = shapeForPicture(tensor, image.size(), options.channelOrder);
   std::vector<std::string> notes;
   if (const QSize size(layout.width, layout.height); size != image.size()) {
     notes.push_back(

@@ -122,6 +122,17 @@ class InputFilesTest : public QObject {
                       "not the shape of one picture");
   }
 
+  void aTinyPictureKeepsTheLayoutOfADynamicTensor() {
+    const Bytes threePixels =
+        Bytes::copyOf("BM" + words({66, 0, 54, 40, 3, 1, 0x200001, 0, 12, 0, 0, 0, 0, 0x010203, 0x040506, 0x070809}));
+    Tensor planes = tensorOf(ElementType::UInt8, {1, 3, 1, 1});
+    planes.shapeSignature = {1, 3, -1, -1};
+    QCOMPARE(numbersOf(fitPicture(threePixels, planes, {}).value), (Numbers{1, 4, 7, 2, 5, 8, 3, 6, 9}));
+    Tensor grey = tensorOf(ElementType::UInt8, {8, 8});
+    grey.shapeSignature = {-1, -1};
+    QCOMPARE(numbersOf(fitPicture(twoPixels(), grey, {}).value), (Numbers{18, 119}));
+  }
+
   void soundIsMixedResampledAndPadded() {
     const Bytes wav = stereoWav(8000, {16384, 0, -32768, -32768});
     QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Float32, {1, 3}), 8000).value), (Numbers{0.25, -1, 0}));
