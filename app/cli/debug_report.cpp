@@ -167,7 +167,7 @@ void DebugReport::match(const DeviceMatch& match, const std::vector<std::string>
   if (const std::optional<TensorDifference>& first = match.first) {
     json["difference"] = {{"tensor", referenceText(first->tensor)},
                           {"count", first->count},
-                          {"largest", first->largest},
+                          {"largest", std::min(first->largest, std::numeric_limits<double>::max())},
                           {"elements", Json::array()}};
     for (const int64_t i : first->elements) {
       json["difference"]["elements"].push_back(

@@ -1,12 +1,26 @@
 #include "core/debug/device_match.h"
 
 #include "core/analysis/tensor_statistics.h"
+#include "core/model/complex_parts.h"
 #include "core/model/references.h"
 
 namespace flatlens {
 namespace {
 
 constexpr size_t mostListedElements = 1000;
+
+/// NaNs and infinities are no distance from their like, and infinitely far from all else.
+double distanceBetween(double a, double b) {
+  if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
+  return std::isnan(a - b) ? std::numeric_limits<double>::infinity() : std::abs(a - b);
+}
+
+std::vector<double> numbersAndParts(const Array& array) {
+  const Array parts = complexParts(array);
+  std::vector<double> numbers(parts.size());
+  readNumbers(parts, 0, numbers);
+  return numbers;
+}
 
 std::optional<TensorDifference> compareWithExpected(TensorRef tensor, const ArrayPtr& actual, const ArrayPtr& expected,
                                                     double tolerance) {
@@ -18,18 +32,19 @@ std::optional<TensorDifference> compareWithExpected(TensorRef tensor, const Arra
   const bool inexact =
       hasNumbers(actual->type()) && !isInteger(memoryType(actual->type())) && actual->type() != ElementType::Bool;
   if (hasNumbers(actual->type())) {
-    got.resize(actual->size());
-    wanted.resize(actual->size());
-    readNumbers(*actual, 0, got);
-    readNumbers(*expected, 0, wanted);
+    got = numbersAndParts(*actual);
+    wanted = numbersAndParts(*expected);
+    if (got.size() != wanted.size()) return difference;
     const TensorStatistics statistics = tensorStatistics(*expected);
     allowed = tolerance * std::max(-statistics.min, statistics.max);
   }
   for (int64_t i = 0; i < actual->size(); ++i) {
-    const double distance = got.empty() ? 0 : std::abs(got[i] - wanted[i]);
-    const bool close = inexact
-                           ? distance <= allowed || got[i] == wanted[i] || (std::isnan(got[i]) && std::isnan(wanted[i]))
-                           : distance == 0 && actual->elementText(i) == expected->elementText(i);
+    const int64_t parts = std::ssize(got) / actual->size();
+    double distance = 0;
+    for (int64_t k = i * parts; k < (i + 1) * parts; ++k)
+      distance = std::max(distance, distanceBetween(got[k], wanted[k]));
+    const bool close =
+        inexact ? distance <= allowed : distance == 0 && actual->elementText(i) == expected->elementText(i);
     if (close) continue;
     if (++difference.count <= mostListedElements) difference.elements.push_back(i);
     difference.largest = std::max(difference.largest, distance);

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/model/complex_parts.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -23,16 +24,10 @@ struct NonFinites {
 
 NonFinites countNonFinites(const Array& array) {
   NonFinites counts;
-  if (array.type() == ElementType::Complex64 || array.type() == ElementType::Complex128) {
-    dispatch<std::complex<float>, std::complex<double>>(array.type(), [&]<typename T>() {
-      for (const T value : array.values<T>()) {
-        counts.add(value.real());
-        counts.add(value.imag());
-      }
-    });
-  } else if (isFloat(array.type()) && storedBits(array.type()) > 8) {
-    dispatch<float, double, Half, BFloat16>(array.type(), [&]<typename T>() {
-      for (const T value : array.values<T>()) counts.add(toDouble(value));
+  const Array parts = complexParts(array);
+  if (isFloat(parts.type()) && storedBits(parts.type()) > 8) {
+    dispatch<float, double, Half, BFloat16>(parts.type(), [&]<typename T>() {
+      for (const T value : parts.values<T>()) counts.add(toDouble(value));
     });
   }
   return counts;

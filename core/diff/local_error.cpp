@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "core/diff/value_conversion.h"
+#include "core/model/complex_parts.h"
 
 namespace flatlens {
 namespace {
@@ -128,13 +129,7 @@ class LocalErrors {
 void addValues(ErrorStats& stats, const Comparison& comparison, Both<TensorRef> tensors, const Both<ArrayPtr>& values) {
   if (!values[SideA] || !values[SideB] || !sameLayout(values[SideA]->shape(), values[SideB]->shape())) return;
   const auto real = [&](Side side) {
-    const Array& value = *values[side];
-    // A complex number is compared as its two parts.
-    const bool single = value.type() == ElementType::Complex64;
-    if (!single && value.type() != ElementType::Complex128)
-      return RealValues(comparison.model(side), tensors[side], value);
-    const ArrayType parts{single ? ElementType::Float32 : ElementType::Float64, {toDimension(2 * value.size())}};
-    return RealValues(comparison.model(side), tensors[side], Array(parts, value.bytes()));
+    return RealValues(comparison.model(side), tensors[side], complexParts(*values[side]));
   };
   const RealValues a = real(SideA), b = real(SideB);
   if (holdsRealValues(a.stored().type()) && holdsRealValues(b.stored().type()) &&

@@ -329,6 +329,23 @@ class DebuggerTest : public QObject {
     QCOMPARE(matchDevice(debugger, expecting(7, 7, 8)).differing, 3U);
     QCOMPARE(where(debugger), "0:0 2:1#2");
   }
+
+  void aDeviceMustAgreeInBothPartsOfAComplexNumber() {
+    using Complex = std::complex<float>;
+    const auto scalar = [](Complex value) { return share(Array::of<Complex>({1}, {value})); };
+    const ArrayType type{ElementType::Complex64, {1}};
+    ModelBuilder b;
+    const TensorId x = b.input("x", type), y = b.tensor("y", type);
+    b.op("MUL", {x, x}, {y});
+    b.outputs({y});
+    Debugger debugger(b.build(), {}, {entry, {scalar({2, 1})}});
+    const auto against = [&](Complex expected) {
+      return matchDevice(debugger, {{{entry, y}, scalar(expected)}}).first;
+    };
+    QVERIFY(!against({3, 4.0001F}));
+    QCOMPARE(against({3, -4}).value().largest, 8);
+    QVERIFY(std::isinf(against({std::nanf(""), 4}).value().largest));
+  }
 };
 
 FLATLENS_TEST_SUITE(DebuggerTest)
