@@ -43,19 +43,22 @@ std::optional<std::string> valueText(const Reference& value) {
   return fmt::format("{}", fmt::join(items, ","));
 }
 
-void copyValue(Builder& builder, const Reference& value, int depth) {
+/// Parts that the options name several times are copied each time, hence `mostBytes`.
+void copyValue(Builder& builder, const Reference& value, int depth, size_t mostBytes) {
   require(depth < limits::tableNesting, "its options are nested too deeply");
+  require(builder.GetSize() <= mostBytes, "its options repeat their parts past the limit of {} times their size",
+          limits::flatbufferExpansion);
   if (value.IsMap()) {
     const flexbuffers::Map map = value.AsMap();
     const size_t start = builder.StartMap();
     for (size_t i = 0; i < map.size(); ++i) {
       builder.Key(map.Keys()[i].AsKey());
-      copyValue(builder, map.Values()[i], depth + 1);
+      copyValue(builder, map.Values()[i], depth + 1, mostBytes);
     }
     builder.EndMap(start);
   } else if (value.IsAnyVector()) {
     const size_t start = builder.StartVector();
-    for (const Reference& item : itemsOf(value)) copyValue(builder, item, depth + 1);
+    for (const Reference& item : itemsOf(value)) copyValue(builder, item, depth + 1, mostBytes);
     builder.EndVector(start, !value.IsVector(), value.IsFixedTypedVector());
   } else if (value.IsBool()) {
     builder.Bool(value.AsBool());
@@ -142,7 +145,7 @@ Bytes withCustomOption(const Bytes& options, const std::string& name, std::strin
       continue;
     }
     builder.Key(map.Keys()[i].AsKey());
-    copyValue(builder, map.Values()[i], 0);
+    copyValue(builder, map.Values()[i], 0, options.size() * limits::flatbufferExpansion);
   }
   builder.Key(name);
   if (former)
