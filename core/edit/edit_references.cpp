@@ -1,6 +1,7 @@
 #include "core/edit/edit_references.h"
 
 #include "core/base/text.h"
+#include "core/model/connections.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -28,7 +29,8 @@ Id<Entity> idAt(const EntityTable<Entity>& table, std::string_view index) {
 template <typename Entity>
 std::string indexText(const EntityTable<Entity>& table, const EntityTable<Entity>* opened, Id<Entity> id) {
   if (opened && opened->find(id)) return std::to_string(id.value);
-  const auto newer = std::ranges::count_if(table.ids(), [&](Id<Entity> other) { return other > id; });
+  size_t newer = 0;
+  for (size_t other = id.value + 1; other < table.idLimit(); ++other) newer += table.find(Id<Entity>(other)) != nullptr;
   return newer == 0 ? "last" : fmt::format("last-{}", newer);
 }
 
@@ -49,20 +51,68 @@ OperatorId producerOf(const Subgraph& subgraph, TensorId tensor) {
   return {};
 }
 
-/// Whether the name means this tensor alone, and comes through a text file unchanged.
-bool isKnownByName(const Model& model, TensorRef ref) {
-  const Tensor* tensor = model.find(ref);
-  if (!tensor) return false;
-  const std::string& name = tensor->name;
-  if (name.empty() || name == "none" || name == "new" || name.starts_with("--") ||
-      !std::ranges::all_of(name, [](char letter) { return letter >= ' ' && letter <= '~'; }))
-    return false;
-  try {
-    return findTensor(model, name) == ref;
-  } catch (const Error&) {
-    return false;
+/// Goes through the model once, however many entities an edit names.
+class PortableNames {
+ public:
+  PortableNames(const Model& model, const Model& opened, const std::vector<EntityRef>& entities)
+      : model_(model), opened_(opened) {
+    const auto want = [&](TensorRef ref) {
+      if (const Tensor* tensor = model.find(ref)) bearers_[tensor->name] = 0;
+    };
+    for (const EntityRef& entity : entities) {
+      if (const auto* tensor = std::get_if<TensorRef>(&entity)) want(*tensor);
+      if (const auto* op = std::get_if<OperatorRef>(&entity))
+        for (const TensorId output : model[*op].outputs) want({op->subgraph, output});
+    }
+    if (bearers_.empty()) return;
+    for (const SubgraphId subgraph : model.subgraphs.ids()) {
+      const EntityTable<Tensor>& tensors = model.subgraphs[subgraph].tensors;
+      for (const TensorId id : tensors.ids())
+        if (const auto wanted = bearers_.find(tensors[id].name); wanted != bearers_.end()) ++wanted->second;
+    }
   }
-}
+
+  std::string operator()(std::monostate /*model*/) const { return {}; }
+  std::string operator()(SubgraphId id) const { return "sg:" + indexText(model_.subgraphs, &opened_.subgraphs, id); }
+
+  std::string operator()(TensorRef ref) const {
+    return isKnownByName(ref) ? model_[ref].name : byIndex("t", &Subgraph::tensors, ref);
+  }
+
+  std::string operator()(OperatorRef ref) {
+    const Subgraph& subgraph = model_.subgraphs[ref.subgraph];
+    const Connections& connections = connections_.try_emplace(ref.subgraph, subgraph).first->second;
+    for (const TensorId output : model_[ref].outputs)
+      if (isKnownByName({ref.subgraph, output}) && connections.producer(output) == ref.id)
+        return std::string(producerPrefix) + subgraph.tensors[output].name;
+    return byIndex("op", &Subgraph::operators, ref);
+  }
+
+ private:
+  template <typename Entity, typename Ref>
+  std::string byIndex(std::string_view prefix, EntityTable<Entity> Subgraph::*table, Ref ref) const {
+    const Subgraph* original = opened_.subgraphs.find(ref.subgraph);
+    return fmt::format(
+        "{}:{}:{}", prefix, indexText(model_.subgraphs, &opened_.subgraphs, ref.subgraph),
+        indexText(model_.subgraphs[ref.subgraph].*table, original ? &(original->*table) : nullptr, ref.id));
+  }
+
+  /// Whether the name means this tensor alone, and comes through a text file unchanged.
+  bool isKnownByName(TensorRef ref) const {
+    const Tensor* tensor = model_.find(ref);
+    if (!tensor) return false;
+    const std::string& name = tensor->name;
+    const bool hasOtherMeaning =
+        name.empty() || name == "none" || name == "new" || name.starts_with("--") || name.starts_with("t:");
+    return !hasOtherMeaning && bearers_.at(name) == 1 &&
+           std::ranges::all_of(name, [](char letter) { return letter >= ' ' && letter <= '~'; });
+  }
+
+  const Model& model_;
+  const Model& opened_;
+  std::unordered_map<std::string_view, int> bearers_;  ///< how many tensors have each name that may be needed
+  std::map<SubgraphId, Connections> connections_;
+};
 
 }  // namespace
 
@@ -93,24 +143,13 @@ SubgraphId findSubgraph(const Model& model, std::string_view text) {
   return named.front();
 }
 
-std::string portableReference(const Model& model, const Model& opened, const EntityRef& entity) {
-  const auto subgraphText = [&](SubgraphId id) { return indexText(model.subgraphs, &opened.subgraphs, id); };
-  if (const auto* subgraph = std::get_if<SubgraphId>(&entity)) return "sg:" + subgraphText(*subgraph);
-  if (const auto* tensor = std::get_if<TensorRef>(&entity)) {
-    if (isKnownByName(model, *tensor)) return model[*tensor].name;
-    const Subgraph* original = opened.subgraphs.find(tensor->subgraph);
-    return fmt::format(
-        "t:{}:{}", subgraphText(tensor->subgraph),
-        indexText(model.subgraphs[tensor->subgraph].tensors, original ? &original->tensors : nullptr, tensor->id));
-  }
-  const auto op = std::get<OperatorRef>(entity);
-  const Subgraph& subgraph = model.subgraphs[op.subgraph];
-  for (const TensorId output : model[op].outputs)
-    if (isKnownByName(model, {op.subgraph, output}) && producerOf(subgraph, output) == op.id)
-      return std::string(producerPrefix) + subgraph.tensors[output].name;
-  const Subgraph* original = opened.subgraphs.find(op.subgraph);
-  return fmt::format("op:{}:{}", subgraphText(op.subgraph),
-                     indexText(subgraph.operators, original ? &original->operators : nullptr, op.id));
+std::vector<std::string> portableReferences(const Model& model, const Model& opened,
+                                            const std::vector<EntityRef>& entities) {
+  PortableNames names(model, opened, entities);
+  std::vector<std::string> references;
+  references.reserve(entities.size());
+  for (const EntityRef& entity : entities) references.push_back(std::visit(names, entity));
+  return references;
 }
 
 }  // namespace flatlens

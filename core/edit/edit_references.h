@@ -13,8 +13,9 @@ TensorRef findTensor(const Model& model, std::string_view text);
 OperatorRef findOperator(const Model& model, std::string_view text);
 SubgraphId findSubgraph(const Model& model, std::string_view text);
 
-/// Names an entity of `model` in a way that holds when the same edits are made to `opened` anew. Its id would not,
+/// Names entities of `model` in a way that holds when the same edits are made to `opened` anew. Their ids would not,
 /// since the ids of undone edits are skipped.
-std::string portableReference(const Model& model, const Model& opened, const EntityRef& entity);
+std::vector<std::string> portableReferences(const Model& model, const Model& opened,
+                                            const std::vector<EntityRef>& entities);
 
 }  // namespace flatlens

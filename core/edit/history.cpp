@@ -5,9 +5,11 @@
 namespace flatlens {
 
 void History::append(EditResult result) {
+  std::vector<EntityRef> entities(result.named.size());
+  std::ranges::transform(result.named, entities.begin(), &NamedEntity::entity);
+  const std::vector<std::string> references = portableReferences(*current(), *opened_, entities);
   Edit portable = result.edit;
-  for (const NamedEntity& named : result.named)
-    portable.words[named.word] = portableReference(*current(), *opened_, named.entity);
+  for (size_t i = 0; i < references.size(); ++i) portable.words[result.named[i].word] = references[i];
   steps_.resize(position_++);
   steps_.push_back({std::move(result.edit), std::move(result.model), std::move(result.notes), std::move(portable)});
 }

@@ -206,6 +206,21 @@ class EditHistoryTest : public QObject {
     QCOMPARE(neverAccepted.join(' '), "");
   }
 
+  void aScriptUsesOnlyNamesThatMeanOneThing() {
+    const ArrayType row{ElementType::Float32, {4}};
+    ModelBuilder b;
+    const TensorId x = b.input("x", row);
+    for (const char* name : {"alone", "twin", "twin", "t:0", "none"}) b.op("NEG", {x}, {b.tensor(name, row)});
+    History history(b.build());
+    for (int added = 0; added < 2; ++added) history.apply({{"add-op", "ABS", "--input", "t:2"}});
+    history.apply({{"strip-names"}});
+    history.apply({{"delete-op", "op:5", "op:6"}});
+    QCOMPARE(history.steps().back().portable.text(), "delete-op op:0:last-1 op:0:last");
+    history = History(b.build());
+    history.apply({{"delete-op", "op:0", "op:1", "op:3", "op:4"}});
+    QCOMPARE(history.steps().back().portable.text(), "delete-op producer:alone op:0:1 op:0:3 op:0:4");
+  }
+
   void aScriptFitsAnExportWithOtherIndices() {
     const auto exported = [](bool withScaling) {
       const ArrayType row{ElementType::Float32, {1, 4}};
