@@ -68,7 +68,7 @@ std::set<SubgraphId> entrySubgraphs(const Model& model) {
 std::set<SubgraphId> reachableSubgraphs(const Model& model, const std::set<SubgraphId>& roots) {
   std::set<SubgraphId> reached = roots;
   std::vector<SubgraphId> pending(roots.begin(), roots.end());
-  while (!pending.empty() && reached.size() < model.subgraphs.size()) {
+  while (!pending.empty() && reached.size() < model.subgraphs.idLimit()) {
     const Subgraph& subgraph = model.subgraphs[pending.back()];
     pending.pop_back();
     for (const OperatorId id : subgraph.order)
@@ -162,25 +162,6 @@ std::vector<bool> liveOperators(const Model& model, SubgraphId id) {
     if (std::ranges::any_of(subgraph.operators[op].outputs, leaves) || effects.of(subgraph, subgraph.operators[op]))
       roots.push_back(op);
   return withAncestors(subgraph, std::move(roots));
-}
-
-std::vector<bool> usedTensors(const Subgraph& subgraph) {
-  std::vector<bool> used(subgraph.tensors.idLimit());
-  const auto mark = [&](const std::vector<TensorId>& tensors) {
-    for (const TensorId id : tensors)
-      if (subgraph.tensors.find(id)) used[id.value] = true;
-  };
-  mark(subgraph.inputs);
-  mark(subgraph.outputs);
-  for (const OperatorId id : subgraph.order) {
-    const Operator& op = subgraph.operators[id];
-    mark(op.inputs);
-    mark(op.outputs);
-    mark(op.intermediates);
-  }
-  for (const TensorId id : subgraph.tensors.ids())
-    if (used[id.value]) mark(quantizationTensors(subgraph.tensors[id]));
-  return used;
 }
 
 bool hasInitialValue(const Model& model, const Tensor& tensor) {

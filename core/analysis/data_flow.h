@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/model/model.h"
+#include "core/model/usage.h"
 
 // What depends on what, within and between subgraphs.
 namespace flatlens {
@@ -40,8 +41,6 @@ std::vector<bool> withAncestors(const Subgraph& subgraph, std::vector<OperatorId
                                 std::span<const TensorId> stops = {});
 /// By operator id: those that an output or an effect depends on.
 std::vector<bool> liveOperators(const Model& model, SubgraphId id);
-/// By tensor id: those that an operator, the interface or another used tensor refers to.
-std::vector<bool> usedTensors(const Subgraph& subgraph);
 
 /// Whether the tensor has a value from the start: it is a constant, wherever its data lies, or a variable.
 bool hasInitialValue(const Model& model, const Tensor& tensor);

@@ -7,6 +7,7 @@
 #include "core/diff/change_finders.h"
 #include "core/formats/model_file.h"
 #include "core/model/references.h"
+#include "core/model/usage.h"
 #include "core/ops/cost.h"
 
 namespace flatlens {
@@ -35,24 +36,18 @@ ModelTotals totalsOf(const Model& model) {
 /// Buffers and operator codes that nothing refers to, less those that the other model has in use or not: editors
 /// leave them behind, and the edit itself is reported elsewhere.
 Properties leftoversOf(const Model& model, const Model& other) {
-  std::vector<bool> usedBuffers(model.buffers.idLimit());
-  const auto use = [&](BufferId id) {
-    if (model.buffers.find(id)) usedBuffers[id.value] = true;
-  };
+  const std::vector<bool> used = usedBuffers(model);
   std::unordered_set<const OperatorCode*> usedCodes;
   for (const SubgraphId id : model.subgraphs.ids()) {
     const Subgraph& subgraph = model.subgraphs[id];
-    for (const TensorId tensor : subgraph.tensors.ids()) use(subgraph.tensors[tensor].buffer);
     for (const OperatorId op : subgraph.order) usedCodes.insert(subgraph.operators[op].code.get());
   }
-  for (const Metadata& entry : model.metadata) use(entry.buffer);
-  std::ranges::for_each(model.metadataBuffers, use);
 
   Properties list;
   std::unordered_set<std::string_view> otherData;
   for (const BufferId id : model.buffers.ids()) {
     const Bytes& data = model.buffers[id].data;
-    if (usedBuffers[id.value] || data.empty()) continue;
+    if (used[id.value] || data.empty()) continue;
     if (otherData.empty())
       for (const BufferId otherId : other.buffers.ids()) otherData.insert(other.buffers[otherId].data.text());
     if (!otherData.contains(data.text())) list.push_back({ChangeKind::Meta, "unused buffer", bytesText(data)});

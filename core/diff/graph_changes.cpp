@@ -4,9 +4,9 @@
 
 #include "core/diff/change_finders.h"
 #include "core/diff/merged_order.h"
-#include "core/diff/tensor_matcher.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"
+#include "core/model/usage.h"
 #include "core/ops/op_spec.h"
 
 namespace flatlens {
@@ -166,7 +166,7 @@ class GraphChangeFinder {
   }
 
   void reportUnusedTensors(Side side) {
-    const std::vector<bool> used = tensorsInUse(*graphs_[side]);
+    const std::vector<bool> used = usedTensors(*graphs_[side]);
     for (const TensorId id : graphs_[side]->tensors.ids()) {
       if (used[id.value] || match_.tensors.partner(side, id)) continue;
       Change change{ChangeKind::Meta, {}, {{"unused tensor"}}};

@@ -5,6 +5,7 @@
 #include "core/diff/fingerprint.h"
 #include "core/diff/operator_kinds.h"
 #include "core/model/connections.h"
+#include "core/model/usage.h"
 
 namespace flatlens {
 namespace {
@@ -141,7 +142,7 @@ class TensorMatcher {
   /// Tensors that nothing uses pair with each other, or with those that the other side's own operators use: editors
   /// leave them behind.
   void linkUnused() {
-    const Both<std::vector<bool>> used{tensorsInUse(*graphs_[SideA]), tensorsInUse(*graphs_[SideB])};
+    const Both<std::vector<bool>> used{usedTensors(*graphs_[SideA]), usedTensors(*graphs_[SideB])};
     const auto linkEqual = [&](Both<bool> inUse, bool byContent, bool byName) {
       std::map<Fingerprint, Both<std::vector<TensorId>>> groups;
       for (const Side side : bothSides)
@@ -167,20 +168,5 @@ class TensorMatcher {
 }  // namespace
 
 void matchTensors(Both<const Model*> models, SubgraphMatch& match) { TensorMatcher(models, match).run(); }
-
-std::vector<bool> tensorsInUse(const Subgraph& subgraph) {
-  std::vector<bool> used(subgraph.tensors.idLimit());
-  const auto mark = [&](const std::vector<TensorId>& tensors) {
-    for (const TensorId id : tensors)
-      if (subgraph.tensors.find(id)) used[id.value] = true;
-  };
-  mark(subgraph.inputs);
-  mark(subgraph.outputs);
-  for (const OperatorId id : subgraph.order)
-    for (const auto list : {&Operator::inputs, &Operator::outputs, &Operator::intermediates})
-      mark(subgraph.operators[id].*list);
-  for (const TensorId id : subgraph.tensors.ids()) mark(quantizationTensors(subgraph.tensors[id]));
-  return used;
-}
 
 }  // namespace flatlens

@@ -3,10 +3,10 @@
 #include "core/analysis/compressed_tensors.h"
 #include "core/analysis/data_flow.h"
 #include "core/analysis/propagation.h"
-#include "core/base/text.h"
 #include "core/edit/check.h"
 #include "core/edit/model_info.h"
 #include "core/edit/surgery.h"
+#include "core/model/usage.h"
 
 namespace flatlens {
 namespace {
@@ -47,26 +47,12 @@ void followInterfaces(Editing& editing) {
   followPortsInModelInfo(editing);
 }
 
-std::vector<bool> usedBuffers(const Model& model, size_t idLimit) {
-  std::vector<bool> used(idLimit);
-  const auto mark = [&](BufferId id) {
-    if (static_cast<size_t>(id.value) < idLimit) used[id.value] = true;
-  };
-  for (const SubgraphId subgraph : model.subgraphs.ids()) {
-    const EntityTable<Tensor>& tensors = model.subgraphs[subgraph].tensors;
-    for (const TensorId id : tensors.ids()) mark(tensors[id].buffer);
-  }
-  for (const Metadata& entry : model.metadata) mark(entry.buffer);
-  for (const BufferId id : model.metadataBuffers) mark(id);
-  return used;
-}
-
 /// What the file held unused stays, until a prune.
 void dropAbandonedBuffers(Editing& editing) {
   Model& model = editing.model;
-  const size_t idLimit = model.buffers.idLimit();
-  std::vector<bool> wasUsed = usedBuffers(editing.before, idLimit);
-  std::vector<bool> used = usedBuffers(model, idLimit);
+  std::vector<bool> used = usedBuffers(model);
+  std::vector<bool> wasUsed = usedBuffers(editing.before);
+  wasUsed.resize(used.size());
   for (const auto& [tensor, table] : compressedTensors(editing.before)) {
     wasUsed[table.value] = true;
     if (model.find(tensor) && model.isConstant(model[tensor]) &&

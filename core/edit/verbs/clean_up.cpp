@@ -9,20 +9,17 @@
 #include "core/formats/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
+#include "core/model/usage.h"
 
 namespace flatlens {
 namespace {
 
 void dropUnusedBuffers(Model& model, const std::map<TensorRef, BufferId>& compressed) {
-  std::set<BufferId> used(model.metadataBuffers.begin(), model.metadataBuffers.end());
-  for (const Metadata& entry : model.metadata) used.insert(entry.buffer);
+  std::vector<bool> used = usedBuffers(model);
   for (const auto& [tensor, table] : compressed)
-    if (model.find(tensor)) used.insert(table);
-  for (const SubgraphId subgraph : model.subgraphs.ids())
-    for (const TensorId id : model.subgraphs[subgraph].tensors.ids())
-      used.insert(model[TensorRef{subgraph, id}].buffer);
+    if (model.find(tensor)) used[table.value] = true;
   for (const BufferId id : model.buffers.ids())
-    if (id.value != 0 && !used.contains(id)) model.buffers.remove(id);
+    if (id.value != 0 && !used[id.value]) model.buffers.remove(id);
 }
 
 void dropUnusedCodes(Model& model) {

@@ -4,6 +4,7 @@
 #include "core/edit/verbs/families.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"
+#include "core/model/usage.h"
 
 namespace flatlens {
 namespace {

@@ -9,6 +9,7 @@
 #include "core/model/constants.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
+#include "core/model/usage.h"
 
 namespace flatlens {
 namespace {
