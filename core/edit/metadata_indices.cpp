@@ -186,13 +186,17 @@ class MetadataRemap {
       // What came before a removed operator still comes before whatever followed it.
       std::set<std::pair<int64_t, int64_t>> all(edges[id].begin(), edges[id].end());
       std::vector<std::pair<int64_t, int64_t>> kept;
+      const std::multimap<int64_t, int64_t> followers(edges[id].begin(), edges[id].end());
       std::vector pending = edges[id];
       for (size_t i = 0; i < pending.size(); ++i) {
         const auto [from, to] = pending[i];
         if (moves[from] == gone) continue;
-        if (moves[to] != gone) kept.emplace_back(moves[from], moves[to]);
-        for (const auto& [through, next] : edges[id])
-          if (moves[to] == gone && through == to && all.emplace(from, next).second) pending.emplace_back(from, next);
+        if (moves[to] != gone) {
+          kept.emplace_back(moves[from], moves[to]);
+          continue;
+        }
+        for (auto [next, end] = followers.equal_range(to); next != end; ++next)
+          if (all.emplace(from, next->second).second) pending.emplace_back(from, next->second);
       }
       appendVarint(out, kept.size());
       for (const auto& [from, to] : kept) {

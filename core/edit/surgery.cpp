@@ -3,6 +3,7 @@
 #include "core/analysis/data_flow.h"
 #include "core/analysis/propagation.h"
 #include "core/model/constants.h"
+#include "core/model/usage.h"
 
 namespace flatlens {
 namespace {
@@ -76,19 +77,26 @@ void setConstant(Editing& editing, TensorRef ref, const Array& value) {
   bypassDensify(editing, ref);
 }
 
-void replaceConstantInput(Editing& editing, OperatorRef ref, size_t input, const Array& value) {
-  Subgraph& subgraph = editing.model.subgraphs.edit(ref.subgraph);
+ConstantInputs::Wiring::Wiring(const Subgraph& subgraph) : positions(subgraph.operators.idLimit()) {
+  for (const TensorId output : subgraph.outputs) ++uses[output.value];
+  for (size_t position = 0; position < subgraph.order.size(); ++position) {
+    positions[subgraph.order[position].value] = position;
+    for (const TensorId input : subgraph.operators[subgraph.order[position]].inputs) ++uses[input.value];
+  }
+}
+
+void ConstantInputs::replace(OperatorRef ref, size_t input, const Array& value) {
+  Subgraph& subgraph = editing_.model.subgraphs.edit(ref.subgraph);
+  Wiring& wiring = wirings_.try_emplace(ref.subgraph, subgraph).first->second;
   TensorId id = subgraph.operators[ref.id].inputs[input];
-  auto uses = std::ranges::count(subgraph.outputs, id);
-  for (const OperatorId op : subgraph.order)
-    if (uses += std::ranges::count(subgraph.operators[op].inputs, id); uses > 1) break;
-  if (uses > 1) {
+  if (int& uses = wiring.uses[id.value]; uses > 1) {
+    --uses;
     const Tensor& shared = subgraph.tensors[id];
-    const auto reader = std::to_string(positionOf(subgraph, ref.id));
+    const auto reader = std::to_string(wiring.positions[ref.id.value]);
     id = subgraph.tensors.add(computedLike(shared, shared.name.empty() ? "" : shared.name + "/for_op_" + reader));
     subgraph.operators.edit(ref.id).inputs[input] = id;
   }
-  setConstant(editing, {ref.subgraph, id}, value);
+  setConstant(editing_, {ref.subgraph, id}, value);
 }
 
 OperatorId addOperator(Subgraph& subgraph, Operator op, size_t position) {

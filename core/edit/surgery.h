@@ -1,6 +1,7 @@
 #pragma once
 
 #include <set>
+#include <unordered_map>
 
 #include "core/edit/editing.h"
 #include "core/model/array.h"
@@ -40,8 +41,24 @@ BufferId addBuffer(Model& model, Bytes data);
 void clearData(Tensor& tensor);
 /// Gives the tensor a buffer of its own with that value, stored densely, and the value's type and shape.
 void setConstant(Editing& editing, TensorRef ref, const Array& value);
-/// Gives one input of an operator a new value, leaving it as it was for other readers.
-void replaceConstantInput(Editing& editing, OperatorRef ref, size_t input, const Array& value);
+
+/// Gives inputs of operators new values, leaving them as they were for other readers. It counts a subgraph's readers
+/// once, so nothing else may rewire that subgraph while it is in use.
+class ConstantInputs {
+ public:
+  explicit ConstantInputs(Editing& editing) : editing_(editing) {}
+  void replace(OperatorRef ref, size_t input, const Array& value);
+
+ private:
+  struct Wiring {
+    explicit Wiring(const Subgraph& subgraph);
+    std::unordered_map<int32_t, int> uses;  ///< by tensor id
+    std::vector<size_t> positions;          ///< by operator id
+  };
+
+  Editing& editing_;
+  std::map<SubgraphId, Wiring> wirings_;
+};
 
 /// The operator is put at `position` in the order, or last.
 OperatorId addOperator(Subgraph& subgraph, Operator op, size_t position = SIZE_MAX);

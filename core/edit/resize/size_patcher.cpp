@@ -89,7 +89,7 @@ void SizePatcher::setConstantInput(size_t index, const std::vector<int64_t>& val
   if (former.integers() == values) return;
   editing_.note(ref_, fmt::format("its {} {} becomes {}", opSpec(op().type()).inputRole(static_cast<int>(index)),
                                   listText(former.integers()), listText(values)));
-  replaceConstantInput(editing_, ref_, index, integersLike(former, values));
+  constants_.replace(ref_, index, integersLike(former, values));
 }
 
 std::optional<BatchPlace> SizePatcher::batchPlace(size_t index) const {
@@ -261,7 +261,7 @@ void SizePatcher::patchConcatenation() {
     if (value.shape() == former.shape()) continue;
     editing_.note(ref_, fmt::format("its constant of {} is repeated to fill {}", shapeText(former.shape()),
                                     shapeText(value.shape())));
-    replaceConstantInput(editing_, ref_, i, value);
+    constants_.replace(ref_, i, value);
   }
 }
 

@@ -16,7 +16,7 @@ class SizePatcher {
  public:
   /// `former` is the model at the start of the stage.
   SizePatcher(Editing& editing, const Model& former, std::optional<BatchChange> batch)
-      : editing_(editing), model_(editing.model), former_(former), batch_(batch) {}
+      : editing_(editing), model_(editing.model), former_(former), batch_(batch), constants_(editing) {}
 
   /// Fails where there is more than one sensible way, or none.
   void patch(OperatorRef ref);
@@ -54,6 +54,7 @@ class SizePatcher {
   Model& model_;
   const Model& former_;
   std::optional<BatchChange> batch_;
+  ConstantInputs constants_;
   OperatorRef ref_;
   std::map<TensorRef, int64_t> outerFactors_;
   std::map<Shape, std::set<Shape>> resolutions_;

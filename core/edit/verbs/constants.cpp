@@ -95,7 +95,7 @@ void rescaleBias(Editing& e) {
   Array value = Array::uninitialized(reals.stored().arrayType());
   for (int64_t i = 0; i < value.size(); ++i)
     require(storeReal(value, i, reals[i], quantization), "its bias does not fit {} at the new scale", value.type());
-  replaceConstantInput(e, ref, 2, value);
+  ConstantInputs(e).replace(ref, 2, value);
   e.model.edit(TensorRef{ref.subgraph, e.model[ref].inputs[2]}).quantization = std::move(quantization);
 }
 

@@ -8,6 +8,7 @@
 #include "core/edit/verbs/families.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
+#include "core/model/usage.h"
 
 namespace flatlens {
 namespace {
@@ -45,8 +46,9 @@ class ResizeStage {
  private:
   void attempt(const InputShapes& shapes) {
     for (const auto& [input, shape] : shapes) declareShape(model_.edit(input), shape);
-    growLoopConstants();
-    growVariables();
+    ConstantInputs constants(e_);
+    growLoopConstants(constants);
+    growVariables(constants);
     SizePatcher patcher(e_, former_, batch_);
     const auto blockedBy = [&](OperatorRef ref) { return describe(model_, ref) + " blocks the resize"; };
     const auto prepare = [&](OperatorRef ref) {
@@ -88,8 +90,7 @@ class ResizeStage {
   /// A variable that is assigned the batch, or no longer fits it, holds a state for each item.
   void noticeVariables(OperatorRef ref, bool refused) {
     const Subgraph& subgraph = former_.subgraphs[ref.subgraph];
-    if (!hasVariables(ref.subgraph)) return;
-    const Connections connections(subgraph);
+    const Connections& connections = formerConnections(ref.subgraph);
     const Operator& op = subgraph.operators[ref.id];
     if (op.type() == "ASSIGN_VARIABLE") {
       if (const std::string name = variableOf(subgraph, connections, op); !name.empty()) grownVariables_.insert(name);
@@ -103,13 +104,8 @@ class ResizeStage {
         grownVariables_.insert(variableOf(subgraph, connections, subgraph.operators[id]));
   }
 
-  bool hasVariables(SubgraphId id) {
-    const Subgraph& subgraph = former_.subgraphs[id];
-    const auto [entry, isNew] = withVariables_.try_emplace(id);
-    if (isNew)
-      entry->second = std::ranges::any_of(subgraph.order,
-                                          [&](OperatorId op) { return subgraph.operators[op].type() == "VAR_HANDLE"; });
-    return entry->second;
+  const Connections& formerConnections(SubgraphId id) {
+    return formerConnections_.try_emplace(id, former_.subgraphs[id]).first->second;
   }
 
   static bool isAssigned(const Subgraph& subgraph, const Connections& connections, const Operator& read) {
@@ -120,11 +116,11 @@ class ResizeStage {
     });
   }
 
-  void requireVariableFits(OperatorRef ref) const {
+  void requireVariableFits(OperatorRef ref) {
     const Subgraph& subgraph = model_.subgraphs[ref.subgraph];
     const Operator& op = subgraph.operators[ref.id];
     if (op.inputs.size() != 2 || !isResized(ref.subgraph, op.inputs[1])) return;
-    const Connections connections(subgraph);
+    const Connections& connections = formerConnections(ref.subgraph);
     const std::string name = variableOf(subgraph, connections, op);
     const Shape& assigned = subgraph.tensors[op.inputs[1]].shape;
     for (const OperatorId id : subgraph.order) {
@@ -136,11 +132,11 @@ class ResizeStage {
     }
   }
 
-  void growVariables() {
+  void growVariables(ConstantInputs& constants) {
     if (grownVariables_.empty()) return;
     for (const SubgraphId subgraphId : former_.subgraphs.ids()) {
       const Subgraph& subgraph = former_.subgraphs[subgraphId];
-      const Connections connections(subgraph);
+      const Connections& connections = formerConnections(subgraphId);
       for (const OperatorId id : subgraph.order) {
         const Operator& op = subgraph.operators[id];
         if (!grownVariables_.contains(variableOf(subgraph, connections, op))) continue;
@@ -154,14 +150,16 @@ class ResizeStage {
           e_.note(state, fmt::format("this state of {} becomes {}", shapeText(tensor.shape), shapeText(grown)));
           declareShape(model_.edit(state), grown);
         } else {
-          growInitialValue(subgraph, connections, {subgraphId, id}, 1);
+          growInitialValue(constants, {subgraphId, id}, 1);
         }
       }
     }
   }
 
   /// The value is a constant, or a constant that is quantized or dequantized first.
-  void growInitialValue(const Subgraph& subgraph, const Connections& connections, OperatorRef reader, size_t input) {
+  void growInitialValue(ConstantInputs& constants, OperatorRef reader, size_t input) {
+    const Subgraph& subgraph = former_.subgraphs[reader.subgraph];
+    const Connections& connections = formerConnections(reader.subgraph);
     const TensorId id = subgraph.operators[reader.id].inputs[input];
     const Operator* producer = subgraph.operators.find(connections.producer(id));
     if (producer && producer->type().ends_with("QUANTIZE") && subgraph.tensors.find(producer->inputs.at(0))) {
@@ -170,7 +168,7 @@ class ResizeStage {
     }
     const Tensor& tensor = model_[TensorRef{reader.subgraph, model_[reader].inputs[input]}];
     if (model_.isConstant(tensor) && !tensor.shape.empty() && tensor.shape[0] == batch_->from)
-      replaceConstantInput(e_, reader, input, repeatAlong(decodeConstant(model_, tensor), 0, batch_->to));
+      constants.replace(reader, input, repeatAlong(decodeConstant(model_, tensor), 0, batch_->to));
   }
 
   /// True when the body gives a new shape to a value that starts as a constant.
@@ -190,7 +188,7 @@ class ResizeStage {
     return noticed;
   }
 
-  void growLoopConstants() {
+  void growLoopConstants(ConstantInputs& constants) {
     for (const auto& [place, shape] : grownArguments_) {
       const auto& [loop, input] = place;
       Array value = decodeConstant(model_, model_[TensorRef{loop.subgraph, model_[loop].inputs[input]}]);
@@ -198,7 +196,7 @@ class ResizeStage {
               fmt::format("its constant of {} is repeated to fill {}", shapeText(value.shape()), shapeText(shape)));
       for (size_t axis = 0; axis < shape.size(); ++axis)
         if (value.shape()[axis] != shape[axis]) value = repeatAlong(value, axis, shape[axis]);
-      replaceConstantInput(e_, loop, input, value);
+      constants.replace(loop, input, value);
     }
   }
 
@@ -208,7 +206,7 @@ class ResizeStage {
   std::optional<BatchChange> batch_;
   std::map<std::pair<OperatorRef, size_t>, Shape> grownArguments_;
   std::set<std::string> grownVariables_;
-  std::map<SubgraphId, bool> withVariables_;
+  std::map<SubgraphId, Connections> formerConnections_;
 };
 
 void resizeInputs(Editing& e) {

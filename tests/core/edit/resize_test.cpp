@@ -65,6 +65,20 @@ class ResizeTest : public QObject {
     }
     QCOMPARE(resized(b.build(), "3,2,3"), "[3,6] [1,6]");
   }
+
+  void theLastReaderOfASharedShapeKeepsIt() {
+    ModelBuilder b;
+    const TensorId x = b.input("x", {ElementType::Float32, {1, 2, 3}});
+    const TensorId sizes = b.constant("sizes", Array::of<int32_t>({2}, {1, 6}));
+    for (int reader = 0; reader < 3; ++reader)
+      b.op("RESHAPE", {x, sizes}, {b.subgraph().outputs.emplace_back(b.tensor("", {ElementType::Float32, {1, 6}}))});
+    QCOMPARE(resized(b.build(), "3,2,3"), "[3,6] [3,6] [3,6]");
+    const ModelPtr edited = applyEdit(b.model(), {{"resize-input", "x", "3,2,3"}});
+    const Subgraph& main = edited->subgraphs[SubgraphId(0)];
+    QStringList names;
+    for (const OperatorId op : main.order) names.append(main.tensors[main.operators[op].inputs[1]].name.c_str());
+    QCOMPARE(names.join(' '), "sizes/for_op_0 sizes/for_op_1 sizes");
+  }
 };
 
 FLATLENS_TEST_SUITE(ResizeTest)
