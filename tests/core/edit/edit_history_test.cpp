@@ -72,6 +72,7 @@ class RandomEdits {
     if (kind == "FILE" && verb == "set-data") return inlineFile(writeNpy(Array::of<float>({2}, {1, 2})));
     if (kind == "FILE") return inlineFile(Bytes::copyOf("one\ntwo\n"));
     if (kind == "true|false") return oneOf("true false");
+    if (kind == "WHERE") return oneOf("inline outside");
     if (kind.ends_with("NAME") || kind == "TEXT" || kind == "NEW_KEY") return oneOf("x it's # t:0");
     return oneOf("0 1 1 2");
   }
