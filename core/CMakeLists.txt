@@ -49,6 +49,8 @@ core_module(diff USES core_data PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
 
 core_module(convert USES core_formats PRIVATE core_edit core_runtime)
 
+core_module(export USES core_edit core_fit PRIVATE core_convert core_data Qt6::Core nlohmann_json::nlohmann_json)
+
 core_module(debug USES core_analysis core_data)
 
 core_module(api PRIVATE core_convert core_data core_edit)

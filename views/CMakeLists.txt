@@ -6,7 +6,7 @@ function(view_module name)
   flatlens_module(views_${name} views/${name} MOC HEADERS widget_headers ${ARGN})
 endfunction()
 
-view_module(graph USES core_layout core_ops Qt6::Widgets PRIVATE Qt6::Svg)
+view_module(graph USES core_layout core_ops Qt6::Widgets)
 
 # Builds the files under resources/ that match the patterns into the module, as ":/icons/open.svg" and so on.
 function(view_resources name)
@@ -32,7 +32,10 @@ view_module(tables USES views_document)
 
 view_module(fit USES core_fit views_document)
 
-view_module(diff USES core_analysis core_diff views_document PRIVATE Qt6::Svg)
+view_module(export USES core_export views_document)
+view_resources(export report/*.css report/*.js)
+
+view_module(diff USES core_analysis core_diff views_document PRIVATE views_export Qt6::Svg)
 
 view_module(debug USES core_debug views_document PRIVATE core_convert)
 

@@ -5,6 +5,7 @@
 #include "views/diff/compare_commands.h"
 #include "views/document/file_commands.h"
 #include "views/edit/editor.h"
+#include "views/export/export_menu.h"
 #include "views/fit/fit_panel.h"
 #include "views/inspector/inspector_panel.h"
 #include "views/navigation/calls_panel.h"
@@ -27,7 +28,7 @@ void installFeatures(Workbench& workbench) {
   installGoCommands(workbench);
   installGraphCommands(workbench);
   installGraphOptions(workbench);
-  installGraphExport(workbench);
+  installExportMenu(workbench);
   installProperties(workbench);
   installOutline(workbench);
   installSearch(workbench);

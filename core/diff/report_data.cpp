@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/csv.h"
 #include "core/diff/report.h"
 
 namespace flatlens {
@@ -75,15 +76,6 @@ void addNumbers(ReportJson& json, const NumericComparison& numbers) {
   json["top1"] = std::move(agreements);
   json["uncompared_outputs"] = numbers.uncomparedOutputs;
   json["within_limits"] = numbers.withinLimits ? ReportJson(*numbers.withinLimits) : ReportJson();
-}
-
-/// Spreadsheets run a cell that starts like a formula, unless an apostrophe marks it as text.
-std::string csvText(std::string_view text) {
-  const bool isNumber = text.find_first_not_of("0123456789.,e-") == std::string_view::npos;
-  std::string cell = !isNumber && text.find_first_of("=+-@\t\r") == 0 ? "'" : "";
-  if (text.find_first_of(",\"\r\n") == std::string_view::npos) return cell.append(text);
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return '"' + cell + '"';
 }
 
 std::string csvErrors(const ErrorStats& stats) {

@@ -5,6 +5,10 @@
 #include <QXmlStreamReader>
 
 #include "core/base/files.h"
+#include "core/base/zip.h"
+#include "core/formats/model_file.h"
+#include "core/model/references.h"
+#include "tests/support/bundles.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/program.h"
 #include "tests/support/testing.h"
@@ -36,9 +40,13 @@ class ExportCommandTest : public QObject {
     return names;
   }
 
-  ProgramResult exported(const QStringList& paths, const QString& formats) const {
-    return runFlatlens(QStringList{"export"} + paths + QStringList{"--format", formats, "-o", at("out")});
+  ProgramResult exported(const QStringList& paths, const QString& formats, const QStringList& flags = {}) const {
+    return runFlatlens(QStringList{"export"} + paths + QStringList{"--format", formats, "-o", at("out")} + flags);
   }
+
+  ModelPtr modelAt(const QString& name) const { return openModelFile(at(name).toStdString()).model; }
+
+  static constexpr auto allFormats = "svg,png,pdf,html,dot,layout,json,csv,npz,tflite,circle,cc";
 
   /// Operator 0 converts a constant for operator 1.
   static Bytes smallModel(const std::string& inputName = "x", int subgraphs = 1) {
@@ -71,6 +79,132 @@ class ExportCommandTest : public QObject {
     for (const QString& name : names) QCOMPARE(contentOf("out/" + name), contentOf("first/" + name));
   }
 
+  void aBatchIsTheSameWithAnyNumberOfJobs() {
+    for (int model = 1; model <= 4; ++model) put(QString("in/m%1.tflite").arg(model), smallModel("x", model));
+    const ProgramResult first = exported({at("in")}, allFormats, {"--jobs", "1"});
+    QCOMPARE(first.err, "");
+    const QStringList names = written();
+    // Fourteen files a model, two for each further subgraph, the index and the summary.
+    QCOMPARE(names.size(), 4 * 14 + 6 * 2 + 2);
+    QDir().rename(at("out"), at("first"));
+    QCOMPARE(exported({at("in")}, allFormats, {"--jobs", "4"}).out, first.out);
+    for (const QString& name : names)
+      QVERIFY2(contentOf("out/" + name) == contentOf("first/" + name), qPrintable(name));
+    QVERIFY(!contentOf("out/m1.pdf").contains("CreationDate"));
+  }
+
+  void resumesAnInterruptedBatch() {
+    put("in/a.tflite", smallModel());
+    put("in/b.tflite", smallModel("x", 2));
+    exported({at("in")}, "svg,json");
+    const QByteArray summary = contentOf("out/summary.csv"), drawing = contentOf("out/b.svg");
+    for (const char* name : {"out/b.svg", "out/summary.csv", "out/index.html"}) QFile::remove(at(name));
+    put("out/a.svg", Bytes::copyOf("kept"));
+    const ProgramResult result = exported({at("in")}, "svg,json", {"--skip-existing"});
+    QCOMPARE(result.status, 0);
+    QCOMPARE(result.out.split('\n', Qt::SkipEmptyParts),
+             (QStringList{at("out/b.svg"), at("out/b.subgraph1.svg"), at("out/index.html"), at("out/summary.csv")}));
+    QCOMPARE(contentOf("out/a.svg"), "kept");
+    QCOMPARE(contentOf("out/b.svg"), drawing);
+    QCOMPARE(contentOf("out/summary.csv"), summary);
+  }
+
+  void numbersTheModelsOfABundle() {
+    const Bytes broken = smallModel().slice(0, 40);
+    put("in/b.task", writeZip({{"../../up.tflite", smallModel("first")},
+                               {"labels.txt", Bytes::copyOf("cat")},
+                               {"broken.tflite", broken},
+                               {at("absolute.tflite").toStdString(), smallModel("third")}}));
+    put("in/b.model2.tflite", smallModel("neighbour"));
+    QCOMPARE(exported({at("in")}, "tflite").status, 1);
+    QCOMPARE(written(),
+             (QStringList{"b.model2.tflite", "b.model2.tflite.tflite", "b.tflite", "index.html", "summary.csv"}));
+    QCOMPARE(contentOf("out/b.model2.tflite").toStdString(), smallModel("third").text());
+    QVERIFY(contentOf("out/summary.csv").contains("\nb.task#../../up.tflite,b,tflite,"));
+    QCOMPARE(QDir(at(".")).entryList(QDir::AllEntries | QDir::NoDotAndDotDot), (QStringList{"in", "out"}));
+  }
+
+  void takesInWeightsInsteadOfWritingWhereTheModelSays() {
+    put("in/deep/planted.bin", additionWeights());
+    const QString model = put("in/m.tflite", fileBytes(additionWithWeightsIn("deep/planted.bin")));
+    const QString script = put("edits", Bytes::copyOf("set-description changed\n"));
+    for (const QStringList& flags : {QStringList(), {"--script", script}}) {
+      QCOMPARE(exported({model}, "tflite,circle,cc", flags).err, "");
+      QCOMPARE(written(), (QStringList{"m.cc", "m.circle", "m.h", "m.tflite"}));
+      for (const char* name : {"out/m.tflite", "out/m.circle", "out/m.cc"}) {
+        const ModelPtr copy = modelAt(name);
+        QCOMPARE(copy->storedData((*copy)[resolveTensor(*copy, "w")]).toVector<float>(),
+                 (std::vector<float>{10, 20, 30, 40}));
+      }
+    }
+  }
+
+  void theIndexGivesWayToAModelOfItsName() {
+    put("in/index.tflite", smallModel());
+    put("in/summary.tflite", smallModel());
+    QCOMPARE(exported({at("in")}, "html,csv").status, 0);
+    QVERIFY(contentOf("out/index.html").contains("<title>index.tflite</title>"));
+    QVERIFY(contentOf("out/_index.html").contains("href=\"summary.html\""));
+    QVERIFY(contentOf("out/summary.csv").startsWith("id,") && contentOf("out/_summary.csv").startsWith("model,"));
+  }
+
+  void appliesAScriptToEveryModel() {
+    put("in/a.tflite", smallModel());
+    put("in/b.tflite", smallModel("other"));
+    const QString script = put("edits", Bytes::copyOf("rename-tensor x pixels\n"));
+    const ProgramResult result = exported({at("in")}, "tflite,circle,cc,svg", {"--script", script, "--no-index"});
+    QCOMPARE(result.status, 1);
+    QVERIFY2(result.err.contains("b.tflite: rename-tensor"), qPrintable(result.err));
+    QCOMPARE(written(), (QStringList{"a.cc", "a.circle", "a.h", "a.svg", "a.tflite"}));
+    for (const char* name : {"out/a.tflite", "out/a.circle", "out/a.cc"})
+      QCOMPARE((*modelAt(name))[(TensorRef{SubgraphId(0), TensorId(0)})].name, "pixels");
+    QCOMPARE(modelAt("out/a.circle")->format, Format::Circle);
+    QVERIFY(contentOf("out/a.svg").contains(">pixels<"));
+  }
+
+  void refusesAScriptThatBreaksTheModel() {
+    const QString model = put("m.tflite", smallModel());
+    const QString script = put("edits", Bytes::copyOf("set-type x INT8\n"));
+    const ProgramResult result = exported({model}, "tflite", {"--script", script});
+    QCOMPARE(result.status, 2);
+    QVERIFY2(result.err.contains("the script causes"), qPrintable(result.err));
+    QVERIFY(written().isEmpty());
+    QCOMPARE(exported({model}, "tflite", {"--script", script, "--force"}).status, 0);
+  }
+
+  void neverReplacesOrReadsBackItsOwnModels() {
+    put("out/m.tflite", smallModel());
+    const QString script = put("edits", Bytes::copyOf("set-description changed\n"));
+    QVERIFY(exported({at("out")}, "tflite", {"--script", script}).err.contains("would replace the model"));
+    QCOMPARE(contentOf("out/m.tflite").toStdString(), smallModel().text());
+    put("n.tflite", smallModel());
+    QCOMPARE(exported({at(".")}, "circle", {"--no-index"}).status, 0);
+    QCOMPARE(written(), (QStringList{"m.tflite", "n.circle"}));
+  }
+
+  void tilesAGraphThatIsTooBig() {
+    const ArrayType type{ElementType::Float32, {1, 4}};
+    ModelBuilder builder;
+    TensorId last = builder.input("x", type);
+    for (int op = 0; op < 700; ++op) {
+      const TensorId next = builder.tensor("t", type);
+      builder.op("RELU", {std::exchange(last, next)}, {next});
+    }
+    builder.outputs({last});
+    const ProgramResult result = exported({put("m.tflite", fileBytes(builder.model()))}, "svg,png,pdf");
+    QCOMPARE(result.status, 0);
+    QVERIFY2(result.err.contains("too big for one picture") && result.err.contains("too big for one page"),
+             qPrintable(result.err));
+    QXmlStreamReader svg(contentOf("out/m.svg"));
+    svg.readNextStartElement();
+    const int height = svg.attributes().value("height").toInt();
+    int tiledHeight = 0;
+    for (const QString& name : written().filter("m.tile"))
+      tiledHeight += qFromBigEndian<qint32>(contentOf("out/" + name).constData() + 20);
+    QCOMPARE(tiledHeight, height);
+    QCOMPARE(contentOf("out/m.pdf").count("/Type /Page\n"), height / 19200 + 1);
+  }
+
   void listsFoldedOperatorsWithTheirConsumer() {
     exported({put("m.tflite", smallModel())}, "layout");
     const QJsonValue drawn = QJsonDocument::fromJson(contentOf("out/m.layout.json"))["subgraphs"][0];
@@ -95,7 +229,8 @@ class ExportCommandTest : public QObject {
     for (const char* name : {"in/a.tflite", "in/a.circle", "in/deep/a.tflite", "in/notes.txt", "more/a.tflite"})
       put(name, smallModel());
     QCOMPARE(exported({at("in"), at("more/a.tflite"), at("in/a.circle")}, "svg").status, 0);
-    QCOMPARE(written(), (QStringList{"a.circle.svg", "a.tflite-2.svg", "a.tflite.svg", "deep/a.svg"}));
+    QCOMPARE(written(), (QStringList{"a.circle.svg", "a.tflite-2.svg", "a.tflite.svg", "deep/a.svg", "index.html",
+                                     "summary.csv"}));
   }
 
   void goesOnPastABadFile() {
@@ -106,7 +241,8 @@ class ExportCommandTest : public QObject {
     const ProgramResult result = exported({at("in")}, "svg");
     QCOMPARE(result.status, 1);
     QVERIFY(result.err.contains("bad.tflite"));
-    QCOMPARE(written(), QStringList{"good.svg"});
+    QCOMPARE(written(), (QStringList{"good.svg", "index.html", "summary.csv"}));
+    QVERIFY(contentOf("out/index.html").contains("bad.tflite: not a TFLite"));
   }
 
   void leavesNothingOfAModelThatFailsHalfway() {

@@ -3,7 +3,7 @@
 #include "core/formats/model_file.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"
-#include "views/graph/graph_export.h"
+#include "views/export/scene_page.h"
 #include "views/graph/graph_painter.h"
 #include "views/graph/tool_tips.h"
 
@@ -154,7 +154,7 @@ class GraphSceneTest : public QObject {
       }
       for (const ColourMode mode : {ColourMode::Type, ColourMode::WeightBytes, ColourMode::MultiplyAccumulates})
         QCOMPARE(colourNodes(*scene, {mode}, GraphTheme::of(true)).colours.size(), scene->nodes.size());
-      QVERIFY(sceneSvg(*scene, GraphTheme::of(false)).text().ends_with("</svg>\n"));
+      QVERIFY(ScenePage(scene, false).svgElement().ends_with("</svg>\n"));
     }
   }
 };

@@ -9,8 +9,8 @@
 #include "core/base/text.h"
 #include "views/diff/diff_marks.h"
 #include "views/diff/error_chart.h"
-#include "views/document/plain_text.h"
-#include "views/graph/graph_export.h"
+#include "views/export/html_page.h"
+#include "views/export/scene_page.h"
 
 namespace flatlens {
 namespace {
@@ -19,36 +19,17 @@ constexpr size_t mostHtmlRows = 500;
 constexpr int mostHtmlGraphs = 20;
 constexpr size_t mostOperatorsDrawnWhole = 60;
 
-constexpr std::string_view htmlHead = R"(<!DOCTYPE html>
-<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
-<style>
-body { font: 14px/1.45 Inter, system-ui, sans-serif; color: #1f2328; background: #fff; margin: 2em auto; padding: 0 1.5em; max-width: 80em }
-h1 { font-size: 1.5em; overflow-wrap: anywhere }
-h2 { font-size: 1.15em; margin: 1.8em 0 .5em }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-th, td { text-align: left; vertical-align: top; padding: .25em 1.2em .25em 0; border-bottom: 1px solid #e2e5e9; white-space: nowrap }
-th { color: #59636e; font-weight: 600 }
-td:nth-last-child(-n+2) { white-space: normal; overflow-wrap: anywhere; min-width: 7em }
-.graph { max-height: 85vh; overflow: auto; border: 1px solid #e2e5e9; border-radius: 6px; text-align: center; background: {canvas} }
-.chart svg { max-width: 100%; height: auto }
-</style>
-)";
-
-std::string escapedHtml(std::string_view text) { return toQt(text).toHtmlEscaped().toStdString(); }
-
 /// Without the XML declaration, which has no place inside HTML.
 std::string_view svgElement(std::string_view file) { return file.substr(file.find("<svg")); }
 
 void appendHtmlTable(std::string& html, const ReportTable& table) {
-  html += fmt::format("<h2>{}</h2>\n<table>\n", table.title);
-  for (const std::vector<std::string>& row : table.rows) {
-    html += "<tr>";
-    for (const std::string& cell : row)
-      html += fmt::format("<{0}>{1}</{0}>", &row == &table.rows.front() ? "th" : "td", escapedHtml(cell));
-    html += "</tr>\n";
+  ExportTable cells{.rows = {table.rows.begin() + 1, table.rows.end()}};
+  for (const std::string& heading : table.rows.front()) {
+    const bool wraps = cells.columns.size() + 2 >= table.rows.front().size();
+    cells.columns.push_back(
+        {"", heading.empty() ? " " : heading, wraps ? ExportTable::Kind::LongText : ExportTable::Kind::Text});
   }
-  html += "</table>\n";
+  html += fmt::format("<h2>{}</h2>\n{}", table.title, htmlTable(cells));
   if (table.rowsLeftOut > 0)
     html += fmt::format("<p>And {} more, which the JSON and CSV reports list.</p>\n", table.rowsLeftOut);
 }
@@ -95,9 +76,9 @@ void appendHtmlGraphs(std::string& html, const Report& report, const QPalette& p
         comparison, pair,
         {.ignored = unmarked, .collapseUnchanged = model.subgraphs[pair[side]].order.size() > mostOperatorsDrawnWhole});
     const ScenePtr scene = buildScene(drawing.model(), drawing.subgraph(), {.collapsed = std::nullopt}, {}, progress);
-    const Bytes svg = markedSceneSvg(*scene, GraphTheme::of(false), diffMarks(drawing, report.numbers, palette));
+    const ScenePage page(scene, false, {}, diffMarks(drawing, report.numbers, palette));
     html += fmt::format("<h2>Graph of {}</h2>\n<p>{}</p>\n<div class=\"graph\">{}</div>\n",
-                        escapedHtml(entityTitle(model, pair[side])), legend, svgElement(svg.text()));
+                        escapedHtml(entityTitle(model, pair[side])), legend, page.svgElement());
   }
   if (count > mostHtmlGraphs)
     html += fmt::format("<p>Not drawn: {}.</p>\n", counted(count - mostHtmlGraphs, "more changed subgraph"));
@@ -107,18 +88,15 @@ void appendHtmlGraphs(std::string& html, const Report& report, const QPalette& p
 
 std::string htmlReport(const Report& report, const Progress& progress) {
   const QPalette light(Qt::white);
-  const auto name = [&](Side side) { return escapedHtml(printable(report.comparison.sides[side].name)); };
-  std::string html = toQt(htmlHead).replace("{canvas}", GraphTheme::of(false).canvas.name()).toStdString();
-  html += fmt::format(
-      "<title>{0} → {1}</title></head>\n<body>\n<h1>Comparison of two models</h1>\n<p><b>A</b> {0}<br><b>B</b> "
-      "{1}</p>\n<ul>\n",
-      name(SideA), name(SideB));
+  const auto name = [&](Side side) { return report.comparison.sides[side].name; };
+  std::string html = fmt::format("<h1>Comparison of two models</h1>\n<p><b>A</b> {}<br><b>B</b> {}</p>\n<ul>\n",
+                                 escapedHtml(name(SideA)), escapedHtml(name(SideB)));
   for (const std::string& line : reportSummary(report)) html += fmt::format("<li>{}</li>\n", escapedHtml(line));
   html += "</ul>\n";
   if (report.numbers) appendHtmlChart(html, *report.numbers, light);
   appendHtmlGraphs(html, report, light, progress);
   for (const ReportTable& table : reportTables(report, mostHtmlRows)) appendHtmlTable(html, table);
-  return html + "</body></html>\n";
+  return htmlPage(name(SideA) + " → " + name(SideB), html);
 }
 
 }  // namespace flatlens

@@ -10,7 +10,5 @@ void installGoCommands(Workbench& workbench);
 void installGraphCommands(Workbench& workbench);
 /// The colouring, the minimap, the legend and folded constants, which hold for all documents' views.
 void installGraphOptions(Workbench& workbench);
-/// The current subgraph as it is shown, as SVG or PNG.
-void installGraphExport(Workbench& workbench);
 
 }  // namespace flatlens

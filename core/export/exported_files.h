@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/bytes.h"
+#include "core/base/progress.h"
+
+namespace flatlens {
+
+struct ExportedFile {
+  std::string suffix;  ///< follows the stem: ".svg", ".subgraph2.svg". It never holds a model's text
+  std::vector<Bytes> pieces;
+};
+
+/// A format's main file comes first.
+using ExportedFiles = std::vector<ExportedFile>;
+
+ExportedFile exportedText(std::string suffix, std::string text);
+
+/// Makes the folder, and writes from the last file to the first, so that a main file shows that the others are
+/// there. After a failure, none of them is left.
+void writeExportedFiles(const std::string& stem, const ExportedFiles& files, const Progress& progress = {});
+
+}  // namespace flatlens

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/export/subject.h"
+
+namespace flatlens {
+
+/// The structure without weight data, with a line for each operator and tensor. docs/export.md lists the fields.
+std::string structureJson(ExportSubject& subject);
+
+/// Options, custom options or a node's attributes, on one line: "padding=SAME stride_w=2".
+std::string optionsText(const Operator& op);
+
+}  // namespace flatlens

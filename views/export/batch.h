@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/edit/edit.h"
+#include "core/export/batch_plan.h"
+#include "views/export/export_formats.h"
+
+namespace flatlens {
+
+struct BatchOptions {
+  std::vector<const ExportFormat*> formats;
+  std::filesystem::path folder;
+  ExportSettings settings;
+  std::vector<Edit> script;
+  bool force = false;  ///< a model is exported even if the script causes errors in it
+  bool skipExisting = false;
+  bool withIndex = true;  ///< for a folder or several models
+  int64_t jobs = 1;
+};
+
+/// These are called one at a time, from any thread. Files and messages come in the order of the plan.
+struct BatchListener {
+  std::function<void(const std::string& path)> written;
+  std::function<void(const std::string& text)> message;
+  std::function<void(size_t tasksDone)> advanced;
+};
+
+/// Models, of which a bundle may hold several.
+struct BatchCounts {
+  size_t exported = 0;
+  size_t failed = 0;
+};
+
+/// Holds one model for each job in memory. A model that fails leaves no file, and the others go on.
+BatchCounts runBatch(const BatchPlan& plan, const BatchOptions& options, const BatchListener& listener);
+
+}  // namespace flatlens
