@@ -90,6 +90,7 @@ void printMetadataNode(const MetadataNode& node, size_t depth) {
 void printMembers(std::string_view title, const Container& container, std::string_view opened = {}) {
   if (container.members.empty()) return;
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(container.members.size());
   for (const Member& member : container.members)
     rows.push_back({printable(member.name), byteSizeText(member.size),
                     !member.isModel         ? ""

@@ -1,5 +1,7 @@
 #include "app/cli/progress_line.h"
 
+#include <utility>
+
 #include <fmt/format.h>
 #include <unistd.h>
 

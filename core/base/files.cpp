@@ -1,6 +1,7 @@
 #include "core/base/files.h"
 
 #include <algorithm>
+#include <map>
 
 #include <QFile>
 #include <QFileInfo>

@@ -1,5 +1,9 @@
 #include "core/formats/metadata_content.h"
 
+#include <algorithm>
+#include <map>
+#include <utility>
+
 #include "core/base/text.h"
 #include "core/formats/flatbuffer_reader.h"
 #include "core/model/references.h"

@@ -1,5 +1,6 @@
 #include "core/formats/model_file.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/base/files.h"

@@ -1,5 +1,9 @@
 #include "core/formats/model_writer.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 #include "core/formats/appendix.h"
 #include "core/formats/dialect.h"
 #include "core/formats/flatbuffer_writer.h"

@@ -1,5 +1,9 @@
 #include "core/formats/weight_storage.h"
 
+#include <algorithm>
+#include <map>
+#include <set>
+
 #include "core/base/text.h"
 
 namespace flatlens {

@@ -1,5 +1,7 @@
 #include "tests/support/bundles.h"
 
+#include <tuple>
+
 #include "core/formats/flatbuffer_writer.h"
 #include "tests/support/model_builder.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "core/formats/model_file.h"
 
 namespace flatlens::test {

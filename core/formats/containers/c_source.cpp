@@ -1,6 +1,10 @@
 #include "core/formats/containers/c_source.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
+#include <set>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -82,7 +86,7 @@ std::vector<FoundArray> findArrays(std::string_view text) {
       if (last == "}") {
         array.declaration = text.substr(tokens.offsetOf(first), begin - tokens.offsetOf(first));
         array.elements = text.substr(begin, tokens.offsetOf(last) - begin);
-        arrays.push_back(std::move(array));
+        arrays.push_back(std::exchange(array, {}));
         tokens = ahead;
       } else if (array.isModel()) {
         require(!last.empty(), "the array {} has no closing brace; the file may be cut short", array.name);

@@ -1,6 +1,9 @@
 #include "core/formats/containers/container.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
+#include <set>
 
 #include "core/base/limits.h"
 #include "core/base/text.h"

@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <bit>
 #include <charconv>
+#include <map>
 
 #include <flatbuffers/util.h>
 

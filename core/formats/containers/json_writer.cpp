@@ -1,5 +1,6 @@
 #include <bit>
 #include <charconv>
+#include <cmath>
 
 #include <flatbuffers/util.h>
 

@@ -1,5 +1,6 @@
 #include "core/formats/containers/unpacking.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/base/files.h"
@@ -32,6 +33,7 @@ Container packedFilesOf(const Model& model) {
 const Member& memberNamed(const Container& container, std::string_view name) {
   if (const Member* member = container.find(name)) return *member;
   std::vector<std::string> names;
+  names.reserve(container.members.size());
   for (const Member& member : container.members) names.push_back(printable(member.name));
   fail("there is no file '{}' in it; there is {}", printable(name), fmt::join(names, ", "));
 }
@@ -61,8 +63,10 @@ std::vector<std::string> unpackMembers(const Container& container, const std::ve
         continue;
       }
       fs::path place;
-      for (const fs::path& part : fs::path(paths[i]).parent_path())
-        if (fs::create_directory(place /= part, error)) created.push_back(place);
+      for (const fs::path& part : fs::path(paths[i]).parent_path()) {
+        place /= part;
+        if (fs::create_directory(place, error)) created.push_back(place);
+      }
       writeFile(paths[i], content);
       created.emplace_back(paths[i]);
     }

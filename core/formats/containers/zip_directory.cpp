@@ -1,5 +1,7 @@
 #include "core/formats/containers/zip_directory.h"
 
+#include <algorithm>
+
 #include <zlib.h>
 
 #include "core/base/error.h"
@@ -210,7 +212,7 @@ std::vector<Bytes> withZipEntryReplaced(const ZipDirectory& directory, size_t in
     }
     require(std::max(extra.size(), localExtra.size()) <= 0xffff, "the header of {} is too long", printable(entry.name));
     overwrite(record, ExtraSizeAt, extra.size(), 2);
-    central += record + entry.name + extra;
+    central.append(record).append(entry.name).append(extra);
     central += entry.record.text().substr(entry.record.size() - entry.record.load<uint16_t>(CommentSizeAt));
 
     pieces.push_back(Bytes::copyOf("PK\3\4" + record.substr(VersionAt, ExtraSizeAt - VersionAt) +
