@@ -6,6 +6,7 @@
 #include "core/fit/micro_support.h"
 #include "core/formats/model_file.h"
 #include "core/model/graph_nodes.h"
+#include "core/model/operator_facts.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
 
@@ -14,19 +15,10 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-std::map<std::string, int64_t> countOperators(const Model& model, const std::vector<SubgraphId>& subgraphs) {
-  std::map<std::string, int64_t> counts;
-  for (const SubgraphId id : subgraphs) {
-    const Subgraph& subgraph = model.subgraphs[id];
-    for (const OperatorId op : subgraph.order) ++counts[subgraph.operators[op].type()];
-  }
-  return counts;
-}
-
 /// A GraphDef's functions are left out: they are a library, of which any part may be unused.
 std::map<std::string, int64_t> countOperators(const Model& model) {
-  return countOperators(model,
-                        model.format == Format::GraphDef ? std::vector{model.mainSubgraph()} : model.subgraphs.ids());
+  return countOperatorsByType(
+      model, model.format == Format::GraphDef ? std::vector{model.mainSubgraph()} : model.subgraphs.ids());
 }
 
 Json portsJson(const Model& model, SubgraphId subgraph, const std::vector<TensorId>& ids) {
@@ -75,7 +67,7 @@ Json infoJson(const ModelFile& file) {
     info["subgraphs"].push_back({{"name", subgraph.name},
                                  {"operators", subgraph.order.size()},
                                  {"tensors", subgraph.tensors.size()},
-                                 {"op_counts", countOperators(model, {id})},
+                                 {"op_counts", countOperatorsByType(model, std::array{id})},
                                  {"inputs", portsJson(model, id, subgraph.inputs)},
                                  {"outputs", portsJson(model, id, subgraph.outputs)}});
   }

@@ -212,6 +212,17 @@ class NavigationTest : public QObject {
     fixture.action("Run Time").trigger();
     QCOMPARE(fixture.window().currentGraphView()->colouring().values.at(OperatorId(5)), 0.002);
   }
+
+  void aWeightThatIsReadTwiceCountsOnce() {
+    ModelBuilder builder;
+    const TensorId weight = builder.constant("w", Array::of<float>({3}, {1, 2, 3}));
+    const TensorId y = builder.tensor("y", {ElementType::Float32, {3}});
+    builder.op("MUL", {weight, weight}, {y});
+    builder.outputs({y});
+    WindowFixture fixture;
+    fixture.open(builder.model());
+    QCOMPARE(fixture.panel("operators").findChild<QTableView*>()->model()->index(0, 6).data(), "12 B");
+  }
 };
 
 FLATLENS_TEST_SUITE(NavigationTest)

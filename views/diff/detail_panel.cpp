@@ -8,6 +8,7 @@
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
+#include "core/model/operator_facts.h"
 #include "core/ops/op_spec.h"
 #include "views/diff/diff_marks.h"
 #include "views/diff/value_plot.h"
@@ -140,13 +141,8 @@ void DetailPanel::offerPlot(const QString& title, TensorRef tensorOfB) {
     choice_->addItem(title + ": activations of the first sample");
     return;
   }
-  // Weights may reach their layer through a DEQUANTIZE.
   const Model& model = comparison.model(SideB);
-  const Subgraph& subgraph = model.subgraphs[tensorOfB.subgraph];
-  for (const OperatorId id : subgraph.order)
-    if (const Operator& op = subgraph.operators[id];
-        op.outputs.size() == 1 && op.outputs[0] == tensorOfB.id && op.inputs.size() == 1 && op.type() == "DEQUANTIZE")
-      tensorOfB.id = op.inputs[0];
+  tensorOfB.id = beforeDecoding(model.subgraphs[tensorOfB.subgraph], tensorOfB.id);
   const EntityRef partner = comparison.matching.partner(SideB, EntityRef(tensorOfB));
   const auto* inA = std::get_if<TensorRef>(&partner);
   if (!inA || !model.isConstant(model[tensorOfB])) return;

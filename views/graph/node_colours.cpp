@@ -1,19 +1,11 @@
 #include "views/graph/node_colours.h"
 
 #include "core/base/text.h"
+#include "core/model/operator_facts.h"
 #include "core/ops/cost.h"
 
 namespace flatlens {
 namespace {
-
-double weightBytesOf(const Dataflow& flow, OperatorId id) {
-  std::set<BufferId> counted;
-  double bytes = 0;
-  for (const TensorId input : flow.subgraph().operators[id].inputs)
-    if (const Tensor* tensor = flow.subgraph().tensors.find(input); tensor && counted.insert(tensor->buffer).second)
-      bytes += static_cast<double>(flow.model().storedData(*tensor).size());
-  return bytes;
-}
 
 QString withPrefix(double value) {
   constexpr std::array prefixes{"", " k", " M", " G", " T", " P"};
@@ -28,7 +20,9 @@ void colourByNumbers(const Scene& scene, const Colouring& colouring, const Graph
   if (colouring.mode == ColourMode::WeightBytes) {
     result.title = "Weight bytes";
     result.format = [](double bytes) { return QString::fromStdString(byteSizeText(static_cast<uint64_t>(bytes))); };
-    valueOf = [&](OperatorId op) { return weightBytesOf(scene.flow, op); };
+    valueOf = [&](OperatorId op) {
+      return static_cast<double>(weightBytesOf(scene.flow.model(), {scene.flow.id(), op}));
+    };
   } else if (colouring.mode == ColourMode::MultiplyAccumulates) {
     result.title = "Multiply-accumulates";
     valueOf = [&](OperatorId op) {
@@ -36,6 +30,9 @@ void colourByNumbers(const Scene& scene, const Colouring& colouring, const Graph
     };
   } else {
     result.title = colouring.title;
+    // A value for no operator in the scene stretches the scale too, which lets two views share one.
+    for (const auto& [op, value] : colouring.values)
+      if (std::isfinite(value)) result.largest = std::max(result.largest, value);
     if (colouring.format) result.format = colouring.format;
     valueOf = [&](OperatorId op) {
       const auto found = colouring.values.find(op);

@@ -7,6 +7,7 @@
 #include <QToolButton>
 
 #include "core/model/constants.h"
+#include "core/model/operator_facts.h"
 #include "views/document/entity_text.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
@@ -17,17 +18,6 @@
 
 namespace flatlens {
 namespace {
-
-/// Float16 and sparse weights reach their operator through DEQUANTIZE and DENSIFY.
-TensorId storedForm(const Subgraph& subgraph, OperatorId consumer, TensorId tensor) {
-  for (auto at = std::ranges::find(subgraph.order, consumer); at != subgraph.order.begin();) {
-    const Operator& op = subgraph.operators[*--at];
-    if (op.outputs.size() != 1 || op.outputs[0] != tensor) continue;
-    if (op.inputs.empty() || (op.type() != "DEQUANTIZE" && op.type() != "DENSIFY")) break;
-    tensor = op.inputs[0];
-  }
-  return tensor;
-}
 
 std::optional<TensorRef> tensorToInspect(const Document& document, const EntityRef& entity) {
   if (const auto* tensor = std::get_if<TensorRef>(&entity)) return *tensor;
@@ -40,7 +30,7 @@ std::optional<TensorRef> tensorToInspect(const Document& document, const EntityR
   if (chosen && model.find(*chosen) && document.computedValue(*chosen)) return chosen;
   size_t largest = 0;
   for (const TensorId operand : std::span(op.inputs).first(std::min<size_t>(op.inputs.size(), 24))) {
-    const TensorId input = storedForm(model.subgraphs[ref->subgraph], ref->id, operand);
+    const TensorId input = beforeDecoding(model.subgraphs[ref->subgraph], operand);
     const Tensor* tensor = model.find(TensorRef{ref->subgraph, input});
     if (!tensor || model.storedData(*tensor).size() <= largest) continue;
     largest = model.storedData(*tensor).size();

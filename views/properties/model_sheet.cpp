@@ -7,6 +7,7 @@
 #include "core/formats/containers/unpacking.h"
 #include "core/formats/metadata_content.h"
 #include "core/formats/weight_storage.h"
+#include "core/model/operator_facts.h"
 #include "views/document/entity_text.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
@@ -30,13 +31,7 @@ void addEnds(PropertySheet& sheet, SubgraphId id) {
 }
 
 void addOperatorCounts(PropertySheet& sheet, const std::vector<SubgraphId>& subgraphs) {
-  std::unordered_map<const OperatorCode*, int64_t> byCode;
-  for (const SubgraphId id : subgraphs) {
-    const Subgraph& subgraph = sheet.model().subgraphs[id];
-    for (const OperatorId op : subgraph.order) ++byCode[subgraph.operators[op].code.get()];
-  }
-  std::map<std::string, int64_t> byType;
-  for (const auto& [code, count] : byCode) byType[code->type] += count;
+  const std::map<std::string, int64_t> byType = countOperatorsByType(sheet.model(), subgraphs);
   std::vector<std::pair<std::string, int64_t>> counts(byType.begin(), byType.end());
   std::ranges::stable_sort(counts, [](const auto& a, const auto& b) { return a.second > b.second; });
   sheet.beginSection("Operators by type");
@@ -110,7 +105,8 @@ void fillModelSheet(PropertySheet& sheet) {
   const Model& model = sheet.model();
   const Document& document = sheet.document();
   const size_t fileSize = document.file().bytes.size();
-  sheet.addHeader({}, document.title(), formatTitle(model.format) + (fileSize > 0 ? ", " + sizeText(fileSize) : ""));
+  const QString size = ", " + sizeText(fileSize) + (document.model() == document.file().model ? "" : " when opened");
+  sheet.addHeader({}, document.title(), formatTitle(model.format) + (fileSize > 0 ? size : ""));
   addSource(sheet);
   sheet.addField("Description", toQt(model.description), {"set-description"});
 

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/model/name_groups.h"
+#include "core/model/operator_facts.h"
 #include "core/model/real_values.h"
 #include "core/ops/op_spec.h"
 #include "views/document/entity_text.h"
@@ -46,10 +47,7 @@ QString typesOf(Source source, Row row, const std::vector<TensorId>& operands, b
 }
 
 double constantBytes(Source source, Row row) {
-  double bytes = 0;
-  for (const TensorId id : operatorOf(source, row).inputs)
-    if (const Tensor* tensor = source.model->find(TensorRef{owningSubgraph(row), id}))
-      bytes += source.model->storedData(*tensor).size();
+  const auto bytes = static_cast<double>(weightBytesOf(*source.model, std::get<OperatorRef>(row)));
   return bytes > 0 ? bytes : -1;
 }
 
