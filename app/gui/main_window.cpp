@@ -3,9 +3,7 @@
 #include <QApplication>
 #include <QCloseEvent>
 #include <QDockWidget>
-#include <QFileInfo>
 #include <QMenuBar>
-#include <QMimeData>
 #include <QStatusBar>
 #include <QTabWidget>
 #include <QTimer>
@@ -13,9 +11,8 @@
 #include <QVBoxLayout>
 
 #include "app/gui/features.h"
-#include "core/formats/containers/model_source.h"
+#include "views/document/file_drop.h"
 #include "views/document/job_indicator.h"
-#include "views/document/member_chooser.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/document/reloading.h"
@@ -24,16 +21,6 @@
 #include "views/welcome/welcome_page.h"
 
 namespace flatlens::gui {
-namespace {
-
-QStringList localFiles(const QMimeData& data) {
-  QStringList paths;
-  for (const QUrl& url : data.urls())
-    if (url.isLocalFile()) paths.append(url.toLocalFile());
-  return paths;
-}
-
-}  // namespace
 
 MainWindow::MainWindow()
     : pages_(new QTabWidget), toolBar_(addToolBar("Toolbar")), panels_(new QMenu("&Panels", this)), docks_(*this) {
@@ -151,36 +138,7 @@ GraphView* MainWindow::currentGraphView() const {
   return nullptr;
 }
 
-void MainWindow::openFile(const QString& path) {
-  const auto showIfOpen = [this](const QString& wanted) {
-    for (Document* document : documents()) {
-      if (document->path().isEmpty() || !isSameModel(document->path(), wanted)) continue;
-      showDocument(*document);
-      return true;
-    }
-    return false;
-  };
-  if (showIfOpen(path)) return;
-  const auto read = [path](const Progress&) {
-    const Container container = openContainer(path.toStdString());
-    return std::pair(container,
-                     needsChoice(container, path) ? ModelFile() : openModelIn(container, path.toStdString()));
-  };
-  const auto show = [this, path, showIfOpen](const std::pair<Container, ModelFile>& found) {
-    const auto& [container, file] = found;
-    if (!file.model) {
-      for (const QString& chosen : chooseMembers(this, path, container)) openFile(chosen);
-      return;
-    }
-    const QString plain = container.modelNames().size() > 1 ? path : fileOfModel(path);
-    if (showIfOpen(plain)) return;
-    // A built-in sample has no file to save to.
-    const QString home = QFileInfo(plain).isNativePath() ? absoluteModelPath(plain) : QString();
-    if (!home.isEmpty()) addRecentModel(home);
-    addDocument(std::make_unique<Document>(file, home, modelTitle(plain)));
-  };
-  jobs().run("Opening " + modelTitle(path), read, show).detach();
-}
+void MainWindow::openFile(const QString& path) { opener_.open(path); }
 
 Document& MainWindow::addDocument(std::unique_ptr<Document> document) {
   auto* page = new DocumentPage(std::move(document));
@@ -273,18 +231,11 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   event->accept();
 }
 
-void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (localFiles(*event->mimeData()).isEmpty()) return;
-  // A file manager would delete a file whose move we accept.
-  event->setDropAction(Qt::CopyAction);
-  event->accept();
-}
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) { acceptLocalFiles(*event); }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  event->setDropAction(Qt::CopyAction);
-  event->accept();
   // The program that the files come from waits until this returns, so no question may be asked in here.
-  QTimer::singleShot(0, this, [this, paths = localFiles(*event->mimeData())] {
+  QTimer::singleShot(0, this, [this, paths = acceptLocalFiles(*event)] {
     attempt(this, "The drop failed.", [&] { takeDrop(paths); });
   });
 }

@@ -5,6 +5,7 @@
 #include <QPointer>
 
 #include "app/gui/dock_layout.h"
+#include "app/gui/model_opener.h"
 #include "views/document/workbench.h"
 #include "views/navigation/document_page.h"
 
@@ -56,6 +57,7 @@ class MainWindow : public Workbench {
   QMenu* panels_;
   std::map<MenuId, QMenu*> menus_;
   DockLayout docks_;
+  ModelOpener opener_{*this};
   Document* current_ = nullptr;
 };
 

@@ -4,6 +4,7 @@
 #include <QTabBar>
 
 #include "tests/gui_support/window_fixture.h"
+#include "tests/support/model_builder.h"
 #include "tests/support/testing.h"
 #include "views/document/model_paths.h"
 #include "views/document/saving.h"
@@ -121,6 +122,21 @@ class FilesTest : public QObject {
     fixture.window().openFile(fixture.pathOf("empty.tflite"));
     QTRY_VERIFY(answers.seen().value(0).contains("the file is empty"));
     QVERIFY(fixture.window().documents().empty());
+  }
+
+  void modelsOpenedTogetherKeepTheirOrder() {
+    WindowFixture fixture;
+    ModelBuilder slow;
+    for (int i = 0; i < 20'000; ++i) slow.tensor(std::to_string(i), {ElementType::Float32, {1}});
+    const QStringList paths{fixture.write(slow.model(), "slow.tflite"), fixture.pathOf("absent.tflite"),
+                            fixture.write(loopModel(), "b.tflite"), fixture.write(loopModel(), "a.tflite")};
+    const BoxAnswers answers({"OK"});
+    for (const QString& path : paths) fixture.window().openFile(path);
+    fixture.settle();
+    QStringList titles;
+    for (const Document* document : fixture.window().documents()) titles.append(document->title());
+    QCOMPARE(titles.join(' '), "slow.tflite b.tflite a.tflite");
+    QVERIFY(answers.seen().value(0).contains("absent.tflite"));
   }
 };
 
