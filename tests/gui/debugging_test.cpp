@@ -1,6 +1,8 @@
+#include <QDragEnterEvent>
 #include <QLabel>
 #include <QLineEdit>
 #include <QMenu>
+#include <QMimeData>
 #include <QSlider>
 #include <QTreeWidget>
 
@@ -196,6 +198,49 @@ class DebuggingTest : public QObject {
     trigger(fixture, "Find the First NaN");
     QCOMPARE(status(fixture), "Paused after FULLY_CONNECTED #1");
     QVERIFY(std::get<TensorRef>(document.selected()).id == t[2]);
+  }
+
+  void aDroppedInputIsNeverMoved() {
+    WindowFixture fixture;
+    fixture.open(*doublingLoop());
+    QMimeData data;
+    data.setUrls({QUrl::fromLocalFile(writeText(fixture, "rounds.txt", "6"))});
+    QDragEnterEvent enter({5, 5}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, Qt::ShiftModifier);
+    QCOMPARE(enter.proposedAction(), Qt::MoveAction);
+    QApplication::sendEvent(&fixture.panel("inputs"), &enter);
+    QVERIFY(enter.isAccepted());
+    QCOMPARE(enter.dropAction(), Qt::CopyAction);
+  }
+
+  void aRefusedPictureOptionKeepsTheRun() {
+    WindowFixture fixture;
+    const Document& document = fixture.open(sample("digits_int8.tflite"));
+    fixture.drop({sample("digit.png")});
+    trigger(fixture, "Step Back");
+    const uint64_t step = DebugSession::of(&document)->run()->time;
+    const BoxAnswers answers({"OK"});
+    auto* mean = fixture.panel("inputs").findChild<QLineEdit*>();
+    mean->setText("grey");
+    QTest::keyClick(mean, Qt::Key_Return);
+    fixture.settle();
+    QCOMPARE(answers.seen().size(), 1);
+    QCOMPARE(DebugSession::of(&document)->run()->time, step);
+  }
+
+  void anInfinityLeavesThePlotItsAxis() {
+    const std::vector<TracePoint> points{
+        {.min = INFINITY, .max = INFINITY}, {.min = -2, .max = 1}, {.min = 0, .max = 3}};
+    QCOMPARE(finiteRangeOf(points), std::pair(-2.0, 3.0));
+    QCOMPARE(finiteRangeOf(std::span(points).first(1)), std::pair(0.0, 0.0));
+  }
+
+  void anEditDropsTheRunTimes() {
+    WindowFixture fixture;
+    Document& document = openDoubling(fixture);
+    trigger(fixture, "Measure Run Times");
+    QVERIFY(!document.runTimes().empty());
+    document.apply({{"set-option", "op:2:1", "fused_activation_function", "RELU6"}});
+    QVERIFY(document.runTimes().empty());
   }
 };
 

@@ -8,7 +8,6 @@
 #include <QInputDialog>
 #include <QLabel>
 #include <QLineEdit>
-#include <QMimeData>
 #include <QPushButton>
 #include <QTreeWidget>
 #include <QVBoxLayout>
@@ -16,7 +15,9 @@
 #include "core/base/files.h"
 #include "core/data/labels.h"
 #include "views/debug/input_preview.h"
+#include "views/debug/top_classes.h"
 #include "views/document/entity_text.h"
+#include "views/document/file_drop.h"
 #include "views/document/plain_text.h"
 #include "views/theme/theme.h"
 
@@ -25,7 +26,6 @@ namespace {
 
 using SourceKind = RunInputs::Source::Kind;
 
-constexpr size_t shownClasses = 5;
 constexpr int mostInputRowsOnShow = 5;
 constexpr QSize previewSize(200, 140);
 
@@ -124,12 +124,13 @@ InputsPanel::InputsPanel(Workbench& workbench)
   connect(labels, &QPushButton::clicked, this, &InputsPanel::chooseLabels);
 }
 
-void InputsPanel::changeInputs(const std::function<void(RunInputs&)>& change) {
+bool InputsPanel::changeInputs(const std::function<void(RunInputs&)>& change) {
   RunInputs inputs = session()->inputs();
-  if (!attempt(this, "The inputs are unchanged.", [&] { change(inputs); })) return;
+  if (!attempt(this, "The inputs are unchanged.", [&] { change(inputs); })) return false;
   session()->setInputs(std::move(inputs));
   // A run that has not moved yet would otherwise go on with the old values.
   if (const RunSnapshot* run = session()->run(); run && run->furthest == 0) session()->stop();
+  return true;
 }
 
 void InputsPanel::feed(const QStringList& paths, std::optional<TensorRef> input) {
@@ -158,27 +159,26 @@ void InputsPanel::feed(const QStringList& paths, std::optional<TensorRef> input)
 }
 
 void InputsPanel::dragEnterEvent(QDragEnterEvent* event) {
-  if (session() && event->mimeData()->hasUrls()) event->acceptProposedAction();
+  if (session()) acceptLocalFiles(*event);
 }
 
 void InputsPanel::dropEvent(QDropEvent* event) {
-  QStringList paths;
-  for (const QUrl& url : event->mimeData()->urls()) paths << url.toLocalFile();
+  const QStringList paths = acceptLocalFiles(*event);
   if (QTreeWidgetItem* row = list_->itemAt(list_->viewport()->mapFrom(this, event->position().toPoint())))
     list_->setCurrentItem(row);
-  event->acceptProposedAction();
   // After the drop has ended, since a message box inside it would hold up the program it came from.
   QTimer::singleShot(0, this, [this, paths] { feed(paths, currentInput()); });
 }
 
 void InputsPanel::applyPictureOptions() {
-  changeInputs([&](RunInputs& inputs) {
+  const bool changed = changeInputs([&](RunInputs& inputs) {
     PictureOptions& picture = inputs.options.picture;
     picture.normalization = parseNormalization(mean_->text().toStdString(), deviation_->text().toStdString());
     picture.normalizationSource = "the fields below";
     picture.bgr = bgr_->isChecked();
     inputs.invocation(*document()->model());
   });
+  if (!changed) return;
   session()->stop();
   session()->move([](Debugger& debugger, const Progress& progress) { debugger.resume(progress); });
 }
@@ -214,7 +214,7 @@ void InputsPanel::documentReplaced() {
 void InputsPanel::refresh() {
   if (!session()) return;
   if (std::exchange(inputsStale_, false)) refreshInputs();
-  refreshClasses();
+  listTopClasses(*classes_, *session());
 }
 
 void InputsPanel::refreshInputs() {
@@ -274,37 +274,6 @@ void InputsPanel::refreshPreview() {
   previewJob_ = workbench().jobs().run({}, *document(), work, show, [show](const QString& cause) {
     show({{}, cause});
   });
-}
-
-void InputsPanel::refreshClasses() {
-  classes_->clear();
-  const RunSnapshot* run = session()->run();
-  const auto addNote = [&](const QString& text) {
-    auto* item = new QTreeWidgetItem(classes_, {text});
-    item->setFirstColumnSpanned(true);
-    item->setToolTip(0, plainToolTip(text));
-    item->setDisabled(true);
-  };
-  if (!run || !run->state.frames.empty()) return addNote("Run to the end to see them.");
-  const std::vector<TensorId>& outputs = run->model->subgraphs[run->entry].outputs;
-  QString refusal = "No output is a row of scores.";
-  for (size_t i = 0; i < outputs.size() && classes_->topLevelItemCount() == 0; ++i) {
-    const QString failure = failureOf([&] {
-      const TensorRef output{run->entry, outputs[i]};
-      const RealValues scores(*run->model, output, *run->state.outputs.at(i));
-      if (!looksLikeScores(scores)) return;
-      const std::vector<std::string>& chosen = session()->inputs().labels;
-      for (const RankedClass& entry :
-           topClasses(scores, chosen.empty() ? packedLabelsOf(*run->model, output) : chosen, shownClasses)) {
-        auto* item = new QTreeWidgetItem(
-            classes_, {entry.label.empty() ? QString("class %1").arg(entry.index) : displayText(entry.label),
-                       QString::number(entry.score, 'g', 3)});
-        item->setToolTip(0, QString("class %1").arg(entry.index));
-      }
-    });
-    if (!failure.isEmpty()) refusal = failure;
-  }
-  if (classes_->topLevelItemCount() == 0) addNote(refusal);
 }
 
 }  // namespace flatlens

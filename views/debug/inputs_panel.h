@@ -28,8 +28,8 @@ class InputsPanel : public SessionPanel {
   void refresh() override;
   void refreshInputs();
   void refreshPreview();
-  void refreshClasses();
-  void changeInputs(const std::function<void(RunInputs&)>& change);
+  /// False after showing why the change is refused.
+  bool changeInputs(const std::function<void(RunInputs&)>& change);
   void applyPictureOptions();
   void askForValues(TensorRef input);
   void chooseLabels();

@@ -10,6 +10,16 @@
 
 namespace flatlens {
 
+std::pair<double, double> finiteRangeOf(std::span<const TracePoint> points) {
+  double low = INFINITY;
+  double high = -INFINITY;
+  for (const TracePoint& point : points) {
+    if (std::isfinite(point.min)) low = std::min(low, point.min);
+    if (std::isfinite(point.max)) high = std::max(high, point.max);
+  }
+  return low <= high ? std::pair(low, high) : std::pair(0.0, 0.0);
+}
+
 PlotPanel::PlotPanel(Workbench& workbench) : SessionPanel(workbench, &DebugSession::changed) {
   setMouseTracking(true);
   setMinimumSize(200, 140);
@@ -84,14 +94,9 @@ void PlotPanel::paintEvent(QPaintEvent* /*event*/) {
         tensor_ ? "The tensor has had no value yet." : "Right-click an edge and choose Plot Over the Run.");
     return;
   }
-  double low = points_[0].min;
-  double high = points_[0].max;
-  for (const TracePoint& point : points_) {
-    low = std::fmin(low, std::isfinite(point.min) ? point.min : low);
-    high = std::fmax(high, std::isfinite(point.max) ? point.max : high);
-  }
+  const auto [low, high] = finiteRangeOf(points_);
   const QRectF area = plotArea();
-  const auto yOf = [&](double value) {
+  const auto yOf = [&area, low = low, high = high](double value) {
     return high > low ? area.bottom() - area.height() * (value - low) / (high - low) : area.center().y();
   };
   const int line = fontMetrics().height();

@@ -5,6 +5,9 @@
 
 namespace flatlens {
 
+/// What the plot's axis spans.
+std::pair<double, double> finiteRangeOf(std::span<const TracePoint> points);
+
 /// The values that a tensor or one element has taken in the run. A click goes to that step.
 class PlotPanel : public SessionPanel {
   Q_OBJECT

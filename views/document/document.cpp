@@ -43,6 +43,7 @@ void Document::goToStep(size_t position) {
 void Document::announceModel() {
   // Whichever signal a panel hears first, the selection must already fit the model.
   const Place before = std::exchange(place_, whatIsLeftOf(place_));
+  if (!runTimes_.empty()) setRunTimes({});
   emit modelChanged();
   if (before.subgraph != place_.subgraph) emit currentSubgraphChanged();
   if (before.selection != place_.selection) emit selectionChanged();
