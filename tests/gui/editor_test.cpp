@@ -261,6 +261,17 @@ class EditorTest : public QObject {
     QVERIFY(fixture.window().documents().empty());
     QVERIFY(QDir(recoveryFolder()).entryList(QDir::Files).isEmpty());
   }
+
+  void theWindowStaysAliveWhileEditsArePerformed() {
+    WindowFixture fixture;
+    Document& document = fixture.open(chain());
+    bool ranMeanwhile = false;
+    QMetaObject::invokeMethod(
+        &document, [&] { ranMeanwhile = !document.isModified(); }, Qt::QueuedConnection);
+    QVERIFY(applyAll(document, {Edit{{"bypass", "op:2"}}}));
+    QVERIFY(ranMeanwhile);
+    QCOMPARE(types(document), "ADD RESHAPE");
+  }
 };
 
 FLATLENS_TEST_SUITE(EditorTest)

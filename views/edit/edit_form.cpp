@@ -1,5 +1,6 @@
 #include "views/edit/edit_form.h"
 
+#include <QApplication>
 #include <QCheckBox>
 #include <QComboBox>
 #include <QCompleter>
@@ -32,6 +33,17 @@ Tone toneOfIcon(const QString& icon) {
   if (icon == "error") return Tone::Bad;
   if (icon == "warning") return Tone::Warning;
   return icon == "check" ? Tone::Good : Tone::Muted;
+}
+
+/// On another thread, since folding constants can take long. Nothing when the user cancels.
+std::optional<std::vector<EditResult>> waitForEdits(QWidget* parent, const ModelPtr& model,
+                                                    const std::vector<Edit>& edits) {
+  std::vector<EditResult> results;
+  const bool finished = Jobs::wait(parent, "Editing the model", [&, model](const Progress& progress) {
+    results = performEdits(*model, edits);
+    progress.throwIfCancelled();
+  });
+  return finished ? std::optional(std::move(results)) : std::nullopt;
 }
 
 }  // namespace
@@ -217,12 +229,13 @@ void EditForm::showLines(const std::vector<Line>& lines, bool acceptable) {
 }
 
 void EditForm::accept() {
-  std::vector<EditResult> results;
-  const QString refusal = failureOf([&] { results = performEdits(*document_.model(), compose_()); });
+  std::optional<std::vector<EditResult>> results;
+  const QString refusal = failureOf([&] { results = waitForEdits(this, document_.model(), compose_()); });
   if (!refusal.isNull()) return showLines({{"error", refusal}}, false);
+  if (!results) return;
   QDialog::accept();
-  if (deliver_ && !results.empty()) return deliver_(results.back().model);
-  document_.append(std::move(results));
+  if (deliver_ && !results->empty()) return deliver_(results->back().model);
+  document_.append(std::move(*results));
 }
 
 std::string chosenTensor(const QComboBox& box) {
@@ -234,12 +247,12 @@ std::string chosenTensor(const QComboBox& box) {
 std::string typedText(const QLineEdit& line) { return line.text().toStdString(); }
 
 bool applyAll(Document& document, const std::vector<Edit>& edits) {
-  std::vector<EditResult> results;
-  if (const QString refusal = failureOf([&] { results = performEdits(*document.model(), edits); }); !refusal.isNull()) {
-    emit document.editRefused(refusal);
-    return false;
-  }
-  document.append(std::move(results));
+  std::optional<std::vector<EditResult>> results;
+  const QString refusal =
+      failureOf([&] { results = waitForEdits(QApplication::activeWindow(), document.model(), edits); });
+  if (!refusal.isNull()) emit document.editRefused(refusal);
+  if (!results) return false;
+  document.append(std::move(*results));
   return true;
 }
 

@@ -43,11 +43,7 @@ void extractFromSelection(Workbench& workbench, Document& document) {
   const SubgraphId subgraph = document.currentSubgraph();
   if (const std::set<OperatorId> ops = selectedOperators(document); ops.size() > 1)
     return openExtractedPart(workbench, document, *applyEdit(*document.model(), extractionOf(subgraph, ops)));
-  std::vector<TensorId> tensors;
-  for (const EntityRef& entity : document.selection())
-    if (const auto* tensor = std::get_if<TensorRef>(&entity); tensor && tensor->subgraph == subgraph)
-      tensors.push_back(tensor->id);
-  showExtractForm(workbench, document, subgraph, {}, tensors);
+  showExtractForm(workbench, document, subgraph, {}, selectedTensors(document));
 }
 
 void installModelEdits(Workbench& workbench) {

@@ -52,6 +52,14 @@ std::set<OperatorId> selectedOperators(const Document& document) {
   return ids;
 }
 
+std::vector<TensorId> selectedTensors(const Document& document) {
+  std::vector<TensorId> ids;
+  for (const EntityRef& entity : document.selection())
+    if (const auto* tensor = std::get_if<TensorRef>(&entity); tensor && tensor->subgraph == document.currentSubgraph())
+      ids.push_back(tensor->id);
+  return ids;
+}
+
 void insertOperator(Workbench& workbench, Document& document) {
   const EntityRef selected = document.selected();
   const SubgraphId subgraph = document.currentSubgraph();
@@ -109,9 +117,8 @@ void pasteOperators(Document& document) {
   const QByteArray file = QApplication::clipboard()->mimeData()->data(operatorsMimeType);
   const SubgraphId subgraph = document.currentSubgraph();
   Edit edit{{"paste", inlineFile(Bytes::copyOf(file.constData(), file.size())), "--in", locationText(subgraph)}};
-  for (const EntityRef& entity : document.selection())
-    if (const auto* tensor = std::get_if<TensorRef>(&entity); tensor && tensor->subgraph == subgraph)
-      edit.words.insert(edit.words.end(), {"--input", referenceText(*tensor)});
+  for (const TensorId id : selectedTensors(document))
+    edit.words.insert(edit.words.end(), {"--input", referenceText(TensorRef{subgraph, id})});
   applyAndSelectAdded(document, subgraph, edit);
 }
 

@@ -7,6 +7,7 @@ namespace flatlens {
 
 /// Those in the subgraph that is in front.
 std::set<OperatorId> selectedOperators(const Document& document);
+std::vector<TensorId> selectedTensors(const Document& document);
 
 /// Onto the selected tensor, after the selected operator, or else unconnected.
 void insertOperator(Workbench& workbench, Document& document);

@@ -103,8 +103,13 @@ void summarize(QToolButton& button, Workbench& workbench) {
 bool confirmErrors(Workbench& workbench, const Document& document) {
   constexpr size_t mostListed = 5;
   if (document.model() == document.file().model) return true;
-  std::vector<Problem> problems = checkModel(*document.model());
-  if (countErrors(problems) > 0) problems = newProblems(checkModel(*document.file().model), problems);
+  std::vector<Problem> problems;
+  const auto check = [&problems, edited = document.model(), opened = document.file().model](const Progress& progress) {
+    problems = checkModel(*edited);
+    if (countErrors(problems) > 0) problems = newProblems(checkModel(*opened), problems);
+    progress.throwIfCancelled();
+  };
+  if (!Jobs::wait(&workbench, "Checking " + document.title(), check)) return false;
   const size_t errors = countErrors(problems);
   if (errors == 0) return true;
   QStringList lines;
