@@ -1,12 +1,15 @@
 #include <QApplication>
 #include <QCheckBox>
+#include <QClipboard>
 #include <QComboBox>
 #include <QDockWidget>
 #include <QLabel>
 #include <QLineEdit>
 #include <QStatusBar>
 #include <QTabBar>
+#include <QTextBlock>
 #include <QTextDocument>
+#include <QTextLayout>
 
 #include <flatbuffers/flexbuffers.h>
 
@@ -238,6 +241,40 @@ class PropertiesTest : public QObject {
     Document& empty =
         fixture.window().addDocument(std::make_unique<Document>(ModelFile{std::make_shared<Model>()}, "", "empty"));
     visitEverything(fixture, empty, [&] { QCOMPARE(fixture.find<TextField>("Operators").toPlainText(), "0"); });
+  }
+
+  void aLongTitleBreaksAfterSeparators() {
+    const QString name = "odml_sdpa_composite_gqa_with_a_longer_name_than_fits.tflite";
+    WindowFixture fixture;
+    fixture.open(poolModel(), name);
+    auto& title = fixture.find<TextField>("title");
+    for (int letters = 16; letters < 40; ++letters) {
+      title.document()->setTextWidth(letters * title.fontMetrics().averageCharWidth());
+      title.document()->size();
+      const QTextBlock block = title.document()->firstBlock();
+      QVERIFY(block.layout()->lineCount() > 1);
+      for (int line = 1; line < block.layout()->lineCount(); ++line) {
+        const QString before = block.text().left(block.layout()->lineAt(line).textStart()).remove(QChar(0x200b));
+        QVERIFY2(before.endsWith('_') || before.endsWith('.'), qPrintable(before));
+      }
+    }
+    title.selectAll();
+    title.copy();
+    QCOMPARE(QApplication::clipboard()->text(), name);
+  }
+
+  void theFileSizeIsThatOfTheModelAsOpened() {
+    WindowFixture fixture;
+    Document& document = fixture.open(poolModel());
+    const auto saysSo = [&] {
+      fixture.settle();
+      return std::ranges::any_of(fixture.panel("properties").findChildren<QLabel*>(), [](const QLabel* label) {
+        return label->isVisible() && label->text().endsWith(" when opened");
+      });
+    };
+    QVERIFY(!saysSo());
+    document.apply({{"set-description", "longer than it was"}});
+    QVERIFY(saysSo());
   }
 };
 

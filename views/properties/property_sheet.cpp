@@ -31,7 +31,7 @@ PropertySheet::PropertySheet(Document& document, QSet<QString>& closed)
 }
 
 void PropertySheet::addHeader(const EntityRef& entity, const QString& title, const QString& subtitle) {
-  auto* name = new TextField(title, {});
+  auto* name = new TextField(withBreaksAfterSeparators(title), {});
   name->setObjectName("title");
   QFont large = font();
   large.setBold(true);

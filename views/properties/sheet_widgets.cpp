@@ -2,12 +2,25 @@
 
 #include <QAbstractTextDocumentLayout>
 #include <QKeyEvent>
+#include <QMimeData>
 #include <QPainter>
+#include <QRegularExpression>
+#include <QTextDocumentFragment>
 
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
 
 namespace flatlens {
+namespace {
+
+constexpr QChar zeroWidthSpace(0x200b);
+
+}  // namespace
+
+QString withBreaksAfterSeparators(QString name) {
+  static const QRegularExpression separator("([-_.,#])");
+  return name.replace(separator, QString("\\1") + zeroWidthSpace);
+}
 
 TextField::TextField(const QString& text, Commit commit) : commit_(std::move(commit)) {
   setAcceptRichText(false);
@@ -57,6 +70,12 @@ void TextField::keyPressEvent(QKeyEvent* event) {
 void TextField::focusOutEvent(QFocusEvent* event) {
   QTextEdit::focusOutEvent(event);
   if (event->reason() != Qt::PopupFocusReason && event->reason() != Qt::ActiveWindowFocusReason) commitChange();
+}
+
+QMimeData* TextField::createMimeDataFromSelection() const {
+  auto* data = new QMimeData;
+  data->setText(textCursor().selection().toPlainText().remove(zeroWidthSpace));
+  return data;
 }
 
 void TextField::commitChange() {

@@ -7,6 +7,9 @@
 
 namespace flatlens {
 
+/// Lets a line break after each separator of a name. Text that is copied from a `TextField` has none of the marks.
+QString withBreaksAfterSeparators(QString name);
+
 /// Plain text that wraps anywhere, as tensor names must, and is as high as its lines.
 class TextField : public QTextEdit {
   Q_OBJECT
@@ -24,6 +27,7 @@ class TextField : public QTextEdit {
   bool event(QEvent* event) override;
   void keyPressEvent(QKeyEvent* event) override;
   void focusOutEvent(QFocusEvent* event) override;
+  QMimeData* createMimeDataFromSelection() const override;
 
  private:
   void commitChange();
