@@ -3,6 +3,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QListView>
+#include <QTreeWidget>
 
 #include "core/base/files.h"
 #include "tests/gui_support/window_fixture.h"
@@ -125,6 +126,36 @@ class ComparisonTest : public QObject {
     QCOMPARE(html.count("<svg"), 2);
     QVERIFY(html.contains("&lt;script&gt;") && !html.contains("<script"));
     QVERIFY(!html.contains(QRegularExpression("(src|href)=.(?!data:|#)")));
+  }
+
+  void twoPanesShareOneLegend() {
+    WindowFixture fixture;
+    ComparisonPage& page = dropBoth(fixture, products({2, 3, 4}), products({2, 5, 4}));
+    fixture.find<GraphPane>().setSideBySide(true);
+    page.run({.randomSeed = 1});
+    const Colouring& a = fixture.find<GraphView>("graphOfA").colouring();
+    const Colouring& b = fixture.find<GraphView>("graphOfB").colouring();
+    QTRY_VERIFY_WITH_TIMEOUT(!b.title.isEmpty(), 30'000);
+    QVERIFY(a.title.isEmpty());
+    QCOMPARE(a.values.at(OperatorId(1)), b.values.at(OperatorId(1)));
+  }
+
+  void totalsAreGrouped() {
+    WindowFixture fixture;
+    dropBoth(fixture, products(std::vector<float>(1001, 2)), products({2})).state().select({});
+    const auto rows = fixture.find<QTreeWidget>("pairedProperties").findItems("operators", Qt::MatchEndsWith);
+    QCOMPARE(rows.size(), 1);
+    QCOMPARE(rows[0]->text(1), "1,001");
+    QCOMPARE(totalsTable(fixture.find<ComparisonPage>().state().comparison()).rows.at(3).at(3), "-1,000 (-99.9%)");
+  }
+
+  void theStatusBarFollowsTheZoom() {
+    WindowFixture fixture;
+    dropBoth(fixture, products({2}), products({3}));
+    auto& view = fixture.find<GraphView>("graphOfB");
+    QTRY_VERIFY_WITH_TIMEOUT(!view.entityRect(op(0)).isNull(), 30'000);
+    view.setViewport({view.viewport().centre, 2});
+    QCOMPARE(fixture.find<QLabel>("zoomReadout").text(), "200%");
   }
 };
 

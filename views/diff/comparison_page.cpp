@@ -149,14 +149,9 @@ void ComparisonPage::run(const InputRequest& request, int64_t randomSamples) {
 }
 
 void ComparisonPage::askWhereToSave() {
-  QFileDialog dialog(this, "Save Report", lastModelFolder() + "/comparison");
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.setNameFilters({"HTML (*.html)", "Text (*.txt)", "JSON (*.json)", "CSV (*.csv)"});
-  dialog.setDefaultSuffix("html");
-  connect(&dialog, &QFileDialog::filterSelected, this,
-          [&](const QString& filter) { dialog.setDefaultSuffix(filter.section('.', -1).chopped(1)); });
-  if (dialog.exec() == QDialog::Accepted)
-    attempt(this, "The report was not saved.", [&] { saveReport(dialog.selectedFiles().front()); });
+  const QString path = askWhereToWrite(this, "Save Report", "comparison",
+                                       {{"HTML", "html"}, {"Text", "txt"}, {"JSON", "json"}, {"CSV", "csv"}});
+  if (!path.isEmpty()) attempt(this, "The report was not saved.", [&] { saveReport(path); });
 }
 
 void ComparisonPage::saveReport(const QString& path) {

@@ -25,6 +25,13 @@ std::optional<QPointF> placeInDrawing(const GraphView& view, const EntityRef& en
   return view.viewport().centre + (rect.center() - QRectF(view.rect()).center()) / view.viewport().zoom;
 }
 
+/// Without a title, `other` has no legend of its own, so its scale must reach as far as that of `leader`.
+void useLegendOf(const Colouring& leader, Colouring& other) {
+  other.title.clear();
+  double& largest = other.values[OperatorId()];
+  for (const auto& [op, value] : leader.values) largest = std::max(largest, value);
+}
+
 }  // namespace
 
 GraphPane::GraphPane(ComparisonState& state)
@@ -162,9 +169,15 @@ void GraphPane::redraw() {
 
 void GraphPane::mark() {
   const NumericComparison* numbers = state_.numbers().get();
-  for (const Canvas& canvas : canvases_) {
+  const bool byError = errorShown_ && numbers;
+  Both<Colouring> colourings;
+  for (const Side side : bothSides)
+    if (byError && canvases_[side].drawing)
+      colourings[side] = errorColouring(*canvases_[side].drawing, *numbers, errorShown_);
+  useLegendOf(colourings[SideB], colourings[SideA]);
+  for (const Side side : bothSides) {
+    const Canvas& canvas = canvases_[side];
     if (!canvas.drawing) continue;
-    const bool byError = errorShown_ && numbers;
     GraphMarks marks = diffMarks(*canvas.drawing, numbers, palette());
     // In a quantized model every operator has changed, and those marks would drown the colours.
     if (byError)
@@ -172,7 +185,7 @@ void GraphPane::mark() {
         return canvas.drawing->operators()[entry.first.value].status == OperatorStatus::Changed;
       });
     canvas.view->setMarks(std::move(marks));
-    canvas.view->setColouring(byError ? errorColouring(*canvas.drawing, *numbers, errorShown_) : Colouring());
+    canvas.view->setColouring(std::move(colourings[side]));
   }
 }
 

@@ -88,7 +88,8 @@ void Canvas::paint(QPainter& painter) {
     paintGraph(painter, drawing, camera.area(), camera.viewport.zoom, texts_);
     rails.paint(painter, *scene, camera, theme(), hoveredRail);
     minimap.paint(painter, drawing, camera);
-    if (showsLegend || colouring.mode != ColourMode::Category) paintLegend(painter, camera.size, *colours_, theme());
+    const bool needsLegend = colouring.mode != ColourMode::Category && !colours_->title.isEmpty();
+    if (showsLegend || needsLegend) paintLegend(painter, camera.size, *colours_, theme());
   }
   paintNotice(painter, camera.size, notice, theme());
 }

@@ -4,6 +4,7 @@
 #include <QLabel>
 #include <QToolButton>
 
+#include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {
@@ -46,7 +47,7 @@ void Breadcrumbs::refresh() {
   if (way.size() > mostShown) addNote("… ›");
   for (const CallSite& call : std::span(way).last(std::min(way.size(), mostShown))) {
     auto* button = new QToolButton;
-    const QString caller = QString("%1 #%2").arg(displayText(model[call.caller].type())).arg(call.caller.id.value);
+    const QString caller = operatorTitle(model, call.caller);
     button->setText(withoutMnemonics(shortTitle(call.caller.subgraph)));
     button->setToolTip(plainToolTip("Back to " + caller + " in " + subgraphTitle(model, call.caller.subgraph)));
     button->setAutoRaise(true);

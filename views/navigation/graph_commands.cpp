@@ -5,12 +5,11 @@
 #include <QLabel>
 #include <QMenu>
 #include <QStatusBar>
-#include <QTimer>
 
 #include "core/model/connections.h"
 #include "core/model/references.h"
 #include "views/document/plain_text.h"
-#include "views/document/timing_log.h"
+#include "views/navigation/layout_watch.h"
 
 namespace flatlens {
 namespace {
@@ -33,57 +32,9 @@ QAction* addFlowCommand(Workbench& workbench, const Workbench::Command& command,
   return action;
 }
 
-/// Lists a view's layout among the jobs, so that it shows its progress and can be cancelled like them.
-class LayoutWatch : public QObject {
- public:
-  LayoutWatch(Jobs& jobs, GraphView& view) : QObject(&view), jobs_(jobs), view_(view) {
-    connect(&view, &GraphView::layoutStarted, this, &LayoutWatch::begin);
-    connect(&view, &GraphView::layoutFinished, this, &LayoutWatch::end);
-    connect(&view, &GraphView::layoutProgress, this, [this](double fraction) {
-      if (state_) state_->fraction = fraction;
-    });
-    if (view.isLayingOut()) begin();
-  }
-  ~LayoutWatch() override { end(); }
-
- private:
-  void begin() {
-    end();
-    state_ = std::make_shared<JobState>();
-    state_->title = "Laying out the graph";
-    onStop_.emplace(state_->stop.get_token(),
-                    [this] { QMetaObject::invokeMethod(&view_, &GraphView::cancelLayout, Qt::QueuedConnection); });
-    jobs_.adopt(state_);
-  }
-
-  void end() {
-    onStop_.reset();
-    if (state_) jobs_.release(std::exchange(state_, nullptr));
-  }
-
-  Jobs& jobs_;
-  GraphView& view_;
-  std::shared_ptr<JobState> state_;
-  std::optional<std::stop_callback<std::function<void()>>> onStop_;
-};
-
-/// Logs the first frame that shows the laid-out graph.
-class PaintTimer : public QObject {
- public:
-  explicit PaintTimer(GraphView& view) : QObject(&view) {
-    connect(&view, &GraphView::layoutFinished, this, [this] { parent()->installEventFilter(this); });
-  }
-
-  bool eventFilter(QObject* view, QEvent* event) override {
-    if (event->type() != QEvent::Paint) return false;
-    view->removeEventFilter(this);
-    QTimer::singleShot(0, this, [] { logTiming("graph-painted"); });
-    return false;
-  }
-};
-
 void addZoomReadout(Workbench& workbench) {
   QLabel* readout = plainLabel();
+  readout->setObjectName("zoomReadout");
   readout->setForegroundRole(QPalette::PlaceholderText);
   readout->setContentsMargins(0, 0, 8, 0);
   workbench.statusBar()->addPermanentWidget(readout);
@@ -92,10 +43,12 @@ void addZoomReadout(Workbench& workbench) {
     const double percent = view ? view->viewport().zoom * 100 : 0;
     readout->setText(view ? QString::number(percent, 'f', percent < 1 ? 2 : 0) + '%' : "");
   };
-  QObject::connect(&workbench, &Workbench::currentGraphViewChanged, readout, update);
-  QObject::connect(&workbench, &Workbench::graphViewCreated, readout, [readout, update](Document*, GraphView* view) {
-    QObject::connect(view, &GraphView::viewportChanged, readout, update);
-  });
+  const auto follow = [readout, update, moves = QMetaObject::Connection()](const GraphView* view) mutable {
+    QObject::disconnect(moves);
+    if (view) moves = QObject::connect(view, &GraphView::viewportChanged, readout, update);
+    update();
+  };
+  QObject::connect(&workbench, &Workbench::currentGraphViewChanged, readout, follow);
 }
 
 void addCopyItem(QMenu& menu, const QString& title, const std::string& text) {
@@ -169,10 +122,8 @@ void installGraphCommands(Workbench& workbench) {
         else
           menu.addActions({upstream, downstream});
       });
-  QObject::connect(&workbench, &Workbench::graphViewCreated, &workbench, [&workbench](Document*, GraphView* view) {
-    new LayoutWatch(workbench.jobs(), *view);
-    if (logsTiming()) new PaintTimer(*view);
-  });
+  QObject::connect(&workbench, &Workbench::graphViewCreated, &workbench,
+                   [&workbench](Document*, GraphView* view) { watchLayouts(workbench.jobs(), *view); });
 }
 
 }  // namespace flatlens

@@ -51,7 +51,7 @@ void addColouring(Workbench& workbench) {
   QObject::connect(modes, &QActionGroup::triggered, &workbench, [&workbench, chosen] {
     const Document* document = workbench.currentDocument();
     if (chosen() == ColourMode::Supplied && document && document->runTimes().empty())
-      workbench.showStatus("Run the model to measure its operators.");
+      workbench.showStatus("Choose Run > Measure Run Times first.");
   });
   QObject::connect(
       &workbench, &Workbench::graphViewCreated, modes, [modes, chosen](Document* document, GraphView* view) {
