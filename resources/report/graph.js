@@ -5,7 +5,7 @@ function startGraph(stage) {
   const overlay = byId("overlay");
   const details = byId("details");
   const entity = (row) => ({ row, subgraph: row.id.split(":")[1], box: row.dataset.box?.split(" ").map(Number) });
-  const drawn = [...document.querySelectorAll("tr[data-box]")].map(entity);
+  const drawn = [...entityRows.values()].filter((row) => row.dataset.box).map(entity);
   const sizes = new Map();
   const view = { x: 0, y: 0, zoom: 1 }; // x and y are at the middle of the stage
   let subgraph, chosen;
@@ -76,7 +76,7 @@ function startGraph(stage) {
     document.querySelector("#arena .chosen")?.classList.remove("chosen");
     if (chosen) {
       linkReferences(chosen.row);
-      const headings = chosen.row.closest("table").tHead.rows[0].cells;
+      const { headings } = chosen.row;
       for (const cell of chosen.row.cells) {
         const value = element("dd", {}, ...cell.cloneNode(true).childNodes);
         if (cell.textContent) details.append(element("dt", {}, headings[cell.cellIndex].textContent), value);

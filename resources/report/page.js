@@ -1,7 +1,9 @@
 "use strict";
 // The theme's switch, and tables that sort and filter. A model's text is only ever read and set as text.
 
-const byId = (id) => document.getElementById(id);
+// Only the rows on show stay in the page: thousands of hidden ones make Chromium's layout take minutes.
+const entityRows = new Map([...document.querySelectorAll("tr[id]")].map((row) => [row.id, row]));
+const byId = (id) => entityRows.get(id) ?? document.getElementById(id);
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -36,15 +38,19 @@ function enliven(table) {
   const count = element("span", { className: "faint" });
   const more = element("button", {}, "Show more");
   let shown = page;
+  body.replaceChildren();
+  for (const row of rows) row.headings = table.tHead.rows[0].cells;
 
   function refresh() {
     const matches = matcher(filter.value);
     let found = 0;
+    body.replaceChildren();
     for (const row of rows) {
       if (filter.value) row.words ??= [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
-      const visible = matches(row.words) && ++found <= shown;
-      if (row.hidden === visible) row.hidden = !visible;
-      if (visible) linkReferences(row);
+      if (!matches(row.words) || ++found > shown) continue;
+      row.hidden = false;
+      linkReferences(row);
+      body.append(row);
     }
     count.textContent = `${Math.min(found, shown)} of ${found} rows` + (filter.value ? " that match" : "");
     more.hidden = found <= shown;
@@ -59,8 +65,6 @@ function enliven(table) {
     const keys = new Map(rows.map((row) => [row, key(row.cells[heading.cellIndex])]));
     const compare = numeric ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
     rows.sort((a, b) => compare(keys.get(a), keys.get(b)) * (descending ? -1 : 1));
-    body.replaceChildren();
-    for (const row of rows) body.append(row);
     refresh();
   }
 
