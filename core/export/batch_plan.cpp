@@ -1,7 +1,13 @@
 #include "core/export/batch_plan.h"
 
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
 #include <QRegularExpression>
 
+#include "core/base/error.h"
 #include "core/formats/containers/container.h"
 
 namespace flatlens {

@@ -1,5 +1,8 @@
 #include "core/export/model_json.h"
 
+#include <bit>
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 #include "core/base/text.h"

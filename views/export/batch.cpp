@@ -1,5 +1,7 @@
 #include "views/export/batch.h"
 
+#include <atomic>
+#include <mutex>
 #include <thread>
 
 #include "core/base/text.h"
