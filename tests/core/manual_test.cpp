@@ -1,0 +1,82 @@
+#include <QProcess>
+#include <QTemporaryDir>
+
+#include "core/base/files.h"
+#include "tests/support/paths.h"
+#include "tests/support/testing.h"
+
+namespace flatlens::test {
+
+/// Runs the examples of the README and docs/. docs/architecture.md says which blocks are examples.
+class ManualTest : public QObject {
+  Q_OBJECT
+
+  static QString inCheckout(const std::string& path) { return QString::fromStdString(sourcePath(path)); }
+
+  static QStringList exampleCommands(const QString& page) {
+    static const QRegularExpression block(R"(^```(\w*)\n((?s:.*?))^```|(?<=\n\n)((?: {4}.*\n)+))",
+                                          QRegularExpression::MultilineOption);
+    static const QRegularExpression runsFlatlens(R"(^(build/)?flatlens |^git config )");
+    QStringList commands;
+    for (const auto& match : block.globalMatch(page)) {
+      QStringList lines = QString(match.captured(2) + match.captured(3)).remove("\\\n").split('\n', Qt::SkipEmptyParts);
+      lines.replaceInStrings(QRegularExpression(R"(^ *(\$ )?)"), "");
+      if (match.captured(1) != "text" && !lines.filter(runsFlatlens).isEmpty()) commands += lines;
+    }
+    return commands;
+  }
+
+  /// A repository with the samples and the program where a checkout has them, and only harmless tools in bin.
+  static void furnish(const QDir& folder) {
+    for (const char* name : {"bin", "build", "resources/samples"}) QVERIFY(folder.mkpath(name));
+    for (const QFileInfo& sample : QDir(inCheckout("resources/samples")).entryInfoList(QDir::Files))
+      QVERIFY(QFile::copy(sample.filePath(), folder.filePath("resources/samples/" + sample.fileName())));
+    for (const char* link : {"bin/flatlens", "build/flatlens"})
+      QVERIFY(QFile::link(QString::fromStdString(buildPath("flatlens")), folder.filePath(link)));
+    for (const QString tool : {"cat", "cmp", "cp", "git", "grep", "head", "ls", "mkdir"})
+      QVERIFY2(QFile::link(QStandardPaths::findExecutable(tool), folder.filePath("bin/" + tool)), qPrintable(tool));
+    QCOMPARE(QProcess::execute("git", {"init", "--quiet", folder.path()}), 0);
+  }
+
+ private slots:
+  void examplesAreFoundByTheConvention() {
+    QCOMPARE(exampleCommands(
+                 "a\n\n    mkdir x\n    flatlens info \\\n    a\n\n    ./dev test\n\n```text\nflatlens [MODEL]\n```\n\n"
+                 "```console\n$ flatlens run b\n```\n"),
+             (QStringList{"mkdir x", "flatlens info     a", "flatlens run b"}));
+  }
+
+  void examplesRun_data() {
+    QTest::addColumn<QStringList>("commands");
+    QFileInfoList pages = QDir(inCheckout("docs")).entryInfoList({"*.md"});
+    pages.prepend(QFileInfo(inCheckout("README.md")));
+    for (const QFileInfo& page : pages) {
+      const QStringList commands =
+          exampleCommands(QString::fromStdString(decodeText(readFile(page.filePath().toStdString()))));
+      if (!commands.isEmpty()) QTest::newRow(qPrintable(page.fileName())) << commands;
+    }
+  }
+
+  void examplesRun() {
+    QFETCH(const QStringList, commands);
+    const QTemporaryDir folder;
+    furnish(QDir(folder.path()));
+    if (QTest::currentTestFailed()) return;
+    QProcess shell;
+    shell.setWorkingDirectory(folder.path());
+    shell.setEnvironment({"PATH=" + folder.filePath("bin"), "HOME=" + folder.path(), "LANG=C.UTF-8"});
+    shell.setStandardInputFile(QProcess::nullDevice());
+    for (const QString& command : commands) {
+      shell.start("/bin/bash", {"--norc", "-c", command});
+      QVERIFY2(shell.waitForFinished(120'000) && shell.exitStatus() == QProcess::NormalExit, qPrintable(command));
+      const bool isDifference = shell.exitCode() == 1 && command.contains("flatlens diff ");
+      QVERIFY2(shell.exitCode() == 0 || isDifference, qPrintable(command + '\n' + shell.readAllStandardError()));
+    }
+  }
+};
+
+FLATLENS_TEST_SUITE(ManualTest)
+
+}  // namespace flatlens::test
+
+#include "manual_test.moc"
