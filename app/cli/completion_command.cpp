@@ -70,7 +70,7 @@ void printZshCompletion(const std::vector<Command>& commands) {
   fmt::print("#compdef flatlens\nif ((CURRENT == 2)); then\n  local -a subcommands=(\n");
   for (const Command& command : commands) fmt::print("    {}\n", doubleQuoted(command.name + ':' + command.summary));
   fmt::print(R"(  )
-  _alternative 'commands:command:_describe command subcommands' 'files:model:_files' 'options:option:(--help --version)'
+  if [[ $PREFIX == -* ]]; then compadd -- --help --version; else _describe command subcommands; _files; fi
   return
 fi
 shift words
