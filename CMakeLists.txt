@@ -10,6 +10,9 @@ include(cmake/modules.cmake)
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Widgets Svg)
 find_package(fmt REQUIRED)
+if(fmt_VERSION VERSION_GREATER_EQUAL 11)
+  list(APPEND FLATLENS_STANDARD_HEADERS fmt/ranges.h)  # where fmt::join has moved
+endif()
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

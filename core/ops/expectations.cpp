@@ -6,7 +6,8 @@ namespace flatlens {
 
 void expectType(const OpContext& c, int input, std::initializer_list<ElementType> allowed) {
   if (std::ranges::find(allowed, c.type(input)) == allowed.end())
-    fail("its {} must be {} but is {}", c.spec().inputRole(input), fmt::join(allowed, " or "), c.type(input));
+    fail("its {} must be {} but is {}", c.spec().inputRole(input), fmt::join(std::span(allowed), " or "),
+         c.type(input));
 }
 
 void expectTypeOf(const OpContext& c, int input, int other) {

@@ -107,7 +107,7 @@ void packFile(Editing& e) {
   require(!name.empty() && !name.ends_with('/'), "a packed file needs a name");
   std::vector<ZipMember> members = membersOf(e.model);
   const auto found = std::ranges::find(members, name, &ZipMember::name);
-  (found == members.end() ? members.emplace_back() : *found) = {name, e.file(1)};
+  (found == members.end() ? members.emplace_back() : *found) = ZipMember{name, e.file(1)};
   e.model.appendix.archive = writeZip(members);
   for (const size_t argument : e.flagged("--labels-of")) {
     const TensorRef port = e.tensor(argument);

@@ -1,5 +1,9 @@
 # Compiles graph.proto into a library of its own, which the project's warnings do not apply to.
-find_package(Protobuf REQUIRED)
+# Only protobuf's own package names the Abseil libraries that newer versions need. Debian 12 comes without it.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf REQUIRED)
+endif()
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated_messages)
 file(MAKE_DIRECTORY ${generated})
 add_custom_command(

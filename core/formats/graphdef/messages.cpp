@@ -2,6 +2,7 @@
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/stubs/common.h>
 #include <google/protobuf/text_format.h>
 
 #include "core/base/error.h"
@@ -20,13 +21,26 @@ class FirstComplaint : public pb::io::ErrorCollector {
  public:
   std::string text;
 
-  void AddError(int line, int column, const std::string& message) override {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  void RecordError(int line, int column, absl::string_view message) override {
+    complain(line, column, std::string(message));
+  }
+  void RecordWarning(int line, int column, absl::string_view message) override {
+    warn(line, column, std::string(message));
+  }
+#else
+  void AddError(int line, int column, const std::string& message) override { complain(line, column, message); }
+  void AddWarning(int line, int column, const std::string& message) override { warn(line, column, message); }
+#endif
+
+ private:
+  void complain(int line, int column, const std::string& message) {
     if (text.empty()) text = fmt::format("line {}, column {}: {}", line + 1, column + 1, printable(message));
   }
 
   /// Unknown fields come as warnings. Outside the skipped messages, they may be a slip that changes the graph.
-  void AddWarning(int line, int column, const std::string& message) override {
-    if (message.find(Skipped::descriptor()->full_name()) == std::string::npos) AddError(line, column, message);
+  void warn(int line, int column, const std::string& message) {
+    if (message.find(Skipped::descriptor()->full_name()) == std::string::npos) complain(line, column, message);
   }
 };
 

@@ -112,7 +112,7 @@ OutputRule parseOutputRule(std::string_view text) {
   const std::string_view fallback = cutAfter('=');
   rule.typeAttribute = cutAfter(':');
   rule.name = text;
-  DataType_Parse(std::string(fallback.empty() ? rule.typeAttribute : fallback), &rule.type);
+  std::ignore = DataType_Parse(std::string(fallback.empty() ? rule.typeAttribute : fallback), &rule.type);
   return rule;
 }
 

@@ -26,7 +26,7 @@ WireValues wireValues(const std::string& message, int number) {
   for (int i = 0; i < fields.field_count(); ++i) {
     const UnknownField& field = fields.field(i);
     if (field.number() != number) continue;
-    if (field.type() == UnknownField::TYPE_LENGTH_DELIMITED) values.texts.push_back(field.length_delimited());
+    if (field.type() == UnknownField::TYPE_LENGTH_DELIMITED) values.texts.emplace_back(field.length_delimited());
     if (field.type() == UnknownField::TYPE_VARINT) values.numbers.push_back(field.varint());
   }
   return values;
