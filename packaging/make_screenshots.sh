@@ -8,6 +8,7 @@ cd "$(dirname "$0")/../resources/samples"
 work=$(mktemp -d)
 openbox &
 trap 'jobs -p | xargs kill; rm -rf "$work"' EXIT
+timeout 60 sh -c 'until xdotool get_num_desktops; do sleep 0.2; done' &>/dev/null # the window manager is up
 
 # Waits until two pictures in a row are the same.
 settle() {

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <map>
+
 #include "app/cli/shell_help.h"
 #include "core/base/text.h"
 
