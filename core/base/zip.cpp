@@ -26,19 +26,28 @@ ZipArchive openArchive(const ZipSource& source, int flags) {
   return archive;
 }
 
+/// Nothing is unpacked yet, so that a refusal is quick.
+std::vector<zip_stat_t> entriesWithinLimit(const ZipArchive& zip) {
+  std::vector<zip_stat_t> entries(zip_get_num_entries(zip.get(), 0));
+  uint64_t room = limits::archiveBytes;
+  for (size_t index = 0; index < entries.size(); ++index) {
+    zip_stat_t& entry = entries[index];
+    if (zip_stat_index(zip.get(), index, 0, &entry) != 0) fail("damaged zip archive: {}", zip_strerror(zip.get()));
+    require(entry.size <= room, "the zip archive unpacks to more than the limit of {} bytes", limits::archiveBytes);
+    room -= entry.size;
+  }
+  return entries;
+}
+
 }  // namespace
 
 std::vector<ZipMember> readZip(const Bytes& archive) {
   const ZipSource source = sourceOver(archive);
   const ZipArchive zip = openArchive(source, ZIP_RDONLY);
   std::vector<ZipMember> members;
-  uint64_t room = limits::archiveBytes;
-  for (zip_int64_t index = 0; index < zip_get_num_entries(zip.get(), 0); ++index) {
-    zip_stat_t entry;
-    if (zip_stat_index(zip.get(), index, 0, &entry) != 0) fail("damaged zip archive: {}", zip_strerror(zip.get()));
-    require(entry.size <= room, "the zip archive unpacks to more than the limit of {} bytes", limits::archiveBytes);
-    room -= entry.size;
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(zip.get(), index, 0), zip_fclose);
+  for (const zip_stat_t& entry : entriesWithinLimit(zip)) {
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(zip.get(), entry.index, 0),
+                                                                  zip_fclose);
     if (!file) fail("cannot unpack {}: {}", entry.name, zip_strerror(zip.get()));
     Bytes content = Bytes::allocate(entry.size);
     char beyond = 0;  // libzip checks the CRC only when a read reaches the end
