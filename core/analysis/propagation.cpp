@@ -9,6 +9,9 @@
 namespace flatlens {
 namespace {
 
+/// Subgraphs that each call the next twice, with different shapes, would otherwise be walked without end.
+constexpr int mostResizingsByOneCall = 1000;
+
 class Propagation {
  public:
   Propagation(Model& model, const Model& before, const PropagationOptions& options)
@@ -115,6 +118,7 @@ class Propagation {
         declareShape(model_.edit(TensorRef{call.subgraph, parameters[i]}), arguments[i].shape);
         resized = true;
       }
+      if (resized && ++resizings_[ref] > mostResizingsByOneCall) return {};
       if (resized || !walked_.contains(call.subgraph)) walk(call.subgraph);
       if (form.loops && call.role == "cond") continue;
       const OutputTypes given = resultsOf(&model_.subgraphs[call.subgraph]);
@@ -145,6 +149,7 @@ class Propagation {
   const PropagationOptions& options_;
   std::vector<SubgraphId> active_;
   std::set<SubgraphId> walked_;
+  std::map<OperatorRef, int> resizings_;
   std::set<SubgraphId> withNewResults_;
 };
 
