@@ -32,7 +32,8 @@ std::optional<FileRange> dispatchBytecodeRange(const Operator& op) {
   if (op.type() != "CUSTOM:DISPATCH_OP") return std::nullopt;
   const auto root = verifiedFlexRoot(op.customOptions);
   if (!root || !root->IsMap()) return std::nullopt;
-  const FileRange range{root->AsMap()["bytecode_offset"].AsUInt64(), root->AsMap()["bytecode_size"].AsUInt64()};
+  const auto entry = [&](const char* key) { return static_cast<uint64_t>(flexInteger(root->AsMap()[key])); };
+  const FileRange range{entry("bytecode_offset"), entry("bytecode_size")};
   return range.offset > 1 && range.size > 0 ? std::optional(range) : std::nullopt;
 }
 

@@ -3,12 +3,13 @@
 #include <bit>
 
 #include "core/ops/custom_options_map.h"
+#include "core/schema/flexbuffer.h"
 
 namespace flatlens {
 namespace {
 
 int32_t audioCount(const Operator& op, const char* key, int64_t least, int64_t most = 1 << 24) {
-  const int64_t value = customOptionsMap(op)[key].AsInt64();
+  const int64_t value = flexInteger(customOptionsMap(op)[key]);
   require(value >= least && value <= most, "its option {} must be from {} to {} but is {}", key, least, most, value);
   return static_cast<int32_t>(value);
 }

@@ -1,13 +1,14 @@
 #include "core/ops/detection_options.h"
 
 #include "core/ops/custom_options_map.h"
+#include "core/schema/flexbuffer.h"
 
 namespace flatlens {
 
 DetectionOptions detectionOptions(const Operator& op) {
   const flexbuffers::Map map = customOptionsMap(op);
   const auto count = [&](const char* key, int64_t least, int64_t usual = 0) {
-    const int64_t value = map[key].IsNull() ? usual : map[key].AsInt64();
+    const int64_t value = map[key].IsNull() ? usual : flexInteger(map[key]);
     require(value >= least && value <= INT32_MAX, "its option {} cannot be {}", key, value);
     return static_cast<int32_t>(value);
   };

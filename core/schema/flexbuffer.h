@@ -8,13 +8,11 @@
 
 namespace flatlens {
 
-/// Custom options are any bytes at all, so nothing may read them as a FlexBuffer without this check.
-inline std::optional<flexbuffers::Reference> verifiedFlexRoot(const Bytes& bytes) {
-  std::vector<uint8_t> visited;
-  if (bytes.size() < 3 || bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE ||
-      !flexbuffers::VerifyBuffer(bytes.data(), bytes.size(), &visited))
-    return std::nullopt;
-  return flexbuffers::GetRoot(bytes.data(), bytes.size());
-}
+/// Custom options are any bytes at all, so nothing may read them as a FlexBuffer without this check. What passes can be
+/// walked whole, in a time that its size bounds.
+std::optional<flexbuffers::Reference> verifiedFlexRoot(const Bytes& bytes);
+
+/// As `AsInt64`, which is undefined for a float that no integer holds. Here that gives the lowest one.
+int64_t flexInteger(const flexbuffers::Reference& value);
 
 }  // namespace flatlens

@@ -2,9 +2,8 @@
 
 #include <unordered_map>
 
-#include <flatbuffers/flexbuffers.h>
-
 #include "core/base/text.h"
+#include "core/schema/flexbuffer.h"
 
 namespace flatlens::lowering {
 namespace {
@@ -22,7 +21,7 @@ flexbuffers::Reference attributeOfKind(const Bytes& bytes, const char* name,
 
 int64_t Attributes::integer(const char* name, int64_t fallback) const {
   const auto value = attributeOfKind(bytes_, name, &flexbuffers::Reference::IsInt, "a whole number");
-  return value.IsNull() ? fallback : value.AsInt64();
+  return value.IsNull() ? fallback : flexInteger(value);
 }
 
 float Attributes::real(const char* name, float fallback) const {
@@ -45,7 +44,7 @@ std::vector<int64_t> Attributes::integers(const char* name, std::vector<int64_t>
   if (value.IsNull()) return fallback;
   const flexbuffers::Vector items = value.AsVector();
   std::vector<int64_t> list(items.size());
-  for (size_t i = 0; i < list.size(); ++i) list[i] = items[i].AsInt64();
+  for (size_t i = 0; i < list.size(); ++i) list[i] = flexInteger(items[i]);
   return list;
 }
 

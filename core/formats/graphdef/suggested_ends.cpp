@@ -25,7 +25,7 @@ bool givesResults(const Operator& node) {
 /// Where _Arg and _Retval nodes stand among the inputs and outputs.
 int64_t statedIndex(const Operator& node) {
   const auto attributes = verifiedFlexRoot(node.customOptions);
-  return attributes ? attributes->AsMap()["index"].AsInt64() : 0;
+  return attributes ? flexInteger(attributes->AsMap()["index"]) : 0;
 }
 
 std::vector<TensorId> unreadResults(const Subgraph& graph) {
