@@ -23,8 +23,8 @@ void requireOneQuantization(const KernelSetup& setup) {
 Array rescaledToOutput(const KernelCall& call, int input) {
   const Quantization& out = call.outputQuantization();
   const float scale = call.quantization(input).scale() * (1 / out.scale());
-  require(std::isfinite(scale), "its output has no usable scale");
   const float bias = -call.quantization(input).zeroPoint() * scale;
+  require(std::isfinite(scale) && std::isfinite(bias), "its output has no usable scale");
   std::array<uint8_t, 256> table;
   for (int stored = 0; stored < 256; ++stored)
     table[stored] = static_cast<uint8_t>(std::clamp(std::round(stored * scale + bias) + out.zeroPoint(), 0.F, 255.F));
