@@ -14,7 +14,15 @@ struct ProgramResult {
   QJsonObject json() const;
 };
 
+/// Past these, allocations fail or the system kills the program. Zero is no cap.
+struct ResourceCaps {
+  uint64_t heapBytes = 0;
+  uint64_t processorSeconds = 0;
+  uint64_t fileBytes = 0;
+};
+
 /// Runs the built `flatlens` without a display.
-ProgramResult runFlatlens(const QStringList& arguments, const QByteArray& standardInput = {});
+ProgramResult runFlatlens(const QStringList& arguments, const QByteArray& standardInput = {},
+                          const ResourceCaps& caps = {});
 
 }  // namespace flatlens::test
