@@ -6,6 +6,7 @@ option(FLATLENS_UNITY "Compile the files of a folder together: quicker once, slo
 option(FLATLENS_TESTS "Build the tests" ON)
 
 include(cmake/toolchain.cmake)
+include(cmake/sanitizers.cmake)
 include(cmake/modules.cmake)
 
 find_package(Qt6 6.4 REQUIRED COMPONENTS Core Gui Widgets Svg)

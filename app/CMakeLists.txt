@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 flatlens_precompiled_headers(cli_headers HEADERS ${FLATLENS_STANDARD_HEADERS} nlohmann/json.hpp
-                             USES fmt::fmt nlohmann_json::nlohmann_json OPTIONS -O1)
+                             USES fmt::fmt nlohmann_json::nlohmann_json OPTIONS ${FLATLENS_LIGHT_OPTIMIZATION})
 flatlens_module(app_cli app/cli HEADERS cli_headers
                 USES app_gui core_data core_debug core_diff core_edit core_fit core_runtime views_diff views_graph
                 PRIVATE CLI11::CLI11)

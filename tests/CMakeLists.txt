@@ -42,6 +42,12 @@ flatlens_tests(gui gui_test_headers gui_test_support ${core_modules})
 
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 
+# What `./dev tsan` runs: the kernels' thread pool, the layout's shared cache, export's jobs and the window's.
+set_tests_properties(fast_kernels_test layout_test export_command_test comparison_test debugging_test editor_test
+                     files_test graph_view_test inspector_test navigation_test PROPERTIES LABELS threaded)
+
+add_subdirectory(fuzz)
+
 add_executable(graph_frames bench/graph_frames.cpp)
 target_link_libraries(graph_frames PRIVATE core_formats views_graph)
 flatlens_use_precompiled_headers(graph_frames widget_headers)
