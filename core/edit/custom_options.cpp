@@ -43,22 +43,19 @@ std::optional<std::string> valueText(const Reference& value) {
   return fmt::format("{}", fmt::join(items, ","));
 }
 
-/// Parts that the options name several times are copied each time, hence `mostBytes`.
-void copyValue(Builder& builder, const Reference& value, int depth, size_t mostBytes) {
+void copyValue(Builder& builder, const Reference& value, int depth) {
   require(depth < limits::tableNesting, "its options are nested too deeply");
-  require(builder.GetSize() <= mostBytes, "its options repeat their parts past the limit of {} times their size",
-          limits::flatbufferExpansion);
   if (value.IsMap()) {
     const flexbuffers::Map map = value.AsMap();
     const size_t start = builder.StartMap();
     for (size_t i = 0; i < map.size(); ++i) {
       builder.Key(map.Keys()[i].AsKey());
-      copyValue(builder, map.Values()[i], depth + 1, mostBytes);
+      copyValue(builder, map.Values()[i], depth + 1);
     }
     builder.EndMap(start);
   } else if (value.IsAnyVector()) {
     const size_t start = builder.StartVector();
-    for (const Reference& item : itemsOf(value)) copyValue(builder, item, depth + 1, mostBytes);
+    for (const Reference& item : itemsOf(value)) copyValue(builder, item, depth + 1);
     builder.EndVector(start, !value.IsVector(), value.IsFixedTypedVector());
   } else if (value.IsBool()) {
     builder.Bool(value.AsBool());
@@ -145,7 +142,7 @@ Bytes withCustomOption(const Bytes& options, const std::string& name, std::strin
       continue;
     }
     builder.Key(map.Keys()[i].AsKey());
-    copyValue(builder, map.Values()[i], 0, options.size() * limits::flatbufferExpansion);
+    copyValue(builder, map.Values()[i], 0);
   }
   builder.Key(name);
   if (former)

@@ -33,7 +33,7 @@ class CustomOptionsTest : public QObject {
     const std::vector<CustomOption> options = editableCustomOptions(withCustomOption(doublingOptions(3), "size", "5"));
     QCOMPARE(options.size(), 1U);
     QCOMPARE(options[0].name + "=" + options[0].text, "size=5");
-    VERIFY_FAILS_WITH(withCustomOption(doublingOptions(24), "size", "5"), "repeat their parts");
+    VERIFY_FAILS_WITH(withCustomOption(doublingOptions(24), "size", "5"), "FlexBuffer map");
   }
 };
 
