@@ -180,7 +180,7 @@ class LimitsTest : public QObject {
   }
 
   void furtherNodeOutputs() {
-    VERIFY_REFUSES("limit of 1000000", "info", graph(node("a", "Novel") + node("b", "Neg", "a:2000000000")));
+    VERIFY_REFUSES("more than 1000000 outputs", "info", graph(node("a", "Novel") + node("b", "Neg", "a:2000000000")));
   }
 
   void convertedNodes() { VERIFY_REFUSES("limit of 1000000 nodes", "convert", graph(callingGraph(40, 2)), output()); }
