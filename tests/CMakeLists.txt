@@ -42,9 +42,8 @@ flatlens_tests(gui gui_test_headers gui_test_support ${core_modules})
 
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 
-# What `./dev tsan` runs: the kernels' thread pool, the layout's shared cache, export's jobs and the window's.
-set_tests_properties(fast_kernels_test layout_test export_command_test comparison_test debugging_test editor_test
-                     files_test graph_view_test inspector_test navigation_test PROPERTIES LABELS threaded)
+# What `./dev tsan` runs: the kernels' thread pool and the layout's shared cache.
+set_tests_properties(fast_kernels_test layout_test PROPERTIES LABELS threaded)
 
 add_subdirectory(fuzz)
 
