@@ -12,10 +12,6 @@ bool isAmong(std::string_view type, std::initializer_list<std::string_view> type
   return std::ranges::find(types, type) != types.end();
 }
 
-bool isQuantizedType(ElementType type) {
-  return type == ElementType::Int8 || type == ElementType::UInt8 || type == ElementType::Int16;
-}
-
 std::string pairText(const Quantization& quantization) {
   return fmt::format("scale {} and zero point {}", quantization.scale(), quantization.zeroPoint());
 }

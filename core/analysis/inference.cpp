@@ -103,8 +103,4 @@ std::optional<CallForm> callFormOf(const Operator& op) {
   return std::nullopt;
 }
 
-bool isDynamicAxis(const Tensor& tensor, size_t axis) {
-  return axis < tensor.shapeSignature.size() && tensor.shapeSignature[axis] < 0;
-}
-
 }  // namespace flatlens

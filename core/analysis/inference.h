@@ -63,7 +63,4 @@ struct CallForm {
 /// Nothing for other operators, among them those that only apply a subgraph to single elements.
 std::optional<CallForm> callFormOf(const Operator& op);
 
-/// Whether the file marks the axis as one whose size can change from run to run.
-bool isDynamicAxis(const Tensor& tensor, size_t axis);
-
 }  // namespace flatlens

@@ -8,13 +8,6 @@ namespace flatlens {
 
 std::string_view severityName(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }
 
-std::string locationText(const EntityRef& where) {
-  if (const auto* op = std::get_if<OperatorRef>(&where)) return referenceText(*op);
-  if (const auto* tensor = std::get_if<TensorRef>(&where)) return referenceText(*tensor);
-  if (const auto* subgraph = std::get_if<SubgraphId>(&where)) return fmt::format("sg:{}", subgraph->value);
-  return "model";
-}
-
 size_t countErrors(const std::vector<Problem>& problems) {
   return std::ranges::count(problems, Severity::Error, &Problem::severity);
 }

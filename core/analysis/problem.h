@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/entity.h"
+#include "core/model/references.h"
 
 namespace flatlens {
 
@@ -20,8 +20,6 @@ struct Problem {
 
 /// "error" or "warning".
 std::string_view severityName(Severity severity);
-/// "op:0:3", "t:0:5", "sg:2" or "model".
-std::string locationText(const EntityRef& where);
 
 size_t countErrors(const std::vector<Problem>& problems);
 /// Those of `after` that `before` does not have with the same severity, code and place.

@@ -30,6 +30,8 @@ inline constexpr int64_t convertedNodes = 1'000'000;
 inline constexpr int graphNesting = 64;
 /// For all the constants that a conversion computes.
 inline constexpr uint64_t foldedBytes = uint64_t{8} << 30;
+/// The time steps of a GRU that a conversion writes out one by one.
+inline constexpr int unrolledSteps = 1024;
 
 inline constexpr int rank = 16;
 inline constexpr uint64_t tensorBytes = uint64_t{4} << 30;
@@ -39,5 +41,21 @@ inline constexpr int callDepth = 128;
 inline constexpr uint64_t calledModels = 256;
 /// The default for all loop rounds of one invocation together; `run --max-iterations` changes it.
 inline constexpr uint64_t loopRounds = 10'000'000;
+inline constexpr int32_t resourceVariables = 1 << 16;
+/// Their number grows exponentially with SKIP_GRAM's options.
+inline constexpr int64_t skipGramsTried = 1 << 22;
+inline constexpr uint64_t skipGramBytes = 1 << 26;
+inline constexpr int filterBands = 4096;
+
+/// The inputs or the outputs that an edit gives one operator.
+inline constexpr uint64_t editedOperands = 4096;
+
+/// For an arena plan. Calls multiply steps and operands: a small file can describe more than could ever be walked.
+inline constexpr int64_t plannedSteps = 1'000'000;
+inline constexpr int64_t plannedOperands = 50'000'000;
+/// Low enough that no sum over a file's tensors overflows.
+inline constexpr int64_t plannedTensorBytes = int64_t{1} << 36;
+/// Ranges looked at in all searches for a gap: a few seconds.
+inline constexpr int64_t planningEffort = 200'000'000;
 
 }  // namespace flatlens::limits

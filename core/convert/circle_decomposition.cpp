@@ -1,6 +1,7 @@
 #include "core/convert/circle_decomposition.h"
 
 #include "core/analysis/inference.h"
+#include "core/base/limits.h"
 #include "core/edit/settle.h"
 #include "core/edit/surgery.h"
 #include "core/model/constants.h"
@@ -108,8 +109,8 @@ void decomposeRope(Replacement& r) {
 
 void decomposeGru(Replacement& r) {
   const int32_t steps = r.declaredInput(0).shape[0];
-  require(!isDynamicAxis(r.declaredInput(0), 0) && steps >= 1 && steps <= mostUnrolledSteps,
-          "it can be decomposed only for a fixed number of 1 to {} steps", mostUnrolledSteps);
+  require(!isDynamicAxis(r.declaredInput(0), 0) && steps >= 1 && steps <= limits::unrolledSteps,
+          "it can be decomposed only for a fixed number of 1 to {} steps", limits::unrolledSteps);
   const auto gates = [&](TensorId x, size_t weights) {
     return r.split(r.add("FULLY_CONNECTED", {x, r.input(weights), r.input(weights + 1)}), 1, 3);
   };

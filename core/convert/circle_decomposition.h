@@ -9,9 +9,6 @@ namespace flatlens {
 /// What stands in the way of a conversion: for each cause, the entities that have it.
 using Obstacles = std::map<std::string, std::vector<std::string>>;
 
-/// The most time steps of a GRU that are written out one by one.
-inline constexpr int mostUnrolledSteps = 1024;
-
 /// Replaces Circle's own operators by common ones and its GGML constants by FLOAT32. The result is still Circle.
 Model decomposeForTfLite(const Model& model, Obstacles& obstacles);
 

@@ -8,12 +8,6 @@
 namespace flatlens {
 namespace {
 
-bool isDynamicAxis(const Tensor& tensor, size_t axis) {
-  return axis < tensor.shapeSignature.size() && tensor.shapeSignature[axis] < 0;
-}
-
-bool holdsNumbers(ElementType type) { return isInteger(type) || isFloat(type) || type == ElementType::Bool; }
-
 Array generateArray(const ArrayType& type, const std::function<double(int64_t)>& valueAt) {
   Array array = Array::uninitialized(type);
   dispatchReal(type.element, [&]<typename T>() {
@@ -97,7 +91,7 @@ Shape shapeHolding(const Tensor& tensor, int64_t count) {
 }
 
 FittedValue fromRealNumbers(const Array& numbers, const Tensor& tensor) {
-  if (!holdsNumbers(tensor.type)) fail("expected {} but found real numbers", expectedTypeText(tensor));
+  if (!holdsRealValues(tensor.type)) fail("expected {} but found real numbers", expectedTypeText(tensor));
   if (isInteger(tensor.type) && tensor.quantization.isAffine()) return quantizeNumbers(numbers, tensor);
   return {convertNumbers(numbers, tensor.type)};
 }
@@ -105,7 +99,7 @@ FittedValue fromRealNumbers(const Array& numbers, const Tensor& tensor) {
 FittedValue fitArray(const Array& array, const Tensor& tensor) {
   const std::string mismatch =
       fmt::format("expected {} but found {}", expectedTypeText(tensor), array.arrayType().text());
-  const bool convertible = holdsNumbers(array.type()) && holdsNumbers(tensor.type);
+  const bool convertible = holdsRealValues(array.type()) && holdsRealValues(tensor.type);
   require(acceptsShape(tensor, array.shape()) && (array.type() == tensor.type || convertible), "{}", mismatch);
   if (array.type() == tensor.type) return {array};
   // The same bytes mean other numbers in the two types, so a conversion that happens to fit would still be wrong.

@@ -24,7 +24,6 @@ class Checkpoints {
   /// There must be one.
   const Moment& atOrBefore(uint64_t time) const;
   void dropFrom(uint64_t time);
-  void setBudget(uint64_t bytes) { budget_ = bytes; }
 
   size_t count() const { return moments_.size(); }
   /// Values that several moments share count once.

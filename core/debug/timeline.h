@@ -42,7 +42,6 @@ class Timeline {
   const Machine& machine() const { return machine_; }
   void setObserver(Machine::Observer observer) { machine_.setObserver(std::move(observer)); }
   const Checkpoints& checkpoints() const { return checkpoints_; }
-  void setHistoryBudget(uint64_t bytes) { checkpoints_.setBudget(bytes); }
 
   uint64_t time() const { return time_; }
   /// The latest time that has been reached.

@@ -21,12 +21,7 @@ ChangeKinds parseChangeKinds(std::string_view list) {
   return kinds;
 }
 
-std::string entityReference(const EntityRef& entity) {
-  if (const auto* op = std::get_if<OperatorRef>(&entity)) return referenceText(*op);
-  if (const auto* tensor = std::get_if<TensorRef>(&entity)) return referenceText(*tensor);
-  if (const auto* subgraph = std::get_if<SubgraphId>(&entity)) return fmt::format("sg:{}", subgraph->value);
-  return {};
-}
+std::string entityReference(const EntityRef& entity) { return entity.index() == 0 ? "" : locationText(entity); }
 
 std::string entityTitle(const Model& model, const EntityRef& entity) {
   if (const auto* op = std::get_if<OperatorRef>(&entity)) {

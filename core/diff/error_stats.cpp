@@ -65,8 +65,6 @@ double ErrorStats::cosine() const {
   return std::isinf(largest) || !std::isnormal(lengths) ? 0 : std::clamp(products / lengths, -1.0, 1.0);
 }
 
-bool holdsRealValues(ElementType type) { return isInteger(type) || isFloat(type) || type == ElementType::Bool; }
-
 bool sameLayout(const Shape& a, const Shape& b) {
   Both<Shape> shapes{a, b};
   for (Shape& shape : shapes) std::erase(shape, 1);

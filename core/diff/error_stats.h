@@ -29,9 +29,6 @@ struct ErrorStats {
   double saturation() const { return count > 0 ? static_cast<double>(saturated) / count : 0; }
 };
 
-/// Whether its elements are numbers that `RealValues` can read.
-bool holdsRealValues(ElementType type);
-
 /// Whether element i means the same in both: they differ at most in axes of size 1.
 bool sameLayout(const Shape& a, const Shape& b);
 

@@ -42,8 +42,7 @@ void storeText(Array& array, int64_t index, std::string_view text) {
 
 Array castArray(const Array& array, ElementType type) {
   if (array.type() == type) return array;
-  const auto isNumeric = [](ElementType candidate) { return holdsIntegers(candidate) || isFloat(candidate); };
-  require(isNumeric(array.type()) && isNumeric(type), "{} values cannot be made {}", array.type(), type);
+  require(holdsRealValues(array.type()) && holdsRealValues(type), "{} values cannot be made {}", array.type(), type);
   Array cast = Array::uninitialized({type, array.shape()});
   if (isInteger(array.type()) && holdsIntegers(type)) {
     const std::vector<int64_t> values = array.integers();

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/fit/declared_size.h"
 #include "core/fit/first_fit.h"
@@ -16,16 +17,11 @@
 namespace flatlens {
 namespace {
 
-/// Low enough that no sum over a file's tensors overflows.
-constexpr int64_t largestPlannedTensor = int64_t{1} << 36;
-/// Ranges looked at in all searches for a gap: a few seconds.
-constexpr int64_t mostPlanningEffort = 200'000'000;
-
 int64_t alignedBytes(const Model& model, TensorRef ref) {
   constexpr int64_t alignment = 16;
   const Tensor& tensor = model[ref];
   const int64_t bytes = declaredBytes(tensor);
-  if (bytes > largestPlannedTensor || std::ranges::any_of(tensor.shape, [](int32_t size) { return size < 0; }))
+  if (bytes > limits::plannedTensorBytes || std::ranges::any_of(tensor.shape, [](int32_t size) { return size < 0; }))
     fail("{} has the shape {}, for which no arena has room", describe(model, ref), shapeText(tensor.shape));
   return (bytes + alignment - 1) / alignment * alignment;
 }
@@ -116,7 +112,7 @@ class ArenaPlanner {
     std::ranges::sort(online, std::greater());
     for (const auto& [bytes, index] : online) {
       progress_.throwIfCancelled();
-      require(memory.effort() < mostPlanningEffort, "too many tensors are alive at once to plan them in good time");
+      require(memory.effort() < limits::planningEffort, "too many tensors are alive at once to plan them in good time");
       ArenaBlock& block = plan_.blocks[index];
       block.offset = memory.lowestGap(block.firstStep, block.lastStep, bytes);
       take(block);

@@ -9,10 +9,6 @@
 namespace flatlens {
 namespace {
 
-/// Steps and their operands. Calls multiply them: a small file can describe more than could ever be walked.
-constexpr int64_t mostPlannedSteps = 1'000'000;
-constexpr int64_t mostPlannedOperands = 50'000'000;
-
 class LifetimeWalk {
  public:
   LifetimeWalk(const Model& model, const Progress& progress) : model_(model), progress_(progress) {
@@ -49,9 +45,9 @@ class LifetimeWalk {
  private:
   void tick(SubgraphId subgraph, OperatorId op) {
     progress_.throwIfCancelled();
-    require(std::ssize(result.steps) < mostPlannedSteps && operands_ < mostPlannedOperands,
-            "with every call written out, the model has more than {} steps or {} operands", mostPlannedSteps,
-            mostPlannedOperands);
+    require(std::ssize(result.steps) < limits::plannedSteps && operands_ < limits::plannedOperands,
+            "with every call written out, the model has more than {} steps or {} operands", limits::plannedSteps,
+            limits::plannedOperands);
     result.steps.push_back({subgraph, op});
   }
 

@@ -31,7 +31,7 @@ inline PartialShape partialShapeOf(const Tensor& tensor) {
   return tensor.shapeSignature.empty() ? tensor.shape : tensor.shapeSignature;
 }
 
-inline void declareShape(Tensor& tensor, const PartialShape& shape) {
+inline void declarePartialShape(Tensor& tensor, const PartialShape& shape) {
   tensor.hasRank = shape.has_value();
   tensor.shape = shape.value_or(Shape());
   tensor.shapeSignature = std::ranges::count(tensor.shape, -1) > 0 ? tensor.shape : Shape();

@@ -64,6 +64,11 @@ struct Tensor {
   ArrayType arrayType() const { return {type, shape}; }
 };
 
+/// Whether the file marks the axis as one whose size can change from run to run.
+inline bool isDynamicAxis(const Tensor& tensor, size_t axis) {
+  return axis < tensor.shapeSignature.size() && tensor.shapeSignature[axis] < 0;
+}
+
 struct OperatorCode {
   int32_t builtin = 0;
   std::string custom;

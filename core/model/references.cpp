@@ -26,6 +26,13 @@ std::string referenceText(TensorRef ref) { return fmt::format("t:{}:{}", ref.sub
 
 std::string referenceText(OperatorRef ref) { return fmt::format("op:{}:{}", ref.subgraph.value, ref.id.value); }
 
+std::string locationText(const EntityRef& where) {
+  if (const auto* op = std::get_if<OperatorRef>(&where)) return referenceText(*op);
+  if (const auto* tensor = std::get_if<TensorRef>(&where)) return referenceText(*tensor);
+  if (const auto* subgraph = std::get_if<SubgraphId>(&where)) return fmt::format("sg:{}", subgraph->value);
+  return "model";
+}
+
 std::string describe(const Model& model, TensorRef ref) {
   const Tensor* tensor = model.find(ref);
   if (!tensor || tensor->name.empty()) return referenceText(ref);

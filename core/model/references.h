@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "core/model/entity.h"
 #include "core/model/model.h"
 
 // How people and scripts name entities: op:12 and t:5 in subgraph 0, op:2:12 and t:2:5 in subgraph 2.
@@ -10,6 +11,8 @@ namespace flatlens {
 /// Always the long form.
 std::string referenceText(TensorRef ref);
 std::string referenceText(OperatorRef ref);
+/// "op:0:3", "t:0:5", "sg:2" or "model".
+std::string locationText(const EntityRef& where);
 
 /// For messages: "t:0:5 'input'", "op:0:12 (CONV_2D)", "subgraph 2 'body'".
 std::string describe(const Model& model, TensorRef ref);

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "core/base/limits.h"
 #include "core/ops/custom_options_map.h"
 #include "core/schema/flexbuffer.h"
 
@@ -24,9 +25,8 @@ SpectrogramOptions spectrogramOptions(const Operator& op) {
 }
 
 CepstrumOptions cepstrumOptions(const Operator& op) {
-  constexpr int mostBands = 4096;
   const int32_t lowest = audioCount(op, "lower_frequency_limit", 0);
-  const int32_t bands = audioCount(op, "filterbank_channel_count", 1, mostBands);
+  const int32_t bands = audioCount(op, "filterbank_channel_count", 1, limits::filterBands);
   return {lowest, audioCount(op, "upper_frequency_limit", lowest + 1), bands,
           audioCount(op, "dct_coefficient_count", 1, bands)};
 }

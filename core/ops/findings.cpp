@@ -3,6 +3,8 @@
 #include <bit>
 #include <unordered_map>
 
+#include "core/base/limits.h"
+
 namespace flatlens {
 namespace {
 
@@ -43,9 +45,6 @@ DistinctValues distinctValues(const Array& array) {
 }
 
 std::vector<std::string> skipGrams(const OpContext& c) {
-  // The number of grams grows exponentially with the options.
-  constexpr int64_t mostTried = 1 << 22;
-  constexpr size_t mostBytes = 1 << 26;
   const int64_t length = c.options().integer("ngram_size");
   const int64_t skip = c.options().integer("max_skip_size");
   const bool includesShorter = c.options().flag("include_all_ngrams");
@@ -59,7 +58,8 @@ std::vector<std::string> skipGrams(const OpContext& c) {
   for (int64_t next = 0, tried = 0;; ++next) {
     const int64_t size = std::ssize(chosen);
     if (size < length && next < std::ssize(words) && (size == 0 || next - chosen.back() - 1 <= skip)) {
-      require(++tried <= mostTried, "it has more than the limit of {} grams to try", mostTried);
+      require(++tried <= limits::skipGramsTried, "it has more than the limit of {} grams to try",
+              limits::skipGramsTried);
       chosen.push_back(next);
       continue;
     }
@@ -68,7 +68,7 @@ std::vector<std::string> skipGrams(const OpContext& c) {
       std::string& gram = grams.emplace_back();
       for (const int64_t word : chosen) gram.append(gram.empty() ? "" : " ").append(words[word]);
       bytes += gram.size();
-      require(bytes <= mostBytes, "its grams are past the limit of {} bytes", mostBytes);
+      require(bytes <= limits::skipGramBytes, "its grams are past the limit of {} bytes", limits::skipGramBytes);
     }
     next = chosen.back();
     chosen.pop_back();

@@ -67,6 +67,12 @@ size_t elementSize(ElementType type);
 
 bool isInteger(ElementType type);
 bool isFloat(ElementType type);
+/// Whether each element is one number: not a string, a complex pair or a handle.
+inline bool holdsRealValues(ElementType type) { return isInteger(type) || isFloat(type) || type == ElementType::Bool; }
+/// The types in which quantized models keep their activations.
+constexpr bool isQuantizedType(ElementType type) {
+  return type == ElementType::Int8 || type == ElementType::UInt8 || type == ElementType::Int16;
+}
 
 struct IntegerRange {
   int64_t min;

@@ -153,7 +153,7 @@ class DraftWriter {
     Tensor tensor{.name = end != endNames_.end() ? end->second : uniqueName(prefix + value.name),
                   .type = value.element(),
                   .buffer = value.constant ? bufferFor(encodeConstant(*value.constant)) : BufferId(0)};
-    declareShape(tensor, value.form.shape());
+    declarePartialShape(tensor, value.form.shape());
     return graph.tensors.add(std::move(tensor));
   }
 

@@ -24,9 +24,8 @@ void changePorts(Editing& e, bool (*change)(Editing&, TensorRef, PortSide), std:
 
 bool makeFloat(Editing& e, TensorRef port, PortSide side) {
   const Tensor inner = e.model[port];
-  const bool quantized =
-      inner.type == ElementType::Int8 || inner.type == ElementType::UInt8 || inner.type == ElementType::Int16;
-  if (!quantized || inner.quantization.scales.size() != 1 || inner.quantization.scale() <= 0) return false;
+  if (!isQuantizedType(inner.type) || inner.quantization.scales.size() != 1 || inner.quantization.scale() <= 0)
+    return false;
   // The name stays with the input or output, which is where programs look for it.
   Tensor outer = computedLike(inner, inner.name);
   outer.type = ElementType::Float32;

@@ -2,6 +2,7 @@
 
 #include "core/analysis/data_flow.h"
 #include "core/analysis/validator.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/edit/verbs/families.h"
 #include "core/model/references.h"
@@ -9,8 +10,6 @@
 
 namespace flatlens {
 namespace {
-
-constexpr size_t mostOperands = 4096;
 
 size_t requiredCount(std::string_view roles) {
   return std::ranges::count_if(split(roles, ' '),
@@ -95,7 +94,7 @@ OperatorRef createOperator(Editing& e, SubgraphId subgraph, const std::string& t
   const bool loops = callFormOf(op).value_or(CallForm()).loops;
   size_t outputCount =
       loops ? op.inputs.size() : std::max<size_t>(requiredCount(spec.outputs), spec.outputs.ends_with('*'));
-  if (e.has("--outputs")) outputCount = e.position(e.flagged("--outputs").back(), mostOperands);
+  if (e.has("--outputs")) outputCount = e.position(e.flagged("--outputs").back(), limits::editedOperands);
   TensorNames names(e.model);
   for (size_t i = 0; i < outputCount; ++i) {
     const size_t source = loops ? i : dataPosition(spec) + callFormOf(op).value_or(CallForm()).firstArgument;
@@ -211,7 +210,7 @@ void replaceOp(Editing& e) {
 void connect(Editing& e, std::vector<TensorId> Operator::*list) {
   const OperatorRef ref = e.op(0);
   const Operator former = e.model[ref];
-  const size_t position = e.position(1, mostOperands);
+  const size_t position = e.position(1, limits::editedOperands);
   TensorNames names(e.model);
   const bool isNew = list == &Operator::outputs && e.text(2) == "new";
   const TensorId tensor = isNew ? addResult(e, ref.subgraph, former.type(),

@@ -114,7 +114,7 @@ class GraphReader {
       entries.push_back({port.key(), linker.tensor(port.value().name())});
       Tensor& tensor = subgraph.tensors.edit(entries.back().tensor);
       if (!tensor.hasRank && port.value().has_tensor_shape())
-        declareShape(tensor, shapeFor(port.value().tensor_shape()));
+        declarePartialShape(tensor, shapeFor(port.value().tensor_shape()));
     }
     std::ranges::sort(entries, {}, &SignatureEntry::name);
     return entries;
@@ -154,10 +154,10 @@ class GraphReader {
       Tensor& first = subgraph.tensors.edit(op.outputs.front());
       if (const TensorValue* value = constantOf(node)) {
         first.type = elementTypeFor(value->dtype());
-        declareShape(first, shapeFor(value->tensor_shape()));
+        declarePartialShape(first, shapeFor(value->tensor_shape()));
         first.buffer = model_.buffers.add({within(placeOf(node), [&] { return constantBytes(*value, saved_); })});
       } else if (const PartialShape shape = placeholderShape(node)) {
-        declareShape(first, shape);
+        declarePartialShape(first, shape);
       }
     }
   }
@@ -165,7 +165,7 @@ class GraphReader {
   static void declareStatedShapes(Subgraph& subgraph, const std::vector<TensorId>& tensors, const Attrs& attributes) {
     const auto& shapes = attribute(attributes, "_output_shapes").list().shape();
     for (int i = 0; i < shapes.size() && i < std::ssize(tensors); ++i)
-      declareShape(subgraph.tensors.edit(tensors[i]), shapeFor(shapes[i]));
+      declarePartialShape(subgraph.tensors.edit(tensors[i]), shapeFor(shapes[i]));
   }
 
   PartialShape placeholderShape(const Node& node) const {

@@ -32,10 +32,14 @@ Affine Affine::ofOutput(const OpContext& op, int index) {
   return of(op.declaredOutput(index), op.spec().outputRole(index));
 }
 
+bool isQuantizedLikeOutput(const OpContext& op, int index) {
+  const Quantization& in = op.quantization(index);
+  const Quantization& out = op.outputQuantization();
+  return in.scale() == out.scale() && in.zeroPoint() == out.zeroPoint();
+}
+
 bool isQuantizedInput(const OpContext& op, int index) {
-  const ElementType type = op.type(index);
-  const bool narrow = type == ElementType::Int8 || type == ElementType::UInt8 || type == ElementType::Int16;
-  return narrow && op.quantization(index).isAffine();
+  return isQuantizedType(op.type(index)) && op.quantization(index).isAffine();
 }
 
 Clamp<int32_t> storedRange(ElementType type) { return quantizedClamp(Activation::None, type, {}); }

@@ -31,6 +31,7 @@ struct Affine {
 
 /// An 8- or 16-bit input with a scale. Other integers stand for themselves.
 bool isQuantizedInput(const OpContext& op, int index = 0);
+bool isQuantizedLikeOutput(const OpContext& op, int index = 0);
 
 /// The whole range of an integer type, cut to 32 bits.
 Clamp<int32_t> storedRange(ElementType type);

@@ -1,17 +1,12 @@
 #include <cmath>
 
+#include "core/kernels/math/affine.h"
 #include "core/kernels/math/moving.h"
 #include "core/kernels/reference/families.h"
 #include "core/ops/shape_math.h"
 
 namespace flatlens {
 namespace {
-
-bool isQuantizedLikeOutput(const KernelSetup& setup, int input) {
-  const Quantization& in = setup.quantization(input);
-  const Quantization& out = setup.outputQuantization();
-  return in.scale() == out.scale() && in.zeroPoint() == out.zeroPoint();
-}
 
 /// Stored values are copied, so they must mean the same in the output. LiteRT refuses the others too.
 void requireOneQuantization(const KernelSetup& setup) {

@@ -1,5 +1,6 @@
 // Kernels that pad or crop.
 
+#include "core/kernels/math/affine.h"
 #include "core/kernels/math/moving.h"
 #include "core/kernels/reference/families.h"
 
@@ -19,12 +20,8 @@ Array storedZero(const KernelSetup& setup) {
 }
 
 Evaluate preparePad(const KernelSetup& setup) {
-  if (setup.hasInput(2) && isInteger(setup.type(2)) && elementSize(setup.type(2)) <= 2) {
-    const Quantization& value = setup.quantization(2);
-    const Quantization& out = setup.outputQuantization();
-    require(value.scale() == out.scale() && value.zeroPoint() == out.zeroPoint(),
-            "its value differs from its output in scale or zero point");
-  }
+  if (setup.hasInput(2) && isInteger(setup.type(2)) && elementSize(setup.type(2)) <= 2)
+    require(isQuantizedLikeOutput(setup, 2), "its value differs from its output in scale or zero point");
   return [paddings = edgePaddings(setup, 1, setup.rank(0)), zero = storedZero(setup)](KernelCall& call) {
     call.setOutput(0, padArray(call.value(0), paddings, call.hasInput(2) ? call.value(2) : zero));
   };

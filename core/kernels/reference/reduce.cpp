@@ -72,15 +72,10 @@ T combineStored(T total, T value) {
   return static_cast<T>(product);
 }
 
-bool keepsQuantization(const KernelSetup& op) {
-  const Quantization& input = op.quantization(0);
-  return input.scale() == op.outputQuantization().scale() && input.zeroPoint() == op.outputQuantization().zeroPoint();
-}
-
 /// Combines the stored values themselves, in their own type.
 template <Combination combination>
 Evaluate reduceStored(const KernelSetup& op) {
-  require(!isQuantizedInput(op) || keepsQuantization(op), "its output must have its input's scale and zero point");
+  require(!isQuantizedInput(op) || isQuantizedLikeOutput(op), "its output must have its input's scale and zero point");
   const Reduction reduction = Reduction::of(op);
   // Over all axes, LiteRT starts from the first element, which differs from the largest finite one for infinities.
   const bool fromFirst = (combination == Combination::Maximum || combination == Combination::Minimum) &&
@@ -134,7 +129,7 @@ Evaluate sumOfInt8(const KernelSetup& op) {
 
 Evaluate prepareSum(const KernelSetup& op) {
   // An int16 sum with one scale throughout wraps.
-  if (!isQuantizedInput(op) || (op.type(0) == ElementType::Int16 && keepsQuantization(op)))
+  if (!isQuantizedInput(op) || (op.type(0) == ElementType::Int16 && isQuantizedLikeOutput(op)))
     return reduceStored<Combination::Add>(op);
   return op.type(0) == ElementType::Int8 ? sumOfInt8(op) : sumAndRescale(op, false);
 }

@@ -1,3 +1,4 @@
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/kernels/reference/families.h"
 
@@ -16,9 +17,8 @@ void varHandle(KernelCall& call) {
 
 /// Old converters used constant numbers as handles, with no VAR_HANDLE; the first use makes such a variable.
 ResourceVariable& variableOf(KernelCall& call) {
-  constexpr int32_t mostVariables = 1 << 16;
   const int32_t handle = call.input<int32_t>(0)[0];
-  require(handle >= 0 && handle < mostVariables, "{} is not the handle of a variable", handle);
+  require(handle >= 0 && handle < limits::resourceVariables, "{} is not the handle of a variable", handle);
   std::vector<ResourceVariable>& variables = call.resources().variables;
   while (std::ssize(variables) <= handle) variables.push_back({"", fmt::format("#{}", variables.size()), nullptr});
   return variables[handle];

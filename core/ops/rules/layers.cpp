@@ -9,7 +9,7 @@ ElementType layerOutputType(const OpContext& c, int32_t channels) {
   const LayerOperands at = layerOperands(c.op().type());
   const ElementType input = c.type(at.input);
   const ElementType weights = c.type(at.weights);
-  const bool quantized = input == ElementType::Int8 || input == ElementType::UInt8 || input == ElementType::Int16;
+  const bool quantized = isQuantizedType(input);
   require(quantized || isFloat(input), "its input cannot have the type {}", input);
   require(!quantized || isInteger(weights), "its input is {} but its weights are {}", input, weights);
   if (c.hasInput(at.bias)) {
