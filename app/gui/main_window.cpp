@@ -184,7 +184,6 @@ void MainWindow::closePage(QWidget* page) {
 void MainWindow::discardDocument(Document& document) {
   DocumentPage* page = pageOf(document);
   pages_->removeTab(pages_->indexOf(page));
-  emit documentClosing(&document);
   delete page;
 }
 

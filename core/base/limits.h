@@ -58,4 +58,7 @@ inline constexpr int64_t plannedTensorBytes = int64_t{1} << 36;
 /// Ranges looked at in all searches for a gap: a few seconds.
 inline constexpr int64_t planningEffort = 200'000'000;
 
+/// Of one subgraph, as PNG tiles or as PDF pages.
+inline constexpr uint64_t tiles = 2000;
+
 }  // namespace flatlens::limits

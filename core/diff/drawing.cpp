@@ -154,7 +154,7 @@ Both<EntityRef> DiffDrawing::origin(const EntityRef& drawn) const {
 
 EntityRef DiffDrawing::drawn(const Both<EntityRef>& origin) const {
   for (const Side side : {base_, opposite(base_)}) {
-    if (subgraphOfEntity(origin[side]) != subgraphs_[side]) continue;
+    if (owningSubgraph(origin[side]) != subgraphs_[side]) continue;
     if (const auto* op = std::get_if<OperatorRef>(&origin[side]); op && drawnOperators_[side].contains(op->id))
       return OperatorRef{subgraph(), drawnOperators_[side].at(op->id)};
     if (const auto* tensor = std::get_if<TensorRef>(&origin[side]); tensor && drawnTensors_[side].contains(tensor->id))
@@ -170,13 +170,6 @@ std::vector<Both<SubgraphId>> subgraphPairs(const Comparison& comparison) {
   for (const SubgraphId id : comparison.model(SideA).subgraphs.ids())
     if (!comparison.matching.find(SideA, id)) pairs.push_back({id, SubgraphId()});
   return pairs;
-}
-
-SubgraphId subgraphOfEntity(const EntityRef& entity) {
-  if (const auto* op = std::get_if<OperatorRef>(&entity)) return op->subgraph;
-  if (const auto* tensor = std::get_if<TensorRef>(&entity)) return tensor->subgraph;
-  const auto* subgraph = std::get_if<SubgraphId>(&entity);
-  return subgraph ? *subgraph : SubgraphId();
 }
 
 }  // namespace flatlens

@@ -58,7 +58,4 @@ class DiffDrawing {
 /// Every subgraph of either model with its partner: those of B, then those that only A has.
 std::vector<Both<SubgraphId>> subgraphPairs(const Comparison& comparison);
 
-/// "none" for the model as a whole.
-SubgraphId subgraphOfEntity(const EntityRef& entity);
-
 }  // namespace flatlens

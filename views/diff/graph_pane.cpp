@@ -132,7 +132,7 @@ void GraphPane::changeEvent(QEvent* event) {
 void GraphPane::titleTabs() {
   Both<std::map<SubgraphId, int64_t>> counts;
   for (const Change* change : Report{state_.comparison(), nullptr, state_.ignored()}.changes())
-    ++counts[change->side()][subgraphOfEntity(change->where[change->side()])];
+    ++counts[change->side()][owningSubgraph(change->where[change->side()])];
   for (int i = 0; i < std::ssize(pairs_); ++i) {
     const auto [a, b] = pairs_[i];
     const QString title = subgraphTitle(state_.comparison().model(b ? SideB : SideA), b ? b : a);
@@ -207,7 +207,7 @@ void GraphPane::showPair(Side side, SubgraphId subgraph) {
 void GraphPane::revealSelection() {
   const Both<EntityRef> selection = state_.selection();
   const Side side = selection[SideB].index() != 0 ? SideB : SideA;
-  showPair(side, subgraphOfEntity(selection[side]));
+  showPair(side, owningSubgraph(selection[side]));
   const Side leader = canvases_[side].drawing ? side : SideB;
   const Canvas& canvas = canvases_[leader];
   if (!canvas.drawing) return;

@@ -56,7 +56,7 @@ void appendHtmlGraphs(std::string& html, const Report& report, const QPalette& p
   const ChangeKinds unmarked = unmarkedKinds(report);
   Both<std::set<SubgraphId>> changed;
   for (const Change* change : Report{comparison, nullptr, unmarked}.changes())
-    changed[change->side()].insert(subgraphOfEntity(change->where[change->side()]));
+    changed[change->side()].insert(owningSubgraph(change->where[change->side()]));
   std::string legend;
   for (const auto& [status, word] : {std::pair(OperatorStatus::Added, "added"),
                                      {OperatorStatus::Removed, "removed"},

@@ -158,10 +158,6 @@ void Document::editMarks(SubgraphId subgraph, const std::function<void(GraphMark
   emit marksChanged(subgraph);
 }
 
-void Document::editAllMarks(const std::function<void(GraphMarks&)>& change) {
-  for (const auto& entry : marks_) editMarks(entry.first, change);
-}
-
 void Document::setSearchHits(std::vector<EntityRef> hits) {
   if (hits == searchHits_) return;
   searchHits_ = std::move(hits);
@@ -176,13 +172,6 @@ void Document::setRunTimes(RunTimes times) {
 void Document::setValueSource(ValueSource source) {
   valueSource_ = std::move(source);
   emit valuesChanged();
-}
-
-SubgraphId owningSubgraph(const EntityRef& entity) {
-  if (const auto* op = std::get_if<OperatorRef>(&entity)) return op->subgraph;
-  if (const auto* tensor = std::get_if<TensorRef>(&entity)) return tensor->subgraph;
-  const auto* subgraph = std::get_if<SubgraphId>(&entity);
-  return subgraph ? *subgraph : SubgraphId();
 }
 
 bool entityExists(const Model& model, const EntityRef& entity) {

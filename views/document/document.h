@@ -79,8 +79,6 @@ class Document : public QObject {
   /// Features share a subgraph's marks, so each changes only its own members.
   const GraphMarks& marks(SubgraphId subgraph) const;
   void editMarks(SubgraphId subgraph, const std::function<void(GraphMarks&)>& change);
-  /// For every subgraph that has had marks.
-  void editAllMarks(const std::function<void(GraphMarks&)>& change);
 
   const std::vector<EntityRef>& searchHits() const { return searchHits_; }
   void setSearchHits(std::vector<EntityRef> hits);
@@ -141,8 +139,6 @@ class Document : public QObject {
   ValueSource valueSource_;
 };
 
-/// "none" for the model.
-SubgraphId owningSubgraph(const EntityRef& entity);
 bool entityExists(const Model& model, const EntityRef& entity);
 /// Its name, or "Subgraph 2" when it has none.
 QString subgraphTitle(const Model& model, SubgraphId id);

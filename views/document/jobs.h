@@ -55,11 +55,11 @@ class Jobs : public QObject {
 
   /// Calls `work(progress)` on another thread, then `done(result)` on this one.
   template <typename Work, typename Done>
-  Job run(const QString& title, Work work, Done done, Failed failed = {}) {
+  Job run(const QString& title, Work work, Done done, const Failed& failed = {}) {
     const auto result = std::make_shared<std::optional<std::invoke_result_t<Work, const Progress&>>>();
     return start(
         title, [work = std::move(work), result](const Progress& progress) { result->emplace(work(progress)); },
-        [done = std::move(done), result] { done(std::move(**result)); }, std::move(failed));
+        [done = std::move(done), result] { done(std::move(**result)); }, failed);
   }
 
   /// Calls `work(snapshot, progress)`. The job stops, and calls nothing, when the model changes or the document closes.

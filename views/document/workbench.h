@@ -105,8 +105,6 @@ class Workbench : public QMainWindow {
 
  signals:
   void documentOpened(flatlens::Document* document);
-  /// It is no longer current, and is destroyed next.
-  void documentClosing(flatlens::Document* document);
   void currentDocumentChanged(flatlens::Document* document);
   /// A subgraph's view is made when its tab first comes to the front.
   void graphViewCreated(flatlens::Document* document, flatlens::GraphView* view);

@@ -4,14 +4,12 @@
 #include <QImage>
 #include <QPdfWriter>
 
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/references.h"
 
 namespace flatlens {
 namespace {
-
-/// Of one subgraph, as PNG tiles or as PDF pages.
-constexpr size_t mostTiles = 2000;
 
 std::string subgraphSuffix(const ExportedFiles& earlier, const ScenePage& page) {
   return earlier.empty() ? "" : fmt::format(".subgraph{}", page.scene().flow.id().value);
@@ -19,8 +17,8 @@ std::string subgraphSuffix(const ExportedFiles& earlier, const ScenePage& page) 
 
 std::vector<PageTile> limitedTiles(const ScenePage& page, QSizeF largest) {
   std::vector<PageTile> tiles = page.tiles(largest);
-  require(tiles.size() <= mostTiles, "subgraph {} would take {} tiles, and the limit is {}; svg has none",
-          page.scene().flow.id().value, tiles.size(), mostTiles);
+  require(tiles.size() <= limits::tiles, "subgraph {} would take {} tiles, and the limit is {}; svg has none",
+          page.scene().flow.id().value, tiles.size(), limits::tiles);
   return tiles;
 }
 

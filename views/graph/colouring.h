@@ -22,8 +22,8 @@ struct Colouring {
   ColourMode mode = ColourMode::Category;
 
   // For ColourMode::Supplied.
-  QString title;                          ///< of the legend, such as "Run time"
-  std::map<OperatorId, double> values;    ///< operators that are left out stay grey
+  QString title;                          ///< of the legend, such as "Run time"; none without it
+  std::map<OperatorId, double> values;    ///< those left out stay grey; undrawn ones stretch the scale
   std::function<QString(double)> format;  ///< a value with its unit; three digits when this is empty
 };
 

@@ -68,7 +68,7 @@ struct GraphView::Parts {
       canvas.moveTo(isFirst ? canvas.camera.opening(*scene) : canvas.camera.carriedOver(*before, *scene, toggledGroup));
       canvas.isAtOpening = isFirst;
       toggledGroup.clear();
-      if (!std::exchange(options.collapsed, scene->collapsed) && !scene->collapsed.empty()) emit view.groupsChanged();
+      options.collapsed = scene->collapsed;
       for (std::function<void()>* waiting : {&waitingMove, &waitingReveal})
         if (*waiting) std::exchange(*waiting, {})();
     }
@@ -108,7 +108,6 @@ struct GraphView::Parts {
     if (options.collapsed == paths) return false;
     options.collapsed = std::move(paths);
     invalidate();
-    emit view.groupsChanged();
     return true;
   }
 

@@ -117,9 +117,6 @@ class GraphView : public QWidget {
   void viewportChanged();
   /// The user left `from` by a stub: a place for "back" to return to.
   void jumped(const flatlens::GraphViewport& from);
-  void groupsChanged();
-  /// Escape ended it.
-  void flowHighlightCleared();
 
  protected:
   bool event(QEvent* event) override;

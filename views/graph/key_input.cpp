@@ -65,7 +65,6 @@ bool activateFocus(Canvas& canvas) {
 bool clearSomething(Canvas& canvas) {
   if (canvas.flow != Flow::None) {
     canvas.view.setFlowHighlight(Flow::None);
-    emit canvas.view.flowHighlightCleared();
     return true;
   }
   const bool hadSelection = !canvas.selection.empty();
