@@ -67,12 +67,13 @@ std::vector<int32_t> callCircles(const Model& model) {
   }
 
   std::vector<int32_t> circles(count, -1);
-  for (auto root = finished.rbegin(); root != finished.rend(); ++root)
-    for (std::vector pending{*root}; !pending.empty();) {
+  std::ranges::reverse(finished);
+  for (const int32_t root : finished)
+    for (std::vector pending{root}; !pending.empty();) {
       const int32_t member = pending.back();
       pending.pop_back();
       if (circles[member] >= 0) continue;
-      circles[member] = *root;
+      circles[member] = root;
       pending.insert(pending.end(), callers[member].begin(), callers[member].end());
     }
   return circles;

@@ -5,9 +5,9 @@ namespace flatlens {
 void Checkpoints::add(Moment moment) {
   constexpr size_t mostMoments = 4096;  // keeps the search for the least useful one short
   const uint64_t now = moment.time;
-  const auto [added, isNew] = moments_.try_emplace(now, std::move(moment));
-  if (!isNew) return;
-  account(added->second.state, 1);
+  if (moments_.contains(now)) return;
+  account(moment.state, 1);
+  moments_.emplace(now, std::move(moment));
   while (moments_.size() > 1 && (bytes_ > budget_ || moments_.size() > mostMoments)) drop(leastUseful(now));
 }
 

@@ -1,5 +1,7 @@
 #include "core/runtime/machine.h"
 
+#include <ranges>
+
 #include "core/model/ggml_blocks.h"
 #include "core/model/references.h"
 #include "core/runtime/plans.h"
@@ -43,8 +45,8 @@ void Machine::advance(Action action) {
     while (!finished() && !operatorAt(state_.frames.back()).id) leaveFrame();
   } catch (const Error& error) {
     // A frame that cannot be left is its caller's failure.
-    for (auto frame = state_.frames.rbegin(); frame != state_.frames.rend(); ++frame)
-      if (const OperatorRef op = operatorAt(*frame); op.id)
+    for (const Frame& frame : std::views::reverse(state_.frames))
+      if (const OperatorRef op = operatorAt(frame); op.id)
         throw RunError(op, fmt::format("{}: {}", describe(*model_, op), error.what()));
     throw RunError({}, error.what());
   }

@@ -92,10 +92,11 @@ void Document::travel(std::vector<Place>& from, std::vector<Place>& to) {
   from.pop_back();
   to.push_back(place_);
   moveTo(target);
-  if (target.viewport)
+  if (target.viewport) {
     emit viewportRequested(*target.viewport);
-  else if (!target.selection.empty())
+  } else if (!target.selection.empty()) {
     emit scrollRequested(target.selection.back());
+  }
   emit trailChanged();
 }
 

@@ -206,6 +206,7 @@ void EditForm::preview() {
     std::vector<Problem> problems = checkModel(*results.back().model);
     if (!problems.empty()) problems = newProblems(checkModel(*model), problems);
     std::vector<Line> lines;
+    lines.reserve(problems.size());
     for (const Problem& problem : problems)
       lines.push_back({toQt(severityName(problem.severity)), displayText(problem.message)});
     if (problems.empty()) lines.push_back({"check", "This causes no new problem."});

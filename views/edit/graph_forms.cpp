@@ -39,10 +39,10 @@ void showConnectionsForm(Workbench& workbench, Document& document, OperatorRef r
   }
   form->start([rows] {
     std::vector<Edit> edits;
+    for (const auto& row : rows)
+      if (chosenTensor(*row.box) != row.former) edits.emplace_back(row.start).words.push_back(chosenTensor(*row.box));
     // Last to first, since emptying a place in a list moves those after it.
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row)
-      if (chosenTensor(*row->box) != row->former)
-        edits.emplace_back(row->start).words.push_back(chosenTensor(*row->box));
+    std::ranges::reverse(edits);
     return edits;
   });
 }

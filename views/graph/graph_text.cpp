@@ -1,5 +1,7 @@
 #include "views/graph/graph_text.h"
 
+#include <mutex>
+
 #include <QCoreApplication>
 #include <QDir>
 #include <QFontDatabase>
