@@ -3,6 +3,7 @@
 #include <QJsonDocument>
 #include <QTemporaryDir>
 #include <QXmlStreamReader>
+#include <QtEndian>
 
 #include "core/base/files.h"
 #include "core/base/zip.h"

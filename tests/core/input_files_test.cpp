@@ -1,3 +1,5 @@
+#include <QStringEncoder>
+
 #include "core/base/files.h"
 #include "core/data/labels.h"
 #include "core/data/npy.h"

@@ -1,3 +1,5 @@
+#include <QFileDialog>
+
 #include "core/base/files.h"
 #include "tests/gui_support/window_fixture.h"
 #include "tests/support/program.h"

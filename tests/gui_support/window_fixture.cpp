@@ -1,5 +1,6 @@
 #include "tests/gui_support/window_fixture.h"
 
+#include <QAbstractButton>
 #include <QApplication>
 #include <QDockWidget>
 #include <QMenu>

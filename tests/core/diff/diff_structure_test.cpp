@@ -166,6 +166,7 @@ class DiffStructureTest : public QObject {
     using enum OperatorStatus;
     std::vector<OperatorStatus> statuses;
     const Subgraph& drawn = drawing.model()->subgraphs[drawing.subgraph()];
+    statuses.reserve(drawn.order.size());
     for (const OperatorId id : drawn.order) statuses.push_back(drawing.operators()[id.value].status);
     QVERIFY(statuses == (std::vector{Same, Same, Removed, Changed, Same}));
     QCOMPARE(drawing.operators()[drawn.order[0].value].stretch.size(), 4U);
