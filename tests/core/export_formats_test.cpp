@@ -21,6 +21,7 @@ class ExportFormatsTest : public QObject {
   static std::vector<std::string> columnOf(const ExportTable& table, std::string_view key) {
     const auto column = std::ranges::find(table.columns, key, &ExportTable::Column::key) - table.columns.begin();
     std::vector<std::string> cells;
+    cells.reserve(table.rows.size());
     for (const std::vector<std::string>& row : table.rows) cells.push_back(row.at(column));
     return cells;
   }
