@@ -38,6 +38,8 @@ OpContext Inference::gather(OperatorId id, const OpSpec& spec, Values wanted, in
     elementCount(operands.types[i].shape);
     if (wanted == Values::All || (wanted == Values::SmallIntegers && isSmallIndexConstant(model_, tensor)))
       operands.values[i] = value(inputs[i], depth);
+    // A constant that an operator also writes is inferred with another type, and kernels size their reads by this one.
+    if (operands.values[i]) operands.types[i] = operands.values[i]->arrayType();
     operands.list[i] = {&tensor, &operands.types[i], operands.values[i].get(), model_.isConstant(tensor)};
   }
   return {model_, {subgraph_, id}, spec, operands.list};
