@@ -2,23 +2,22 @@
 
 #include <cstddef>
 
+#include "app/cli/status_line.h"
+
 namespace flatlens::cli {
 
-/// One line on standard error, if that is a terminal.
+/// How many files of a batch are done.
 class ProgressBar {
  public:
-  explicit ProgressBar(size_t total);
-  ProgressBar(const ProgressBar&) = delete;
-  ~ProgressBar() { clear(); }
+  explicit ProgressBar(size_t total) : total_(total) { show(0); }
 
   void show(size_t done);
   /// Call it before printing anything else.
-  void clear();
+  void clear() { line_.clear(); }
 
  private:
   size_t total_;
-  bool isOnTerminal_;
-  bool isShown_ = false;
+  StatusLine line_;
 };
 
 }  // namespace flatlens::cli

@@ -3,15 +3,15 @@
 #include <chrono>
 #include <string>
 
+#include "app/cli/status_line.h"
 #include "core/base/progress.h"
 
 namespace flatlens::cli {
 
-/// A percentage on standard error, if that is a terminal and the work takes a while. It is wiped at the end.
+/// A percentage, once the work has taken a while.
 class ProgressLine {
  public:
   explicit ProgressLine(std::string title) : title_(std::move(title)) {}
-  ~ProgressLine();
 
   Progress progress();
 
@@ -19,6 +19,7 @@ class ProgressLine {
   std::string title_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   int percent_ = -1;
+  StatusLine line_;
 };
 
 }  // namespace flatlens::cli
