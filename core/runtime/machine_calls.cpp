@@ -20,7 +20,7 @@ void Machine::enterCall(Frame& frame) {
   const Operator& op = (*model_)[operatorAt(frame)];
   const OpSpec& spec = opSpec(op.type());
   checkArity(spec, op);
-  require(op.type() != "RUN_MODEL", "only the commands flatlens run and flatlens debug follow it to the other file");
+  require(op.type() != "RUN_MODEL", "only flatlens run and the debugger follow it to the other file");
   require(op.options.is(spec.options), "it has no {} to name its subgraphs", spec.options);
   require(state_.frames.size() < limits::callDepth, "calls are nested more than {} deep; does a subgraph call itself?",
           limits::callDepth);

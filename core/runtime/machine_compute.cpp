@@ -15,7 +15,7 @@ std::string whyNoKernel(const OperatorCode& code) {
   if (custom == "DISPATCH_OP") return "it is a program compiled for an NPU, and only that chip can run it";
   if (custom.starts_with("Flex")) return "it is a TensorFlow operator that flatlens has no kernel for";
   if (code.type.starts_with("CUSTOM:")) return "it is a custom operator, whose code is not in the model";
-  if (code.type.starts_with("BCQ_")) return "ONE publishes no kernel for it, so the order of its bits is unknown";
+  if (code.type.starts_with("BCQ_")) return "the order of its bits is unknown";
   if (code.type.starts_with("UNKNOWN:")) return "its operator code is newer than flatlens, or damaged";
   return "flatlens has no kernel for it";
 }
