@@ -37,6 +37,8 @@ inline constexpr int rank = 16;
 inline constexpr uint64_t tensorBytes = uint64_t{4} << 30;
 
 inline constexpr int callDepth = 128;
+/// Calls with no loop round between them. Subgraphs that each call the next twice would otherwise never finish.
+inline constexpr uint64_t callsInARow = 1'000'000;
 /// The most files that one model may run, directly or through others.
 inline constexpr uint64_t calledModels = 256;
 /// The default for all loop rounds of one invocation together; `run --max-iterations` changes it.

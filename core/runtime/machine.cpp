@@ -59,6 +59,7 @@ void Machine::start(SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
   state_.outputs.clear();
   state_.steps = 0;
   state_.loopRounds = 0;
+  state_.callsInARow = 0;
   advance([] {});
 }
 

@@ -43,6 +43,7 @@ struct MachineState {
   std::map<TensorRef, ArrayPtr> replacedConstants;
   uint64_t steps = 0;  ///< taken in this invocation
   uint64_t loopRounds = 0;
+  uint64_t callsInARow = 0;  ///< since the last loop round
 };
 
 /// An operator could not be computed. The machine is still before it, with all earlier values readable.

@@ -40,7 +40,10 @@ void Machine::enterCall(Frame& frame) {
   }
   const SubgraphId callee = callees[chosen].subgraph;
   if (op.type() == "CALL_ONCE" && state_.initialized.contains(callee)) return finishOperator(frame, {});
+  require(state_.callsInARow < limits::callsInARow, "stopped at the limit of {} calls with no loop round between them",
+          limits::callsInARow);
   state_.frames.push_back(makeFrame(callee, arguments));
+  ++state_.callsInARow;
 }
 
 Frame Machine::makeConditionFrame(const Operator& loop, std::vector<ArrayPtr> values, uint64_t iteration) const {
@@ -77,6 +80,7 @@ void Machine::leaveFrame() {
       next = makeFrame(SubgraphId(op.options.integer("body_subgraph_index")), ended.carried);
       next->iteration = ended.iteration;
       ++state_.loopRounds;
+      state_.callsInARow = 0;
     }
   }
 

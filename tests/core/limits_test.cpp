@@ -279,6 +279,15 @@ class LimitsTest : public QObject {
     QCOMPARE(capped({"check", model}).status, 0);
     QCOMPARE(capped({"edit", model, "-e", "infer-shapes", "-e", "prune", "--force", "-o", output()}).status, 0);
   }
+
+  void callsInARow() {
+    ModelBuilder b;
+    for (int level = 0; level < 60; ++level) {
+      for (int call = 0; call < 2; ++call) b.op("CALL", {}, {}, Record("CallOptions").setInteger("subgraph", level + 1));
+      b.beginSubgraph("next");
+    }
+    VERIFY_REFUSES("limit of 1000000 calls", "run", written(b.model()));
+  }
 };
 
 FLATLENS_TEST_SUITE(LimitsTest)
