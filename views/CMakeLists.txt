@@ -5,8 +5,6 @@ function(view_module name)
   flatlens_module(views_${name} views/${name} MOC HEADERS widget_headers ${ARGN})
 endfunction()
 
-view_module(graph USES core_layout core_ops Qt6::Widgets)
-
 # Builds the files under resources/ that match the patterns into the module, as ":/icons/open.svg" and so on.
 function(view_resources name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/resources/)
@@ -17,7 +15,9 @@ endfunction()
 view_module(theme USES Qt6::Widgets PRIVATE Qt6::Svg)
 view_resources(theme flatlens.svg icons/*.svg)
 
-view_module(document USES core_edit views_graph views_theme)
+view_module(graph USES core_layout core_ops views_theme)
+
+view_module(document USES core_edit views_graph)
 
 view_module(convert USES core_convert views_document)
 

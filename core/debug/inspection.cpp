@@ -2,6 +2,7 @@
 
 #include "core/analysis/tensor_statistics.h"
 #include "core/model/connections.h"
+#include "core/model/element_position.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -103,12 +104,7 @@ ExplainedElement explainValue(Timeline& timeline, TensorRef tensor, const std::v
   return std::move(*result);
 }
 
-std::string indexText(const Shape& shape, int64_t flat) {
-  Shape index(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0 && shape[axis] > 0; flat /= shape[axis])
-    index[axis] = static_cast<int32_t>(flat % shape[axis]);
-  return shapeText(index);
-}
+std::string indexText(const Shape& shape, int64_t flat) { return shapeText(elementPosition(shape, flat)); }
 
 int64_t flatIndex(const Shape& shape, const std::vector<int64_t>& index) {
   if (index.size() == 1 && index[0] >= 0 && index[0] < elementCount(shape)) return index[0];

@@ -283,7 +283,8 @@ class LimitsTest : public QObject {
   void callsInARow() {
     ModelBuilder b;
     for (int level = 0; level < 60; ++level) {
-      for (int call = 0; call < 2; ++call) b.op("CALL", {}, {}, Record("CallOptions").setInteger("subgraph", level + 1));
+      for (int call = 0; call < 2; ++call)
+        b.op("CALL", {}, {}, Record("CallOptions").setInteger("subgraph", level + 1));
       b.beginSubgraph("next");
     }
     VERIFY_REFUSES("limit of 1000000 calls", "run", written(b.model()));

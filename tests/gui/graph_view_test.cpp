@@ -208,8 +208,8 @@ class GraphViewTest : public QObject {
     moveMouse(centreOf(op(2)));
     drag({centreOf(op(2)).x(), static_cast<int>(view_->entityRect(op(2)).bottom())}, centreOf(op(5)));
     QCOMPARE(requests.size(), 2U);
-    QVERIFY(requests[0].tensor == tensor(4) && requests[0].target == op(4) && requests[0].formerConsumer == op(3).id);
-    QVERIFY(requests[1].tensor == tensor(4) && requests[1].target == op(5) && !requests[1].formerConsumer);
+    QVERIFY(requests[0].tensor == tensor(4) && requests[0].target == op(4));
+    QVERIFY(requests[1].tensor == tensor(4) && requests[1].target == op(5));
   }
 
   void cancelsAndShowsOnlyTheLatestModel() {

@@ -53,7 +53,7 @@ InputsPanel::InputsPanel(Workbench& workbench)
       signature_(new QComboBox),
       list_(flatList({"Input", "Value"})),
       preview_(plainLabel()),
-      notes_(plainLabel()),
+      notes_(mutedLabel()),
       pictureOptions_(new QWidget),
       mean_(new QLineEdit),
       deviation_(new QLineEdit),
@@ -66,7 +66,6 @@ InputsPanel::InputsPanel(Workbench& workbench)
   signature_->setToolTip("The signature to run");
   preview_->setAlignment(Qt::AlignCenter);
   notes_->setWordWrap(true);
-  notes_->setForegroundRole(QPalette::PlaceholderText);
   mean_->setPlaceholderText("mean");
   deviation_->setPlaceholderText("std");
   pictureOptions_->setToolTip(

@@ -51,7 +51,7 @@ RunPanel::RunPanel(Workbench& workbench)
       restart_(new QPushButton(themedIcon("restart"), "Restart")),
       supply_(new QPushButton("Supply Its Outputs…")),
       timeline_(new QSlider(Qt::Horizontal)),
-      step_(plainLabel()),
+      step_(mutedLabel()),
       tree_(new QTreeWidget),
       newBreakpoint_(new QLineEdit) {
   status_->setObjectName("runStatus");
@@ -60,7 +60,6 @@ RunPanel::RunPanel(Workbench& workbench)
   status_->setFont(bold);
   for (QLabel* label : {status_, detail_}) label->setWordWrap(true);
   detail_->setTextInteractionFlags(Qt::TextSelectableByMouse);
-  step_->setForegroundRole(QPalette::PlaceholderText);
   timeline_->setToolTip("The whole run so far; drag to go to any step");
   tree_->setColumnCount(2);
   tree_->setHeaderHidden(true);

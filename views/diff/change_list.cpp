@@ -64,7 +64,7 @@ class ChangeDelegate : public QStyledItemDelegate {
     const OperatorTint tint = statusTint(statusOfKind(change.kind), palette);
     painter->save();
     if (option.state & QStyle::State_Selected)
-      painter->fillRect(option.rect, blendColors(palette.base().color(), toneColor(Tone::Accent, palette), 0.2));
+      painter->fillRect(option.rect, blend(palette.base().color(), toneColor(Tone::Accent, palette), 0.2));
     const QRect text = option.rect.adjusted(30, 5, -6, -5);
     painter->setPen(palette.text().color());
     painter->drawText(text, Qt::AlignTop,

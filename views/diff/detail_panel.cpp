@@ -119,7 +119,7 @@ void DetailPanel::addRow(const QString& name, const Both<std::optional<std::stri
   if (differs) item->setText(0, tint.symbol + ' ' + name);
   for (int column = 0; column < cells.size(); ++column) {
     item->setToolTip(column, plainToolTip(cells[column].left(600)));
-    if (differs) item->setBackground(column, blendColors(palette().base().color(), tint.colour, 0.14));
+    if (differs) item->setBackground(column, blend(palette().base().color(), tint.colour, 0.14));
   }
 }
 

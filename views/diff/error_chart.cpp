@@ -68,7 +68,7 @@ void paintErrorChart(QPainter& painter, const QRectF& area, const NumericCompari
   if (selected)
     painter.fillRect(
         QRectF(centre(*selected) - std::max(slot, 3.0) / 2, plot.top(), std::max(slot, 3.0), plot.height()),
-        blendColors(palette.base().color(), palette.highlight().color(), 0.25));
+        blend(palette.base().color(), palette.highlight().color(), 0.25));
   const int steps = static_cast<int>((axis.bottom - axis.top) / DecibelAxis::step);
   for (int i = 0; i <= steps; i += plot.height() / steps < 15 ? 2 : 1) {
     const double decibels = axis.top + i * DecibelAxis::step, y = std::round(axis.y(decibels, plot)) + 0.5;

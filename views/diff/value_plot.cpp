@@ -100,7 +100,7 @@ void ValuePlot::paintMap(QPainter& painter, const QRectF& area) const {
   for (int i = 0; i < std::ssize(data_->map); ++i) {
     const double cell = data_->map[i];
     const double share = cell == 0 ? 0 : std::min(std::abs(cell) / data_->largest, 1.0);
-    image.setPixelColor(i % image.width(), i / image.width(), blendColors(base, ends[cell > 0], share));
+    image.setPixelColor(i % image.width(), i / image.width(), blend(base, ends[cell > 0], share));
   }
   const QRectF plot = area.adjusted(0, captionHeight, 0, 0);
   painter.setRenderHint(QPainter::Antialiasing, false);

@@ -40,6 +40,12 @@ QLabel* plainLabel(const QString& text, QWidget* parent) {
   return label;
 }
 
+QLabel* mutedLabel(const QString& text) {
+  QLabel* label = plainLabel(text);
+  label->setForegroundRole(QPalette::PlaceholderText);
+  return label;
+}
+
 QString groupedNumber(int64_t number) {
   static const QLocale english(QLocale::English);
   return english.toString(static_cast<qlonglong>(number));

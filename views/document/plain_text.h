@@ -20,6 +20,8 @@ QString withoutMnemonics(QString text);
 QString plainToolTip(const QString& text);
 /// A label that never reads its text as rich text.
 QLabel* plainLabel(const QString& text = {}, QWidget* parent = nullptr);
+/// The same, for captions and notes.
+QLabel* mutedLabel(const QString& text = {});
 
 /// "1,234,567".
 QString groupedNumber(int64_t number);

@@ -73,7 +73,7 @@ ReloadBanner::ReloadBanner(Workbench& workbench, Document& document) {
 }
 
 void ReloadBanner::paintEvent(QPaintEvent* /*event*/) {
-  QPainter(this).fillRect(rect(), blendColors(palette().base().color(), QColor(0xf0b429), 0.22));
+  QPainter(this).fillRect(rect(), blend(palette().base().color(), QColor(0xf0b429), 0.22));
 }
 
 void reloadDocument(Workbench& workbench, Document& document) {

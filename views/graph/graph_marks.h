@@ -12,7 +12,7 @@
 
 namespace flatlens {
 
-enum class MarkSeverity : uint8_t { Note, Warning, Error };
+enum class MarkSeverity : uint8_t { Warning, Error };
 
 /// A wash of colour over a card, and a badge so that colour is not the only signal.
 struct OperatorTint {

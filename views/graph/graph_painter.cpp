@@ -17,7 +17,6 @@ QColor faded(const QColor& colour, int flags, const GraphTheme& theme) {
 }
 
 QColor severityColour(MarkSeverity severity, const GraphTheme& theme) {
-  if (severity == MarkSeverity::Note) return theme.accent;
   return severity == MarkSeverity::Error ? theme.error : theme.warning;
 }
 

@@ -84,9 +84,4 @@ QColor GraphTheme::heatColour(double share) const {
 
 QColor GraphTheme::neutralColour() const { return dark ? QColor(0x474e59) : QColor(0x767e8a); }
 
-QColor blend(const QColor& from, const QColor& to, double share) {
-  const auto mix = [share](int a, int b) { return static_cast<int>(std::lround(a + (b - a) * share)); };
-  return {mix(from.red(), to.red()), mix(from.green(), to.green()), mix(from.blue(), to.blue())};
-}
-
 }  // namespace flatlens

@@ -4,6 +4,7 @@
 #include <QPalette>
 
 #include "core/ops/op_spec.h"
+#include "views/theme/theme.h"
 
 namespace flatlens {
 
@@ -14,7 +15,7 @@ struct GraphTheme {
   QColor accent, hit, current, error, warning;
 
   static const GraphTheme& of(bool dark);
-  static const GraphTheme& of(const QPalette& palette) { return of(palette.window().color().lightness() < 128); }
+  static const GraphTheme& of(const QPalette& palette) { return of(isDarkPalette(palette)); }
 
   /// These are backgrounds for `headerText`.
   QColor categoryColour(Category category) const;
@@ -23,8 +24,5 @@ struct GraphTheme {
   QColor heatColour(double share) const;
   QColor neutralColour() const;
 };
-
-/// `from` at 0 and `to` at 1.
-QColor blend(const QColor& from, const QColor& to, double share);
 
 }  // namespace flatlens

@@ -26,9 +26,7 @@ enum class Flow : uint8_t { None, Upstream, Downstream };
 struct RewireRequest {
   TensorRef tensor;
   OperatorRef target;
-  int input = -1;             ///< the target's input whose row it was dropped on, or -1: ask the user
-  OperatorId formerConsumer;  ///< where a dragged edge led; none for a drag from an output
-  QPoint globalPosition;
+  int input = -1;  ///< the target's input whose row it was dropped on, or -1: ask the user
 };
 
 /// Shows one subgraph. It is dark when its palette is. Entities of other subgraphs are ignored throughout, and

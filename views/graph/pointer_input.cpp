@@ -80,9 +80,6 @@ PointerInput::Drag PointerInput::chooseDrag(Qt::KeyboardModifiers modifiers) {
   }
   const layout::Point start = scene.layout.path(pressed_.route).front();
   grabbed_ = {start.x, start.y};
-  if (const int to = scene.edges[pressed_.route].to;
-      !scene.tag(to) && scene.nodes[to].kind == SceneNode::Kind::Operator)
-    rewire_.formerConsumer = OperatorId(scene.nodes[to].id);
   return Drag::Rewire;
 }
 

@@ -16,7 +16,7 @@ ColourScale::ColourScale(double min, double max, bool dark) : low_(min), high_(m
   for (size_t i = 0; i < table_.size(); ++i) {
     const double place = i * 4.0 / 255;
     const size_t stop = std::min<size_t>(place, 3);
-    table_[i] = blendColors(stops[stop], stops[stop + 1], place - stop).rgb();
+    table_[i] = blend(stops[stop], stops[stop + 1], place - stop).rgb();
   }
 }
 

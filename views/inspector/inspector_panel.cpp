@@ -66,8 +66,7 @@ void InspectorPanel::build() {
   bold.setBold(true);
   name_->setFont(bold);
   name_->setMinimumWidth(40);
-  facts_ = plainLabel();
-  facts_->setForegroundRole(QPalette::PlaceholderText);
+  facts_ = mutedLabel();
   facts_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   form_ = new QComboBox;
   form_->setObjectName("valueForm");
@@ -78,11 +77,10 @@ void InspectorPanel::build() {
   save_->setIcon(themedIcon("export"));
   save_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   save_->setAutoRaise(true);
-  message_ = plainLabel();
+  message_ = mutedLabel();
   message_->setObjectName("inspectorMessage");
   message_->setAlignment(Qt::AlignCenter);
   message_->setWordWrap(true);
-  message_->setForegroundRole(QPalette::PlaceholderText);
   view_ = new TensorView(workbench().jobs());
   auto* top = new QHBoxLayout;
   top->setContentsMargins(8, 0, 6, 2);

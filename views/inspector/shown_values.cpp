@@ -1,5 +1,6 @@
 #include "views/inspector/shown_values.h"
 
+#include "core/model/element_position.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
 #include "views/inspector/slice.h"
@@ -41,7 +42,7 @@ std::string ShownValues::exactText(int64_t index) const {
 }
 
 QString ShownValues::describe(int64_t index) const {
-  QString text = toQt(shapeText(positionOf(stored_.shape(), index))) + " = ";
+  QString text = toQt(shapeText(elementPosition(stored_.shape(), index))) + " = ";
   if (real_) text += toQt(fmt::format("{}, stored as ", static_cast<float>((*real_)[index])));
   return text + displayText(stored_.elementText(index).substr(0, 2000));
 }

@@ -50,11 +50,4 @@ int Slice::colourAxis() const {
   return noAxis;
 }
 
-Shape positionOf(const Shape& shape, int64_t index) {
-  Shape position(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0 && shape[axis] > 0; index /= shape[axis])
-    position[axis] = static_cast<int32_t>(index % shape[axis]);
-  return position;
-}
-
 }  // namespace flatlens

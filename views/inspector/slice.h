@@ -33,7 +33,4 @@ struct Slice {
   bool operator==(const Slice&) const = default;
 };
 
-/// The index along each axis of a row-major element.
-Shape positionOf(const Shape& shape, int64_t index);
-
 }  // namespace flatlens

@@ -8,15 +8,6 @@
 #include "views/document/plain_text.h"
 
 namespace flatlens {
-namespace {
-
-QLabel* chooserCaption(const QString& text) {
-  QLabel* label = plainLabel(text);
-  label->setForegroundRole(QPalette::PlaceholderText);
-  return label;
-}
-
-}  // namespace
 
 SliceChooser::SliceChooser() : rows_(new QComboBox), columns_(new QComboBox), axes_(new QWidget) {
   rows_->setObjectName("rowAxis");
@@ -26,13 +17,13 @@ SliceChooser::SliceChooser() : rows_(new QComboBox), columns_(new QComboBox), ax
   for (const auto& [caption, box] : {std::pair{"Down", rows_}, {"Across", columns_}}) {
     box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     box->setAccessibleName(caption);
-    axes->addWidget(chooserCaption(caption));
+    axes->addWidget(mutedLabel(caption));
     axes->addWidget(box);
   }
   auto* row = new QHBoxLayout(this);
   row->setContentsMargins({});
   row->setSpacing(4);
-  row->addWidget(chooserCaption("Index"));
+  row->addWidget(mutedLabel("Index"));
   row->addWidget(axes_);
   row->addStretch();
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);

@@ -14,8 +14,7 @@ StatisticsView::StatisticsView() {
   form->setContentsMargins(10, 4, 6, 4);
   form->setVerticalSpacing(4);
   for (const char* name : {"Elements", "Min", "Max", "Mean", "Deviation", "Zeros", "NaN", "Infinite", "Saturated"}) {
-    QLabel* caption = plainLabel(name);
-    caption->setForegroundRole(QPalette::PlaceholderText);
+    QLabel* caption = mutedLabel(name);
     QLabel* value = plainLabel();
     value->setObjectName(name);
     value->setTextInteractionFlags(Qt::TextSelectableByMouse);

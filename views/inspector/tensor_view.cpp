@@ -6,6 +6,7 @@
 #include <QStackedWidget>
 #include <QTabBar>
 
+#include "core/model/element_position.h"
 #include "views/document/plain_text.h"
 #include "views/inspector/histogram_view.h"
 #include "views/inspector/image_view.h"
@@ -109,7 +110,7 @@ void TensorView::setValues(ShownValuesPtr values) {
 void TensorView::goToElement(int64_t element) {
   if (!values_ || element < 0 || element >= values_->stored().size()) return;
   Slice moved = slice_;
-  moved.cursor = positionOf(slice_.shape, element);
+  moved.cursor = elementPosition(slice_.shape, element);
   setSlice(moved);
 }
 

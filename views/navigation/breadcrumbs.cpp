@@ -40,8 +40,7 @@ void Breadcrumbs::refresh() {
     return fontMetrics().elidedText(subgraphTitle(model, id), Qt::ElideMiddle, 180);
   };
   const auto addNote = [&](const QString& text) {
-    QLabel* label = plainLabel(text);
-    label->setForegroundRole(QPalette::PlaceholderText);
+    QLabel* label = mutedLabel(text);
     layout()->addWidget(label);
   };
   if (way.size() > mostShown) addNote("… ›");

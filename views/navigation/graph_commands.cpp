@@ -33,9 +33,8 @@ QAction* addFlowCommand(Workbench& workbench, const Workbench::Command& command,
 }
 
 void addZoomReadout(Workbench& workbench) {
-  QLabel* readout = plainLabel();
+  QLabel* readout = mutedLabel();
   readout->setObjectName("zoomReadout");
-  readout->setForegroundRole(QPalette::PlaceholderText);
   readout->setContentsMargins(0, 0, 8, 0);
   workbench.statusBar()->addPermanentWidget(readout);
   const auto update = [&workbench, readout] {

@@ -18,7 +18,7 @@ SearchPanel::SearchPanel(Workbench& workbench)
     : DocumentPanel(workbench),
       query_(new QLineEdit),
       pattern_(new QToolButton),
-      count_(plainLabel()),
+      count_(mutedLabel()),
       list_(new QListView),
       hits_(new HitList(this)) {
   query_->setObjectName("query");
@@ -32,7 +32,6 @@ SearchPanel::SearchPanel(Workbench& workbench)
   pattern_->setCheckable(true);
   pattern_->setAutoRaise(true);
   count_->setObjectName("hitCount");
-  count_->setForegroundRole(QPalette::PlaceholderText);
   count_->setWordWrap(true);
   list_->setModel(hits_);
   list_->setItemDelegate(new HitDelegate(this));

@@ -13,15 +13,6 @@
 #include "views/properties/sheet_widgets.h"
 
 namespace flatlens {
-namespace {
-
-QLabel* mutedLabel(const QString& text) {
-  QLabel* label = plainLabel(text);
-  label->setForegroundRole(QPalette::PlaceholderText);
-  return label;
-}
-
-}  // namespace
 
 PropertySheet::PropertySheet(Document& document, QSet<QString>& closed)
     : document_(document), model_(document.model()), closed_(closed), column_(new QVBoxLayout(this)) {

@@ -32,8 +32,7 @@ void TablePanel::build() {
   filter_->setPlaceholderText("Filter by any column");
   filter_->setClearButtonEnabled(true);
   everywhere_ = new QCheckBox("All subgraphs");
-  count_ = plainLabel();
-  count_->setForegroundRole(QPalette::PlaceholderText);
+  count_ = mutedLabel();
   table_ = new QTableView;
   table_->setModel(model_);
   table_->setFrameShape(QFrame::NoFrame);

@@ -14,7 +14,7 @@ namespace {
 QColor lineColor(const QStyleOption& option) { return toneColor(Tone::Line, option.palette); }
 
 QColor shaded(const QStyleOption& option, QPalette::ColorRole role, double share) {
-  return blendColors(option.palette.color(role), option.palette.color(QPalette::Text), share);
+  return blend(option.palette.color(role), option.palette.color(QPalette::Text), share);
 }
 
 bool isHovered(const QStyleOption& option) {

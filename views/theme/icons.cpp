@@ -46,7 +46,7 @@ class SvgIconEngine : public QIconEngine {
     const QPalette palette = QApplication::palette();
     if (mode == QIcon::Disabled) return palette.color(QPalette::Disabled, QPalette::Text);
     if (mode == QIcon::Selected) return palette.color(QPalette::HighlightedText);
-    return tone_ ? toneColor(*tone_, palette) : blendColors(palette.text().color(), palette.window().color(), 0.15);
+    return tone_ ? toneColor(*tone_, palette) : blend(palette.text().color(), palette.window().color(), 0.15);
   }
 
   QString path_;

@@ -17,11 +17,11 @@ QPalette makePalette(const Swatches& colors) {
   QPalette palette(colors.button, colors.window);
   for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText, QPalette::ToolTipText}) {
     palette.setColor(role, colors.text);
-    palette.setColor(QPalette::Disabled, role, blendColors(colors.window, colors.text, 0.38));
+    palette.setColor(QPalette::Disabled, role, blend(colors.window, colors.text, 0.38));
   }
   palette.setColor(QPalette::Base, colors.base);
   palette.setColor(QPalette::Disabled, QPalette::Base, colors.window);
-  palette.setColor(QPalette::AlternateBase, blendColors(colors.base, colors.text, 0.03));
+  palette.setColor(QPalette::AlternateBase, blend(colors.base, colors.text, 0.03));
   palette.setColor(QPalette::ToolTipBase, colors.button);
   palette.setColor(QPalette::PlaceholderText, colors.muted);
   palette.setColor(QPalette::Mid, colors.line);
@@ -64,7 +64,7 @@ QColor toneColor(Tone tone, const QPalette& palette) {
   return colors.text;
 }
 
-QColor blendColors(const QColor& from, const QColor& to, double share) {
+QColor blend(const QColor& from, const QColor& to, double share) {
   const auto mix = [&](int a, int b) { return qRound(a + (b - a) * share); };
   return {mix(from.red(), to.red()), mix(from.green(), to.green()), mix(from.blue(), to.blue())};
 }

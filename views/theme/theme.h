@@ -20,7 +20,7 @@ enum class Tone : uint8_t { Muted, Line, Accent, Good, Warning, Bad };
 QColor toneColor(Tone tone, const QPalette& palette);
 
 /// `share` of the way from one colour to the other.
-QColor blendColors(const QColor& from, const QColor& to, double share);
+QColor blend(const QColor& from, const QColor& to, double share);
 
 /// For numbers that must line up.
 QFont fixedFont();
