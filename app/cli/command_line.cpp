@@ -7,6 +7,7 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
 #include "app/cli/shell_help.h"
+#include "core/base/error.h"
 
 namespace flatlens::cli {
 namespace {
@@ -64,7 +65,9 @@ bool asksForWindow(int argc, char** argv) {
 
 int runCommandLine(int argc, char** argv) {
   try {
-    return static_cast<int>(parseAndRun(argc, argv));
+    const ExitStatus status = parseAndRun(argc, argv);
+    require(std::fflush(stdout) == 0 && !std::ferror(stdout), "cannot write to standard output");
+    return static_cast<int>(status);
   } catch (const std::bad_alloc&) {
     printMessage("out of memory");
   } catch (const std::exception& error) {

@@ -1,5 +1,7 @@
 #include <csignal>
-#include <iostream>
+
+#include <QString>
+#include <QTextStream>
 
 #include <unistd.h>
 
@@ -58,11 +60,12 @@ LineResult executeLine(DebugConsole& console, const std::string& line) {
 bool executeStandardInput(DebugConsole& console, bool prompt) {
   bool fine = true;
   if (prompt) console.report().position({});
-  for (std::string line;;) {
+  QTextStream input(stdin);
+  for (QString line;;) {
     if (prompt) fmt::print("(flatlens) ");
     std::fflush(stdout);
-    if (!std::getline(std::cin, line)) break;
-    const LineResult result = executeLine(console, decodeText(Bytes::copyOf(line)));
+    if (!input.readLineInto(&line)) break;
+    const LineResult result = executeLine(console, line.toStdString());
     if (result == LineResult::Quit) break;
     fine &= result == LineResult::Done || prompt;
   }

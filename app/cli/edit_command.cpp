@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/edit/check.h"
 #include "core/edit/edit.h"
+#include "core/formats/containers/container.h"
 #include "core/formats/model_file.h"
 
 namespace flatlens::cli {
@@ -33,8 +34,7 @@ std::vector<Edit> requestedEdits(const EditOptions& options) {
 
 void reportNewProblems(const EditOptions& options, const ModelFile& file, const Model& edited) {
   constexpr size_t mostListed = 20;
-  std::vector<Problem> problems = checkModel(edited, file);
-  if (!problems.empty()) problems = newProblems(checkModel(*file.model, file), problems);
+  const std::vector<Problem> problems = problemsCaused(*file.model, edited);
   for (const Problem& problem : std::span(problems).first(std::min(problems.size(), mostListed)))
     printMessage(fmt::format("{}: {} [{}]", severityName(problem.severity), printable(problem.message), problem.code));
   if (problems.size() > mostListed) printMessage(fmt::format("and {} more", problems.size() - mostListed));
@@ -51,6 +51,10 @@ ExitStatus edit(const EditOptions& options) {
     for (const EditNote& note : result.notes) printMessage(fmt::format("{}: {}", result.edit.words[0], note.text));
   const Model& model = results.empty() ? *file.model : *results.back().model;
   if (!results.empty()) reportNewProblems(options, file, model);
+  if (model.format != Format::GraphDef &&
+      extensionOf(options.output) == (model.format == Format::Circle ? ".tflite" : ".circle"))
+    printMessage(
+        fmt::format("the model stays {} whatever its name; `convert` changes the format", formatName(model.format)));
   if (!options.dryRun)
     saveModel(options.output, model, file, options.dropUnknown ? UnknownContent::Drop : UnknownContent::Refuse,
               ProgressLine("saving").progress());

@@ -11,7 +11,9 @@ void printJson(const Json& json) {
 
 void printMessage(std::string_view message) {
   std::fflush(stdout);
-  fmt::print(stderr, "flatlens: {}\n", message);
+  // fmt would throw when standard error is closed, and this is what reports exceptions.
+  const std::string line = fmt::format("flatlens: {}\n", message);
+  std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
 void printTable(const std::vector<std::vector<std::string>>& rows, int indent) {

@@ -92,8 +92,7 @@ Model Model::edited(std::string_view script) const {
       performEdits(*data_->model, parseEditScript(decodeText(Bytes::copyOf(script))));
   if (results.empty()) return *this;
   const ModelPtr& model = results.back().model;
-  for (const flatlens::Problem& caused :
-       newProblems(checkModel(*data_->model, data_->origin), checkModel(*model, data_->origin)))
+  for (const flatlens::Problem& caused : problemsCaused(*data_->model, *model))
     require(caused.severity != Severity::Error, "the edits cause an error: {} [{}]", caused.message, caused.code);
   return Model({model, data_->origin, data_->path});
 }

@@ -1,6 +1,9 @@
 #include "core/base/files.h"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
+#include <list>
 #include <map>
 #include <mutex>
 
@@ -52,6 +55,17 @@ class Mappings {
   std::map<uintptr_t, size_t> sizes_;
 };
 
+/// Qt would open a file of another name.
+QString qtPath(const std::string& path) {
+  QString converted = QString::fromStdString(path);
+  require(converted.toStdString() == path, "the path {} is not UTF-8", converted.toStdString());
+  return converted;
+}
+
+void checkWriting(const QSaveFile& file, bool done) {
+  if (!done) fail("cannot write {}: {}", file.fileName().toStdString(), file.errorString().toStdString());
+}
+
 }  // namespace
 
 void forEachChunk(const Bytes& bytes, const std::function<void(std::string_view chunk)>& visit) {
@@ -64,7 +78,7 @@ void forEachChunk(const Bytes& bytes, const std::function<void(std::string_view 
 }
 
 Bytes readFile(const std::string& path) {
-  const auto file = std::make_shared<QFile>(QString::fromStdString(path));
+  const auto file = std::make_shared<QFile>(qtPath(path));
   const auto check = [&](bool done) {
     if (!done) fail("cannot read {}: {}", path, file->errorString().toStdString());
   };
@@ -86,25 +100,33 @@ std::string decodeText(const Bytes& bytes) {
   return stream.readAll().replace("\r\n", "\n").replace('\r', '\n').toStdString();
 }
 
-void writeFile(const std::string& path, std::span<const Bytes> pieces, const Progress& progress) {
-  QSaveFile file(QString::fromStdString(path));
-  const auto check = [&](bool done) {
-    if (!done) fail("cannot write {}: {}", path, file.errorString().toStdString());
-  };
-  check(file.open(QIODevice::WriteOnly));
+void writeFiles(std::span<const FileContent> files, const Progress& progress) {
   double total = 0;
   double written = 0;
-  for (const Bytes& piece : pieces) total += piece.size();
-  for (const Bytes& piece : pieces) {
-    forEachChunk(piece, [&](std::string_view chunk) {
-      check(file.write(chunk.data(), chunk.size()) == static_cast<qint64>(chunk.size()));
-      written += chunk.size();
-      progress.report(written / total);
-    });
+  for (const FileContent& content : files)
+    for (const Bytes& piece : content.pieces) total += piece.size();
+  std::list<QSaveFile> staged;
+  for (const FileContent& content : files) {
+    QSaveFile& file = staged.emplace_back(qtPath(content.path));
+    std::error_code absent;
+    require(!std::filesystem::is_other(content.path, absent), "cannot write {}: it is a device or a pipe",
+            content.path);
+    checkWriting(file, file.open(QIODevice::WriteOnly));
+    for (const Bytes& piece : content.pieces) {
+      forEachChunk(piece, [&](std::string_view chunk) {
+        checkWriting(file, file.write(chunk.data(), chunk.size()) == static_cast<qint64>(chunk.size()));
+        written += chunk.size();
+        progress.report(written / total);
+      });
+    }
+    // Qt 6.4's commit renames the file even when its last buffered bytes could not be written.
+    checkWriting(file, file.flush());
   }
-  // Qt 6.4's commit renames the file even when its last buffered bytes could not be written.
-  check(file.flush());
-  check(file.commit());
+  for (QSaveFile& file : staged) checkWriting(file, file.commit());
+}
+
+void writeFile(const std::string& path, std::span<const Bytes> pieces, const Progress& progress) {
+  writeFiles(std::array{FileContent{path, pieces}}, progress);
 }
 
 void writeFile(const std::string& path, const Bytes& content) { writeFile(path, std::span(&content, 1)); }

@@ -19,6 +19,13 @@ void forEachChunk(const Bytes& bytes, const std::function<void(std::string_view 
 /// UTF-8 text with "\n" line ends, from a file in UTF-8 or in the encoding that its byte-order mark names.
 std::string decodeText(const Bytes& bytes);
 
+struct FileContent {
+  std::string path;
+  std::span<const Bytes> pieces;
+};
+
+/// For a few files that belong together: none is replaced until all are written.
+void writeFiles(std::span<const FileContent> files, const Progress& progress = {});
 /// Writes the pieces one after the other, atomically: on any failure an existing file stays as it was.
 void writeFile(const std::string& path, std::span<const Bytes> pieces, const Progress& progress = {});
 void writeFile(const std::string& path, const Bytes& content);

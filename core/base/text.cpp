@@ -42,6 +42,13 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(blanks) - first + 1);
 }
 
+std::string lowerCase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower)
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  return lower;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   result.reserve(text.size());
@@ -56,6 +63,12 @@ std::string printable(std::string_view text) {
 
 std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string groupedDigits(int64_t number) {
+  // fmt 9 groups the digits of unsigned numbers only.
+  const auto bits = static_cast<uint64_t>(number);
+  return fmt::format("{}{}", number < 0 ? "-" : "", fmt::group_digits(number < 0 ? -bits : bits));
 }
 
 std::string byteSizeText(uint64_t bytes) {

@@ -14,12 +14,16 @@ double parseReal(std::string_view text);
 /// Empty pieces are kept, but an empty text has no pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
+/// Of ASCII letters only.
+std::string lowerCase(std::string_view text);
 
 /// A model's own text made safe for a terminal or a one-line label: control characters become escapes such as \x1b.
 std::string printable(std::string_view text);
 
 /// "1 operator", "2 operators".
 std::string counted(uint64_t count, std::string_view noun);
+/// "1,234,567".
+std::string groupedDigits(int64_t number);
 /// "512 B", "1.5 KiB", "3.2 MiB".
 std::string byteSizeText(uint64_t bytes);
 

@@ -1,12 +1,18 @@
 #include "core/base/thread_pool.h"
 
-#include <algorithm>
+#include <system_error>
 #include <utility>
 
 namespace flatlens {
 
-ThreadPool::ThreadPool(int threadCount) : threadCount_(std::max(threadCount, 1)) {
-  for (int share = 1; share < threadCount_; ++share) workers_.emplace_back([this, share] { serve(share); });
+ThreadPool::ThreadPool(int threadCount) {
+  try {
+    for (; threadCount_ < threadCount; ++threadCount_)
+      workers_.emplace_back([this, share = threadCount_] { serve(share); });
+  } catch (const std::system_error&) {
+    // The system has no more threads to give. No result depends on their number.
+    return;
+  }
 }
 
 ThreadPool::~ThreadPool() {

@@ -27,7 +27,7 @@ class ThreadPool {
   void serve(int share);
   void runShare(int share);
 
-  int threadCount_;
+  int threadCount_ = 1;
   const RangeWork* work_ = nullptr;
   int64_t count_ = 0;
   std::atomic<int> generation_ = 0;

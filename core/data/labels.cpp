@@ -10,17 +10,26 @@
 namespace flatlens {
 namespace {
 
-/// Nothing unless every line is numbered, in rising order from 0 or 1.
-std::optional<std::vector<std::string>> numberedLabels(const std::vector<std::string>& lines) {
-  static const QRegularExpression numbered(R"(^(\d{1,6})\s*[\s:,;]\s*(.+)$)");
+/// A spreadsheet quotes a cell that has a comma or a quote.
+std::string unquoted(QString label) {
+  if (label.size() >= 2 && label.startsWith('"') && label.endsWith('"'))
+    label = label.sliced(1, label.size() - 2).replace("\"\"", "\"");
+  return label.toStdString();
+}
+
+/// Nothing unless every line is numbered, in rising order from 0 or 1, with fewer gaps than labels. "1 cent",
+/// "2 cents", "5 cents", "10 cents" are names.
+std::optional<std::vector<std::string>> numberedLabels(std::span<const std::string> lines) {
+  static const QRegularExpression numbered(R"re(^"?(\d{1,6})"?\s*[\s:,;]\s*(.+?)[,;]*$)re");
   std::vector<std::string> labels;
   for (const std::string& line : lines) {
-    if (line.empty()) continue;
+    if (line.find_first_not_of(",;") == std::string::npos) continue;
     const QRegularExpressionMatch match = numbered.match(QString::fromStdString(line));
     const size_t index = match.captured(1).toUInt();
-    if (!match.hasMatch() || index < labels.size() || (labels.empty() && index > 1)) return std::nullopt;
+    if (!match.hasMatch() || index < labels.size() || (labels.empty() && index > 1) || index > 2 * lines.size())
+      return std::nullopt;
     labels.resize(index);
-    labels.push_back(match.captured(2).toStdString());
+    labels.push_back(unquoted(match.captured(2)));
   }
   return labels;
 }
@@ -45,7 +54,11 @@ std::vector<std::string> labelsForClasses(std::vector<std::string> labels, size_
 std::vector<std::string> parseLabels(std::string_view text) {
   std::vector<std::string> lines;
   for (const std::string_view line : split(trimmed(text), '\n')) lines.emplace_back(trimmed(line));
-  return numberedLabels(lines).value_or(lines);
+  if (auto labels = numberedLabels(lines)) return std::move(*labels);
+  const bool hasHeading = lines.size() > 2 && lines[0].find_first_of(",;\t") != std::string::npos;
+  if (auto labels = hasHeading ? numberedLabels(std::span(lines).subspan(1)) : std::nullopt) return std::move(*labels);
+  for (std::string& line : lines) line = unquoted(QString::fromStdString(line));
+  return lines;
 }
 
 bool looksLikeScores(const RealValues& values) {

@@ -3,6 +3,8 @@
 #include <cctype>
 #include <unordered_map>
 
+#include "core/base/text.h"
+
 namespace flatlens {
 
 std::string operatorKind(std::string_view type) {
@@ -27,9 +29,8 @@ std::string operatorKind(std::string_view type) {
       {"statelessif", "if"},
       {"statelesswhile", "while"},
   };
-  std::string kind;
-  for (const unsigned char letter : type)
-    if (letter != '_') kind += static_cast<char>(std::tolower(letter));
+  std::string kind = lowerCase(type);
+  std::erase(kind, '_');
   const auto synonym = synonyms.find(kind);
   return synonym == synonyms.end() ? kind : std::string(synonym->second);
 }

@@ -122,9 +122,8 @@ ReportTable totalsTable(const Comparison& comparison) {
   ReportTable table{"Totals", {{"", "A", "B", "change"}}};
   const auto add = [&](const std::string& name, int64_t a, int64_t b) {
     const std::string share = a > 0 ? fmt::format(" ({:+.1f}%)", 100.0 * (b - a) / a) : "";
-    const auto grouped = [](int64_t count) { return fmt::to_string(fmt::group_digits(static_cast<uint64_t>(count))); };
-    const std::string change = a == b ? "" : (b > a ? "+" : "-") + grouped(std::abs(b - a)) + share;
-    table.rows.push_back({name, grouped(a), grouped(b), change});
+    const std::string change = a == b ? "" : (b > a ? "+" : "") + groupedDigits(b - a) + share;
+    table.rows.push_back({name, groupedDigits(a), groupedDigits(b), change});
   };
   const auto& [a, b] = comparison.totals;
   if (const auto& [sideA, sideB] = comparison.sides; !sideA.file.empty() && !sideB.file.empty())

@@ -23,4 +23,9 @@ std::vector<Problem> checkModel(const Model& model, const ModelFile& origin) {
   return validate(model, {evaluateWithKernels, &model == origin.model.get() ? origin.bytes : Bytes()});
 }
 
+std::vector<Problem> problemsCaused(const Model& before, const Model& after) {
+  const std::vector<Problem> problems = checkModel(after);
+  return problems.empty() ? problems : newProblems(checkModel(before), problems);
+}
+
 }  // namespace flatlens

@@ -24,14 +24,19 @@ void followPorts(Signature& signature, const Subgraph& now, const Subgraph& form
   std::vector<SignatureEntry>& entries = entriesOf(signature, side);
   const std::vector<TensorId>& ports = portsOf(now, side);
   if (ports == portsOf(former, side)) return;
-  std::erase_if(entries, [&](const SignatureEntry& entry) { return !contains(ports, entry.tensor); });
+  const std::set<TensorId> current(ports.begin(), ports.end());
+  std::erase_if(entries, [&](const SignatureEntry& entry) { return !current.contains(entry.tensor); });
+  std::set<TensorId> known(portsOf(former, side).begin(), portsOf(former, side).end());
+  std::set<std::string> names{""};
+  for (const SignatureEntry& entry : entries) {
+    known.insert(entry.tensor);
+    names.insert(entry.name);
+  }
   for (const TensorId port : ports) {
-    if (!now.tensors.find(port) || contains(portsOf(former, side), port) ||
-        std::ranges::count(entries, port, &SignatureEntry::tensor) > 0)
-      continue;
+    if (!now.tensors.find(port) || !known.insert(port).second) continue;
     const std::string& wanted = now.tensors[port].name;
     std::string name = wanted;
-    for (size_t number = entries.size(); name.empty() || std::ranges::count(entries, name, &SignatureEntry::name) > 0;)
+    for (size_t number = entries.size(); !names.insert(name).second;)
       name = fmt::format("{}_{}", !wanted.empty() ? wanted : side == PortSide::Inputs ? "input" : "output", number++);
     entries.push_back({name, port});
   }

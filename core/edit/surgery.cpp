@@ -8,14 +8,6 @@
 namespace flatlens {
 namespace {
 
-bool isNameTaken(const Model& model, const std::string& name) {
-  for (const SubgraphId subgraph : model.subgraphs.ids()) {
-    const EntityTable<Tensor>& tensors = model.subgraphs[subgraph].tensors;
-    if (std::ranges::any_of(tensors.ids(), [&](TensorId id) { return tensors[id].name == name; })) return true;
-  }
-  return false;
-}
-
 /// Runtimes refuse a DENSIFY whose input is dense.
 void bypassDensify(Editing& editing, TensorRef ref) {
   Subgraph& subgraph = editing.model.subgraphs.edit(ref.subgraph);
@@ -32,10 +24,11 @@ void bypassDensify(Editing& editing, TensorRef ref) {
 
 std::string TensorNames::unique(const std::string& wanted) {
   if (wanted.empty()) return wanted;
+  if (taken_.empty())
+    for (const SubgraphId subgraph : model_.subgraphs.ids())
+      for (const TensorId id : model_.subgraphs[subgraph].tensors.ids()) taken_[model_[TensorRef{subgraph, id}].name];
   std::string name = wanted;
-  for (int number = 1; given_.contains(name) || isNameTaken(model_, name); ++number)
-    name = fmt::format("{}_{}", wanted, number);
-  given_.insert(name);
+  while (!taken_.emplace(name, 0).second) name = fmt::format("{}_{}", wanted, ++taken_[wanted]);
   return name;
 }
 
@@ -139,24 +132,34 @@ void redirectReaders(Subgraph& subgraph, TensorId from, TensorId to) {
 }
 
 void replacePort(Editing& editing, TensorRef from, TensorId to, PortSide side) {
-  std::vector<TensorId>& ports = portsOf(editing.model.subgraphs.edit(from.subgraph), side);
-  if (!contains(ports, from.id)) return;
-  std::ranges::replace(ports, from.id, to);
-  editing.predecessors[{from.subgraph, to}] = from.id;
-  for (Signature& signature : editing.model.signatures)
-    for (SignatureEntry& entry : entriesOf(signature, side))
-      if (signature.subgraph == from.subgraph && entry.tensor == from.id) entry.tensor = to;
+  if (contains(portsOf(editing.model.subgraphs[from.subgraph], side), from.id))
+    replacePorts(editing, from.subgraph, {{from.id, to}}, side);
 }
 
-void cutSource(Model& model, TensorRef ref) {
-  Subgraph& subgraph = model.subgraphs.edit(ref.subgraph);
-  if (hasInitialValue(model, subgraph.tensors[ref.id])) clearData(subgraph.tensors.edit(ref.id));
-  for (const OperatorId id : subgraph.order) {
-    if (!contains(subgraph.operators[id].outputs, ref.id)) continue;
-    const Tensor& tensor = subgraph.tensors[ref.id];
-    const TensorId spare =
-        subgraph.tensors.add(computedLike(tensor, TensorNames(model).unique(tensor.name + "/unused")));
-    std::ranges::replace(subgraph.operators.edit(id).outputs, ref.id, spare);
+void replacePorts(Editing& editing, SubgraphId subgraph, const std::map<TensorId, TensorId>& moves, PortSide side) {
+  const auto move = [&](TensorId& id) {
+    if (const auto found = moves.find(id); found != moves.end()) id = found->second;
+  };
+  std::ranges::for_each(portsOf(editing.model.subgraphs.edit(subgraph), side), move);
+  for (const auto& [from, to] : moves) editing.predecessors[{subgraph, to}] = from;
+  for (Signature& signature : editing.model.signatures)
+    if (signature.subgraph == subgraph)
+      std::ranges::for_each(entriesOf(signature, side), move, &SignatureEntry::tensor);
+}
+
+void cutSources(Model& model, SubgraphId id, const std::set<TensorId>& tensors) {
+  Subgraph& subgraph = model.subgraphs.edit(id);
+  for (const TensorId tensor : tensors)
+    if (hasInitialValue(model, subgraph.tensors[tensor])) clearData(subgraph.tensors.edit(tensor));
+  TensorNames names(model);
+  for (const OperatorId op : subgraph.order) {
+    for (size_t i = 0; i < subgraph.operators[op].outputs.size(); ++i) {
+      const TensorId output = subgraph.operators[op].outputs[i];
+      if (!tensors.contains(output)) continue;
+      const Tensor& tensor = subgraph.tensors[output];
+      subgraph.operators.edit(op).outputs[i] =
+          subgraph.tensors.add(computedLike(tensor, names.unique(tensor.name + "/unused")));
+    }
   }
 }
 

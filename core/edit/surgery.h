@@ -24,7 +24,7 @@ inline bool contains(const std::vector<TensorId>& tensors, TensorId tensor) {
   return std::ranges::find(tensors, tensor) != tensors.end();
 }
 
-/// Gives out names that no tensor of the model has, numbering a wanted one if need be.
+/// Gives out names that no tensor of the model had at the first call, numbering a wanted one if need be.
 class TensorNames {
  public:
   explicit TensorNames(const Model& model) : model_(model) {}
@@ -32,7 +32,7 @@ class TensorNames {
 
  private:
   const Model& model_;
-  std::set<std::string> given_;
+  std::unordered_map<std::string, int> taken_;  ///< with the last number tried after each
 };
 
 /// The same type, shape and quantization under another name, without data.
@@ -71,8 +71,10 @@ void removeIfUnused(Subgraph& subgraph, const std::vector<TensorId>& tensors);
 void redirectReaders(Subgraph& subgraph, TensorId from, TensorId to);
 /// Puts `to` in the place of `from` among the inputs or outputs, with its signature names and metadata.
 void replacePort(Editing& editing, TensorRef from, TensorId to, PortSide side);
-/// Takes away whatever gives the tensor its value: its data, or its place among an operator's outputs.
-void cutSource(Model& model, TensorRef ref);
+/// The same for many at once.
+void replacePorts(Editing& editing, SubgraphId subgraph, const std::map<TensorId, TensorId>& moves, PortSide side);
+/// Takes away whatever gives each tensor its value: its data, or its place among an operator's outputs.
+void cutSources(Model& model, SubgraphId subgraph, const std::set<TensorId>& tensors);
 
 /// Changes the subgraphs that the operator's options name.
 void redirectCalls(Operator& op, const std::map<SubgraphId, SubgraphId>& moves);

@@ -50,9 +50,12 @@ bool isCompanionName(const std::string& stem, const std::map<std::string, int>& 
 void chooseStems(std::vector<ExportTask>& tasks) {
   std::map<std::string, int> uses;
   for (ExportTask& task : tasks) ++uses[task.stem = fs::path(task.name).replace_extension()];
+  std::map<std::string, int> stems = uses;
+  for (const ExportTask& task : tasks)
+    if (uses[task.stem] > 1 || isCompanionName(task.stem, uses)) stems.emplace(task.name, 1);
   std::set<std::string> taken;
   for (ExportTask& task : tasks) {
-    if (uses[task.stem] > 1 || isCompanionName(task.stem, uses)) task.stem = task.name;
+    if (uses[task.stem] > 1 || isCompanionName(task.stem, stems)) task.stem = task.name;
     const std::string wanted = task.stem;
     for (int number = 2; !taken.insert(task.stem).second; ++number) task.stem = fmt::format("{}-{}", wanted, number);
   }

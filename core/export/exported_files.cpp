@@ -17,13 +17,16 @@ void writeExportedFiles(const std::string& stem, const ExportedFiles& files, con
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   require(!error, "cannot make the folder {}: {}", folder.string(), error.message());
-  size_t unwritten = files.size();
+  std::vector<std::string> created;
   try {
-    for (; unwritten > 0; --unwritten)
-      writeFile(stem + files[unwritten - 1].suffix, files[unwritten - 1].pieces, {progress.stop});
+    for (auto file = files.rbegin(); file != files.rend(); ++file) {
+      const std::string path = stem + file->suffix;
+      const bool isNew = !std::filesystem::exists(path, error);
+      writeFile(path, file->pieces, {progress.stop});
+      if (isNew) created.push_back(path);
+    }
   } catch (...) {
-    for (const ExportedFile& file : std::span(files).subspan(unwritten))
-      std::filesystem::remove(stem + file.suffix, error);
+    for (const std::string& path : created) std::filesystem::remove(path, error);
     throw;
   }
 }

@@ -13,7 +13,7 @@ namespace flatlens {
 namespace {
 
 ModelPtr selfContained(const ModelPtr& model) {
-  if (!model->rest.is("tflite.Model") || !model->rest.has("external_buffers")) return model;
+  if (!hasExternalWeights(*model)) return model;
   requireWeights(*model);
   return parseModelFile(selfContainedBytes(*model)).model;
 }
@@ -63,12 +63,10 @@ ModelFile withScriptApplied(const ModelFile& file, std::span<const Edit> script,
   if (script.empty()) return file;
   const ModelPtr before = selfContained(runnableModel(file.model));
   const ModelPtr after = performEdits(*before, script).back().model;
-  if (std::vector<Problem> problems = force ? std::vector<Problem>() : checkModel(*after); countErrors(problems) > 0) {
-    problems = newProblems(checkModel(*before), problems);
-    if (const size_t errors = countErrors(problems); errors > 0)
-      fail("the script causes {}, and --force exports the model anyway; the first is {} [{}]", counted(errors, "error"),
-           printable(problems.front().message), problems.front().code);
-  }
+  const std::vector<Problem> problems = force ? std::vector<Problem>() : problemsCaused(*before, *after);
+  if (const size_t errors = countErrors(problems); errors > 0)
+    fail("the script causes {}, and --force exports the model anyway; the first is {} [{}]", counted(errors, "error"),
+         printable(problems.front().message), problems.front().code);
   return parseModelFile(joinedBytes(serializeModel(*after)));
 }
 

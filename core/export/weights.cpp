@@ -1,6 +1,9 @@
 #include "core/export/weights.h"
 
+#include <QRegularExpression>
+
 #include "core/analysis/compressed_tensors.h"
+#include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/data/npy.h"
 #include "core/export/table.h"
@@ -27,9 +30,11 @@ Array weightArray(const Model& model, TensorRef ref, const LookupTable* table, W
   return widened;
 }
 
-/// A key is the name of a file in the archive, which someone may unpack.
+/// A key is the name of a file in the archive, which someone may unpack. It must not pass for another's key.
 bool servesAsKey(const std::string& name) {
   constexpr size_t longest = 1000;
+  static const QRegularExpression reserved(R"(\At:\d+:\d+\z|\.(npy|undecoded)\z)");
+  if (reserved.match(QString::fromStdString(name)).hasMatch()) return false;
   return !name.empty() && name.size() <= longest && !name.starts_with('/') && name.find("..") == std::string::npos &&
          name.find('\\') == std::string::npos && validUtf8(printable(name)) == name;
 }
@@ -41,6 +46,7 @@ Bytes weightsNpz(ExportSubject& subject, WeightValues values) {
   const std::map<TensorRef, LookupTable> tables = lookupTables(*subject.whole());
   std::vector<NamedArray> arrays;
   std::set<std::string> keys;
+  uint64_t bytes = 0;
   std::vector<std::string> undecoded, missing;
   for (const SubgraphId subgraph : subject.subgraphs()) {
     for (const TensorId id : model.subgraphs[subgraph].tensors.ids()) {
@@ -62,6 +68,10 @@ Bytes weightsNpz(ExportSubject& subject, WeightValues values) {
         const Bytes data = model.storedData(tensor);
         arrays.push_back({key + ".undecoded", Array({ElementType::UInt8, {toDimension(data.size())}}, data)});
       }
+      // Sparse constants and those that share a buffer can be far larger than their file.
+      bytes += arrays.back().array.bytes().size();
+      require(bytes <= limits::archiveBytes, "the weights take more than the limit of {} for an npz",
+              byteSizeText(limits::archiveBytes));
     }
   }
   if (!undecoded.empty())

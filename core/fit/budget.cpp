@@ -38,9 +38,7 @@ int64_t parseByteSize(std::string_view text) {
                                                  {"mb", 20}, {"mib", 20}, {"g", 30}, {"gb", 30}, {"gib", 30}};
   double number = -1;
   const char* end = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed).ptr;
-  std::string unit(trimmed({end, text.end()}));
-  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  const auto shift = shifts.find(unit);
+  const auto shift = shifts.find(lowerCase(trimmed({end, text.end()})));
   const double bytes = shift == shifts.end() ? -1 : std::ldexp(number, shift->second);
   require(bytes >= 0 && bytes <= 0x1p53 && (shift->second > 0 || bytes == std::floor(bytes)),
           "'{}' is not a size such as 65536, 64K or 1.5M", printable(text));

@@ -1,5 +1,6 @@
 #include "core/fit/fit_report.h"
 
+#include "core/analysis/validator.h"
 #include "core/base/text.h"
 
 namespace flatlens {
@@ -32,11 +33,14 @@ FitReport reportFit(const Model& model, const ModelFile& origin, const Progress&
   progress.report(0.9);
   report.runtime = findRuntimeNeeds(model);
   report.microProblems = findMicroProblems(model);
+  if (const std::vector<Problem> problems = validate(model); countErrors(problems) > 0)
+    report.microProblems.insert(report.microProblems.begin(),
+                                {Severity::Error, "micro-invalid", problems.front().where,
+                                 fmt::format("the model has {}; the first is: {}",
+                                             counted(countErrors(problems), "error"), problems.front().message)});
   report.resolverSource = microResolverSource(model);
   return report;
 }
-
-std::string groupedDigits(int64_t count) { return fmt::format("{}", fmt::group_digits(static_cast<uint64_t>(count))); }
 
 std::string exactBytesText(int64_t bytes) {
   if (bytes < 1024) return byteSizeText(bytes);

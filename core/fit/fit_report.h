@@ -27,8 +27,6 @@ struct FitReport {
 FitReport reportFit(const Model& model, const ModelFile& origin = {}, const Progress& progress = {},
                     FitDetail detail = FitDetail::Everything);
 
-/// "1,234,567", for a count that is not negative.
-std::string groupedDigits(int64_t count);
 /// "512 B" or "15.6 KiB (16,000 B)".
 std::string exactBytesText(int64_t bytes);
 

@@ -1,7 +1,5 @@
 #include "core/fit/footprint.h"
 
-#include <utility>
-
 #include "core/fit/declared_size.h"
 #include "core/model/connections.h"
 #include "core/model/name_groups.h"
@@ -19,6 +17,12 @@ bool holdsParameters(const Tensor& tensor, const Operator& reader, int input) {
   if (!isInteger(tensor.type) || storedBits(tensor.type) < 32 || tensor.quantization.isAffine()) return true;
   return opSpec(reader.type()).inputRole(input).ends_with("bias");
 }
+
+/// The last sum that a buffer went into, and with how many parameters. Its readers may see it as different tensors.
+struct Counted {
+  const Footprint* sum = nullptr;
+  int64_t parameters = 0;
+};
 
 /// Measures the operators of one subgraph once, and then adds up any set of them.
 class OperatorMeasures {
@@ -38,17 +42,21 @@ class OperatorMeasures {
     }
   }
 
-  /// `countedIn` tells for each buffer the last sum that it went into.
-  void addTo(Footprint& sum, std::span<const OperatorId> operators, std::vector<const Footprint*>& countedIn) const {
+  void addTo(Footprint& sum, std::span<const OperatorId> operators, std::vector<Counted>& countedIn) const {
     for (const OperatorId op : operators) {
       const Measure& measure = measures_[op.value];
       sum.outputBytes = cappedSum(sum.outputBytes, measure.outputBytes);
       sum.multiplyAccumulates = cappedSum(sum.multiplyAccumulates, measure.products);
       for (size_t i = measure.firstConstant; i < measure.endConstant; ++i) {
         const Constant& constant = constants_[i];
-        if (std::exchange(countedIn[constant.buffer.value], &sum) == &sum) continue;
-        sum.parameters = cappedSum(sum.parameters, constant.parameters);
-        sum.weightBytes = cappedSum(sum.weightBytes, constant.bytes);
+        Counted& counted = countedIn[constant.buffer.value];
+        if (counted.sum != &sum) {
+          counted = {&sum};
+          sum.weightBytes = cappedSum(sum.weightBytes, constant.bytes);
+        }
+        if (constant.parameters <= counted.parameters) continue;
+        sum.parameters = cappedSum(sum.parameters, constant.parameters - counted.parameters);
+        counted.parameters = constant.parameters;
       }
     }
   }
@@ -82,7 +90,7 @@ class OperatorMeasures {
 };
 
 void addGroups(const NameGroups& groups, int parent, int depth, const OperatorMeasures& measures,
-               std::vector<GroupFootprint>& list, std::vector<const Footprint*>& countedIn) {
+               std::vector<GroupFootprint>& list, std::vector<Counted>& countedIn) {
   for (const int index : groups[parent].children) {
     const NameGroup& group = groups[index];
     list.push_back({group.name, group.path, depth, group.operatorCount});
@@ -95,7 +103,7 @@ void addGroups(const NameGroups& groups, int parent, int depth, const OperatorMe
 
 ModelFootprint measureFootprint(const Model& model, FitDetail detail) {
   // Sums are told apart by their addresses, so every list is reserved before it is filled.
-  std::vector<const Footprint*> countedIn(model.buffers.idLimit()), countedInModel(model.buffers.idLimit());
+  std::vector<Counted> countedIn(model.buffers.idLimit()), countedInModel(model.buffers.idLimit());
   ModelFootprint result;
   result.subgraphs.reserve(model.subgraphs.size());
   for (const SubgraphId id : model.subgraphs.ids()) {

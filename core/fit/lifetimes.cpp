@@ -29,9 +29,10 @@ class LifetimeWalk {
       const Operator& op = subgraph.operators[opId];
       tick(id, opId);
       create(id, op.outputs);
-      if (isPlannedCall(op))
-        for (const SubgraphCall& call : calledSubgraphs(op))
-          if (model_.subgraphs.find(call.subgraph)) walk(call.subgraph);
+      for (const SubgraphCall& call : isPlannedCall(op) ? calledSubgraphs(op) : std::vector<SubgraphCall>()) {
+        ++operands_;
+        if (model_.subgraphs.find(call.subgraph)) walk(call.subgraph);
+      }
       use(id, op.inputs);
       use(id, op.outputs);
     }

@@ -83,13 +83,15 @@ class MicroCheck {
       add(Severity::Warning, "micro-plan", ref,
           "the file has its code only in the old field, so TFLite Micro of August 2026 overlooks the call in its plan, "
           "and the called subgraphs may overwrite the caller's tensors");
-    for (const TensorId id : op.outputs)
-      if (const Tensor* tensor = subgraph.tensors.find(id);
-          tensor && declaredElements(*tensor) == 0 && tensor->shape != Shape{0})
-        error("micro-shape", ref, "TFLite Micro takes no output that is empty or of unknown size");
-    for (const TensorId id : op.intermediates)
-      if (const Tensor* tensor = subgraph.tensors.find(id); tensor && declaredBytes(*tensor) > 0)
-        error("micro-shape", ref, "TFLite Micro takes intermediate tensors only when they are empty");
+    const auto anyOf = [&](const std::vector<TensorId>& ids, const auto& test) {
+      return std::ranges::any_of(ids,
+                                 [&](TensorId id) { return subgraph.tensors.find(id) && test(subgraph.tensors[id]); });
+    };
+    if (anyOf(op.outputs,
+              [](const Tensor& output) { return declaredElements(output) == 0 && output.shape != Shape{0}; }))
+      error("micro-shape", ref, "TFLite Micro takes no output that is empty or of unknown size");
+    if (anyOf(op.intermediates, [](const Tensor& intermediate) { return declaredBytes(intermediate) > 0; }))
+      error("micro-shape", ref, "TFLite Micro takes intermediate tensors only when they are empty");
   }
 
   void checkTensor(const Tensor& tensor, TensorRef ref) {

@@ -112,7 +112,10 @@ uint64_t AppendixWriter::place(const Bytes& bytes, uint64_t alignment) {
 }
 
 std::vector<Bytes> AppendixWriter::finish(const Appendix& appendix) {
-  if (!empty()) append(zeroBytes(16));  // XNNPACK reads that far past the last buffer
+  // XNNPACK reads 16 bytes past the last buffer. More zeros before unclaimed bytes would pile up with each save.
+  size_t missing = empty() ? 0 : 16;
+  for (const Bytes& bytes : appendix.unclaimed) missing -= std::min(missing, bytes.size());
+  append(zeroBytes(missing));
   for (const Bytes& bytes : appendix.unclaimed) append(bytes);
   if (!appendix.archive.empty())
     append(appendix.archiveIsRelative ? appendix.archive

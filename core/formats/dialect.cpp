@@ -39,8 +39,4 @@ int32_t builtinCodeOf(const Record& code, Format format) {
   return std::max(old, current);
 }
 
-TensorId danglingId(int64_t index) { return TensorId(index < 0 ? index : std::max<int64_t>(-2 - index, INT32_MIN)); }
-
-int64_t danglingIndex(TensorId id) { return id.value < 0 ? -2 - int64_t{id.value} : id.value; }
-
 }  // namespace flatlens

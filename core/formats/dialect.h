@@ -23,8 +23,4 @@ const Dialect& dialectOf(Format format);
 /// The operator number that an OperatorCode table means, from its old and its new field.
 int32_t builtinCodeOf(const Record& code, Format format);
 
-/// A tensor index that names nothing is kept as an id that no tensor can ever get, and written back as it was.
-TensorId danglingId(int64_t index);
-int64_t danglingIndex(TensorId id);
-
 }  // namespace flatlens

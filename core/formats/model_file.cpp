@@ -74,6 +74,8 @@ ModelFile readFrom(const Container& container, const ModelPath& path) {
   const bool isJson = container.packaging == Packaging::Json;
   if (isJson) bytes = flatbufferFromJson(decodeText(bytes), path.file);
   Model model = readBareModel(bytes);
+  require(!isJson || std::ranges::none_of(model.buffers.ids(), [&](BufferId id) { return model.buffers[id].outside; }),
+          "its buffers give offsets into the original file, so the weights are not in the JSON");
   if (isJson && !path.file.empty() && std::filesystem::exists(packedFilesBeside(path.file), error)) {
     model.appendix.archive = readFile(packedFilesBeside(path.file));
     bytes = joinedBytes(writeModel(model));

@@ -3,6 +3,7 @@
 #include "core/formats/appendix.h"
 #include "core/formats/flatbuffer_reader.h"
 #include "core/formats/npu_bytecode.h"
+#include "core/model/references.h"
 
 namespace flatlens {
 namespace {

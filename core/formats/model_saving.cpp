@@ -24,7 +24,24 @@ bool isSameFile(const std::string& first, const std::string& second) {
   return std::filesystem::equivalent(first, second, error);
 }
 
-std::string headerBeside(const std::string& path) { return std::filesystem::path(path).replace_extension(".h"); }
+/// The header of the same stem that the source includes, or else the one that ends in ".h".
+std::string headerBeside(const std::string& path, const Bytes& source) {
+  for (const char* extension : {".hpp", ".hh"})
+    if (const auto header = std::filesystem::path(path).replace_extension(extension);
+        source.text().find(header.filename().string()) != std::string_view::npos)
+      return header;
+  return std::filesystem::path(path).replace_extension(".h");
+}
+
+void renameInclude(std::string& source, const std::filesystem::path& former, const std::filesystem::path& header) {
+  const std::string mention = former.filename().string() + '"';
+  for (const char before : {'"', '/'}) {
+    const size_t at = source.find(before + mention);
+    if (at == std::string::npos) continue;
+    const size_t begin = source.rfind('"', at) + 1;
+    return void(source.replace(begin, at + mention.size() - begin, header.filename()));
+  }
+}
 
 class Saving {
  public:
@@ -40,20 +57,10 @@ class Saving {
 
   void run() {
     within("cannot save " + target_.file, [&] { prepare(); });
-    std::vector<std::string> created;
-    try {
-      for (const auto& [path, content] : companions_) {
-        if (std::error_code error; !std::filesystem::exists(path, error)) created.push_back(path);
-        writeFile(path, std::span(&content, 1), progress_);
-      }
-      writeFile(target_.file, pieces_, progress_);
-    } catch (...) {
-      std::error_code error;
-      for (const std::string& path : created) std::filesystem::remove(path, error);
-      throw;
-    }
-    // Only now, since it states the new length.
-    if (changedHeader_) writeFile(headerBeside(target_.file), *changedHeader_);
+    std::vector<FileContent> files{{target_.file, pieces_}};
+    for (const auto& [path, content] : companions_) files.insert(files.begin(), {path, std::span(&content, 1)});
+    writeFiles(files, progress_);
+    if (!obsolete_.empty()) std::filesystem::remove(obsolete_);
   }
 
  private:
@@ -64,8 +71,8 @@ class Saving {
       const bool holdsOthers = packaging != Packaging::Bare || !target_.member.empty() ||
                                (extensionOf(target_.file) != ".tflite" && extensionOf(target_.file) != ".circle");
       if (holdsOthers) existing_ = readContainer(*present);
-      const bool copiesSource = !inPlace_ && target_.member.empty() && packaging != Packaging::Bare &&
-                                packaging == source_.container.packaging;
+      const bool copiesSource = !inPlace_ && target_.member.empty() && packaging == Packaging::Zip &&
+                                source_.container.packaging == Packaging::Zip;
       if (copiesSource) existing_ = {};
       if (existing_.hasMembers()) packaging = existing_.packaging;
     }
@@ -90,7 +97,7 @@ class Saving {
 
   void prepareBare() {
     pieces_ = serializeModel(model_, origin_, unknown_);
-    if (!model_.rest.is("tflite.Model") || !model_.rest.has("external_buffers")) return;
+    if (!hasExternalWeights(model_)) return;
     const std::filesystem::path folder = std::filesystem::path(target_.file).parent_path();
     for (const auto& [name, content] : source_.weightFiles) {
       const std::string path = pathWithin(folder, name);
@@ -110,11 +117,15 @@ class Saving {
     require(surroundings().packaging == Packaging::Zip,
             "a model can only replace one in a bundle that exists; name it as BUNDLE#member");
     const std::string name = member();
-    require(hasGraphName(name) == (model_.format == Format::GraphDef), "its member {} is in another format",
-            printable(name));
-    const bool weightsAreThere = source_.container.packaging == Packaging::Zip && (inPlace_ || !existing_.hasMembers());
-    require(source_.weightFiles.empty() || weightsAreThere || !model_.rest.is("tflite.Model") ||
-                !model_.rest.has("external_buffers"),
+    const std::string otherDialect = model_.format == Format::Circle ? ".tflite" : ".circle";
+    const bool staysInPlace = name == source_.member && origin_.model && origin_.model->format == model_.format;
+    require(hasGraphName(name) == (model_.format == Format::GraphDef) &&
+                (staysInPlace || extensionOf(name) != otherDialect),
+            "its member {} is in another format", printable(name));
+    const auto folderOf = [](const std::filesystem::path& member) { return member.parent_path(); };
+    const bool weightsAreThere = source_.container.packaging == Packaging::Zip &&
+                                 (inPlace_ || !existing_.hasMembers()) && folderOf(name) == folderOf(source_.member);
+    require(source_.weightFiles.empty() || weightsAreThere || !hasExternalWeights(model_),
             "the model has weights in other files; take them in with the edit store-weights");
     pieces_ = serializeModel(model_, origin_, unknown_);
     const Bytes& archive = surroundings().bytes;
@@ -136,49 +147,26 @@ class Saving {
   }
 
   void prepareCSource() {
-    const std::string headerPath = headerBeside(target_.file);
-    const std::optional<Bytes> present = headerPath == target_.file ? std::nullopt : readIfPresent(headerPath);
-    const bool isHeader = extensionOf(target_.file).starts_with(".h");
+    const bool isHeader = isHeaderName(target_.file);
+    const auto headerOf = [&](const std::string& path) { return isHeader ? std::nullopt : readIfPresent(path); };
+    const bool replacesArray = existing_.packaging == Packaging::CSource;
+    const std::string headerPath = headerBeside(target_.file, replacesArray ? existing_.bytes : Bytes());
+    const std::optional<Bytes> present = headerOf(headerPath);
     CSourceFiles files;
-    if (existing_.packaging == Packaging::CSource) {
+    if (replacesArray) {
       files = withArrayReplaced(target_.file, existing_.bytes, present, member(), inlineBytes());
-      if (files.header && files.header != present->text()) changedHeader_ = Bytes::copyOf(*files.header);
-      files.header.reset();
-    } else if (source_.container.packaging == Packaging::CSource &&
-               isHeader == extensionOf(source_.file).starts_with(".h")) {
-      files = copyOfCSource(isHeader);
+    } else if (source_.container.packaging == Packaging::CSource && isHeader == isHeaderName(source_.file)) {
+      // The copy gets a header of its own, since the former one may state the former length.
+      const std::string former = headerBeside(source_.file, source_.container.bytes);
+      files = withArrayReplaced(target_.file, source_.container.bytes, headerOf(former), member(), inlineBytes());
+      if (files.header) renameInclude(files.source, former, headerPath);
     } else {
       files = newCSource(target_.file, inlineBytes());
     }
     pieces_ = {Bytes::copyOf(files.source)};
     if (!files.header || (present && files.header == present->text())) return;
-    if (!present) return void(companions_.emplace_back(headerPath, Bytes::copyOf(*files.header)));
-    require(withoutDigits(present->text()) == withoutDigits(*files.header),
-            "its header would replace {}, which has other content", headerPath);
-    changedHeader_ = Bytes::copyOf(*files.header);
-  }
-
-  static std::string withoutDigits(std::string_view text) {
-    std::string rest(text);
-    std::erase_if(rest, [](char letter) { return letter >= '0' && letter <= '9'; });
-    return rest;
-  }
-
-  /// The copy gets a header of its own, since the former one may state the former length.
-  CSourceFiles copyOfCSource(bool isHeader) const {
-    const std::filesystem::path former = headerBeside(source_.file);
-    CSourceFiles files = withArrayReplaced(target_.file, source_.container.bytes,
-                                           isHeader ? std::nullopt : readIfPresent(former), member(), inlineBytes());
-    const std::string mention = former.filename().string() + '"';
-    for (const char before : {'"', '/'}) {
-      const size_t at = files.header ? files.source.find(before + mention) : std::string::npos;
-      if (at == std::string::npos) continue;
-      const size_t begin = files.source.rfind('"', at) + 1;
-      files.source.replace(begin, at + mention.size() - begin,
-                           std::filesystem::path(headerBeside(target_.file)).filename());
-      break;
-    }
-    return files;
+    require(!present || replacesArray, "its header would replace {}, which has other content", headerPath);
+    companions_.emplace_back(headerPath, Bytes::copyOf(*files.header));
   }
 
   void prepareJson() {
@@ -198,6 +186,8 @@ class Saving {
     const std::string packed = packedFilesBeside(target_.file);
     if (!model_.appendix.archive.empty())
       companions_.emplace_back(packed, model_.appendix.archive);
+    else if (inPlace_ && !origin_.model->appendix.archive.empty())
+      obsolete_ = packed;
     else
       require(!readIfPresent(packed), "{} would be taken for this model's packed files; remove it first", packed);
   }
@@ -212,7 +202,7 @@ class Saving {
   Container existing_;
   std::vector<Bytes> pieces_;
   std::vector<std::pair<std::string, Bytes>> companions_;
-  std::optional<Bytes> changedHeader_;
+  std::string obsolete_;
 };
 
 }  // namespace
@@ -223,10 +213,9 @@ void saveModel(const std::string& path, const Model& model, const ModelFile& ori
 }
 
 std::string pathOfSaved(const std::string& path, const ModelFile& origin) {
-  const ModelSource& source = sourceOf(origin);
-  const bool needsMember = source.container.modelNames().size() > 1 && splitModelPath(path).member.empty() &&
-                           packagingForName(path) == source.container.packaging;
-  return needsMember ? path + '#' + source.member : path;
+  const bool needsMember = splitModelPath(path).member.empty() && packagingForName(path) != Packaging::Bare &&
+                           openContainer(path).modelNames().size() > 1;
+  return needsMember ? path + '#' + sourceOf(origin).member : path;
 }
 
 }  // namespace flatlens

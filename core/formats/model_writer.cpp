@@ -9,6 +9,7 @@
 #include "core/formats/flatbuffer_writer.h"
 #include "core/formats/npu_bytecode.h"
 #include "core/formats/weight_storage.h"
+#include "core/model/references.h"
 
 namespace flatlens {
 namespace {
@@ -25,7 +26,8 @@ class Numbering {
   int32_t operator[](int64_t id) const {
     if (id == -1) return -1;
     if (static_cast<size_t>(id) < indices_.size() && indices_[id] >= 0) return indices_[id];
-    return static_cast<int32_t>(std::max<int64_t>(danglingIndex(TensorId(id)), count_));
+    const int32_t index = shownIndex(TensorId(id));
+    return index < 0 ? index : std::max(index, count_);
   }
 
  private:
@@ -127,8 +129,7 @@ class ModelWriter {
   /// An edit or a conversion may leave such data to a tensor that does not name the other file.
   void findBuffersToTakeIn() {
     if (std::ranges::none_of(model_.buffers.ids(), [&](BufferId id) { return model_.buffers[id].external; })) return;
-    const bool namesFiles =
-        model_.format == Format::TfLite && model_.rest.is("tflite.Model") && model_.rest.has("external_buffers");
+    const bool namesFiles = model_.format == Format::TfLite && hasExternalWeights(model_);
     for (const SubgraphId subgraph : model_.subgraphs.ids())
       for (const TensorId id : model_.subgraphs[subgraph].tensors.ids())
         if (const Tensor& tensor = model_[TensorRef{subgraph, id}]; !namesFiles || externalBufferOf(tensor) == 0)

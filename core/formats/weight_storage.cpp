@@ -71,6 +71,10 @@ uint64_t inlineBytes(const Model& model) {
 
 }  // namespace
 
+bool hasExternalWeights(const Model& model) {
+  return model.rest.is("tflite.Model") && model.rest.has("external_buffers");
+}
+
 uint32_t externalBufferOf(const Tensor& tensor) {
   return tensor.rest.is("tflite.Tensor") ? tensor.rest.integer("external_buffer") : 0;
 }

@@ -10,6 +10,8 @@
 // Weights lie in the flatbuffer, after it in the same file, or in other files.
 namespace flatlens {
 
+/// Whether the model lists places in other files where weights lie.
+bool hasExternalWeights(const Model& model);
 /// The id of the tensor's ExternalBuffer, or 0.
 uint32_t externalBufferOf(const Tensor& tensor);
 

@@ -1,11 +1,15 @@
 #include "core/model/references.h"
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/base/text.h"
 
 namespace flatlens {
 namespace {
+
+/// Half of the negative ids stand for indices past the end, and half for negative indices.
+constexpr int64_t farthestDangling = int64_t{1} << 30;
 
 template <typename Ref>
 std::optional<Ref> parseReference(std::string_view text, std::string_view prefix) {
@@ -22,7 +26,17 @@ std::optional<Ref> parseReference(std::string_view text, std::string_view prefix
 
 }  // namespace
 
-std::string referenceText(TensorRef ref) { return fmt::format("t:{}:{}", ref.subgraph.value, ref.id.value); }
+TensorId danglingId(int64_t index) {
+  const int64_t kept = std::clamp(index, -farthestDangling, farthestDangling - 2);
+  return TensorId(static_cast<int32_t>(kept < 0 ? kept - farthestDangling : -2 - kept));
+}
+
+int32_t shownIndex(TensorId id) {
+  if (id.value >= -1) return id.value;
+  return static_cast<int32_t>(id.value < -farthestDangling ? id.value + farthestDangling : -2 - id.value);
+}
+
+std::string referenceText(TensorRef ref) { return fmt::format("t:{}:{}", ref.subgraph.value, shownIndex(ref.id)); }
 
 std::string referenceText(OperatorRef ref) { return fmt::format("op:{}:{}", ref.subgraph.value, ref.id.value); }
 

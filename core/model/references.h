@@ -8,6 +8,11 @@
 // How people and scripts name entities: op:12 and t:5 in subgraph 0, op:2:12 and t:2:5 in subgraph 2.
 namespace flatlens {
 
+/// A tensor index that names nothing is kept as an id that no tensor can ever get, and shown and written as it was.
+TensorId danglingId(int64_t index);
+/// The value of any other id.
+int32_t shownIndex(TensorId id);
+
 /// Always the long form.
 std::string referenceText(TensorRef ref);
 std::string referenceText(OperatorRef ref);

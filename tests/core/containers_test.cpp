@@ -3,6 +3,8 @@
 #include <QJsonArray>
 #include <QTemporaryDir>
 
+#include <sys/stat.h>
+
 #include "core/base/files.h"
 #include "core/base/zip.h"
 #include "core/edit/check.h"
@@ -43,13 +45,6 @@ class ContainersTest : public QObject {
   }
   static bool isRenamed(const std::string& path) { return firstNameIn(path) == "a_name_that_makes_the_file_longer"; }
 
-  static std::string elements(const char* spelling, bool isSigned = false) {
-    std::string list;
-    for (const Bytes bytes = plain(); const uint8_t byte : bytes.span())
-      list += fmt::format(fmt::runtime(spelling), isSigned && byte > 127 ? byte - 256 : byte);
-    return list;
-  }
-
   static MetadataNode outlineOf(const char* name, const std::vector<int32_t>& words) {
     Model model = additionModel();
     setMetadata(model, name, Bytes::copyOf(words));
@@ -58,51 +53,6 @@ class ContainersTest : public QObject {
 
  private slots:
   void init() { folder_.emplace(); }
-
-  void readsArraysInEveryStyle() {
-    for (const std::string& source : {
-             "unsigned char m[] = {\n" + elements("{:#04x}, ") + "};\nunsigned int m_len = 1;",
-             "#include <cstdint>\r\nalignas(16) const uint8_t m[] = {" + elements("{:#x},\r\n") + "};",
-             "const float other[] = {1.5f};\nconst byte m[] PROGMEM = {" + elements("{}U, // }}\n") + "};",
-             "/* x[] = {1} */ namespace n { int i; [[gnu::aligned(16)]] const int8_t m[]{" + elements("{},", true) +
-                 "}; }",
-             "#define A(x) {x}\nconst char* s = \"{\"; char m[] = {" + elements("(char)0{:o},") + "};",
-         }) {
-      const ModelFile file = parseModelFile(text(source));
-      QVERIFY(file.bytes == plain());
-      QCOMPARE(sourceOf(file).member, "m");
-    }
-    VERIFY_FAILS_WITH(parseModelFile(text("char m[] = {" + elements("{},"))), "no closing brace");
-    VERIFY_FAILS_WITH(parseModelFile(text("char m[] = {" + elements("{},") + "\n256};")), "line 2: '256'");
-    VERIFY_FAILS_WITH(openModelFile(put("m.h", text("extern const unsigned char m[];"))), "only declares");
-  }
-
-  void correctsOnlyTheLengthOfItsArray() {
-    const size_t size = plain().size();
-    const std::string rest =
-        fmt::format("}};\nint kArenaSize = {0}, frame_size = {0};\nint first() {{ return m[0]; }}\n", size);
-    put("m.cc", text(fmt::format("const unsigned char m[{}] = {{", size) + elements("{},") + rest));
-    put("m.h", text(fmt::format("constexpr int m_size = {0};\nextern const unsigned char m[{0}];", size)));
-    renameAndSave(at("m.cc"), at("m.cc"));
-    QVERIFY(isRenamed(at("m.cc")));
-    const size_t grown = openModelFile(at("m.cc")).bytes.size();
-    QVERIFY(grown > size);
-    QCOMPARE(contentOf("m.h"), fmt::format("constexpr int m_size = {0};\nextern const unsigned char m[{0}];", grown));
-    QVERIFY(contentOf("m.cc").starts_with(fmt::format("alignas(16) const unsigned char m[{}]", grown)));
-    QVERIFY(contentOf("m.cc").ends_with(rest));
-
-    put("n.h",
-        text("char m[] = {" + elements("{},") + fmt::format("}};\nint arena_size = {0}, model_length = {0};", size)));
-    renameAndSave(at("n.h"), at("n.h"));
-    QVERIFY(contentOf("n.h").ends_with(fmt::format("arena_size = {}, model_length = {};", size, grown)));
-  }
-
-  void leavesAStrangeHeaderAlone() {
-    put("m.h", text("void mine();"));
-    VERIFY_FAILS_WITH(saveModel(at("m.cc"), additionModel()), "has other content");
-    QVERIFY(!QFile::exists(word("m.cc")));
-    QCOMPARE(contentOf("m.h"), "void mine();");
-  }
 
   void savesIntoABundleWithinABundle() {
     const Bytes inner = writeZip({{"b.tflite", plain()}, {"note", text("inner")}});
@@ -153,6 +103,38 @@ class ContainersTest : public QObject {
     QVERIFY(openModelFile(put("m.json", text("// edited\r\n" + contentOf("m.json")))).bytes == file.bytes);
     VERIFY_FAILS_WITH(parseModelFile(text("{version: 3,\n subgraphs: [{tensors: [{type: FLOAT33}]}]}")),
                       "line 2: type cannot be");
+  }
+
+  void jsonLosesItsPackedFilesInPlace() {
+    Model model = additionModel();
+    model.appendix.archive = writeZip({{"labels.txt", text("cat")}});
+    saveModel(at("m.json"), model);
+    const ModelFile file = openModelFile(at("m.json"));
+    saveModel(at("m.json"), *applyEdit(*file.model, {{"remove-file", "labels.txt"}}), file);
+    QVERIFY(openModelFile(at("m.json")).model->appendix.archive.empty());
+  }
+
+  void refusesWhatWouldNotBeTheModel() {
+    VERIFY_FAILS_WITH(parseModelFile(text("{version: 3, subgraphs: [{}], buffers: [{}, {offset: 16, size: 4}]}")),
+                      "not in the JSON");
+    const std::string bundle = put("b.task", writeZip({{"a.tflite", plain()}}));
+    VERIFY_FAILS_WITH(saveModel(bundle + "#a.tflite", ModelBuilder(Format::Circle).model()), "in another format");
+    const std::string withWeights = put("w.task", writeZip({{"a/m.tflite", fileBytes(additionWithWeightsIn("w"))},
+                                                            {"a/w", additionWeights()},
+                                                            {"b/m.tflite", plain()}}));
+    VERIFY_FAILS_WITH(renameAndSave(withWeights + "#a/m.tflite", withWeights + "#b/m.tflite"), "store-weights");
+    const ProgramResult misnamed = runFlatlens({"edit", bundle.c_str(), "-e", "prune", "-o", word("m.circle")});
+    QVERIFY2(misnamed.err.contains("stays tflite"), qPrintable(misnamed.err));
+  }
+
+  void writesOnlyRegularFilesAndAllOrNone() {
+    QCOMPARE(mkfifo(at("pipe").c_str(), 0600), 0);
+    const Bytes content = text("new");
+    const std::vector<FileContent> files{{put("first", text("old")), {&content, 1}}, {at("pipe"), {&content, 1}}};
+    VERIFY_FAILS_WITH(writeFiles(files), "a device or a pipe");
+    QCOMPARE(contentOf("first"), "old");
+    QVERIFY(std::filesystem::is_fifo(at("pipe")));
+    VERIFY_FAILS_WITH(writeFile(at("caf") + "\xe9", content), "not UTF-8");
   }
 
   void externalWeightsFollowTheModel() {

@@ -1,6 +1,7 @@
 #include <QDirIterator>
 #include <QJsonArray>
 #include <QJsonDocument>
+#include <QProcess>
 #include <QTemporaryDir>
 #include <QXmlStreamReader>
 #include <QtEndian>
@@ -11,6 +12,7 @@
 #include "core/model/references.h"
 #include "tests/support/bundles.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/testing.h"
 
@@ -181,6 +183,47 @@ class ExportCommandTest : public QObject {
     put("n.tflite", smallModel());
     QCOMPARE(exported({at(".")}, "circle", {"--no-index"}).status, 0);
     QCOMPARE(written(), (QStringList{"m.tflite", "n.circle"}));
+  }
+
+  void guardsItsModelsOnAnyPath() {
+    put("in/m.tflite", smallModel());
+    const auto errorOf = [&](const QString& model, const QString& format, const QString& folder) {
+      return runFlatlens({"export", at(model), "--format", format, "-o", at(folder)}).err;
+    };
+    QVERIFY(errorOf("in/m.tflite", "tflite", "new/../in").contains("would replace the model"));
+    QCOMPARE(errorOf("in/m.tflite", "cc", "in"), "");
+    QDir().rename(at("in/m.cc"), at("in/m.cpp"));
+    QVERIFY(errorOf("in/m.cpp", "cc", "in").contains("would replace the model"));
+  }
+
+  void aFailureKeepsTheFilesOfAnEarlierExport() {
+    put("out/m.png", Bytes::copyOf("earlier"));
+    QDir().mkpath(at("out/m.svg"));
+    QCOMPARE(exported({put("m.tflite", smallModel())}, "svg,png,dot").status, 2);
+    QCOMPARE(written(), QStringList{"m.png"});
+  }
+
+  void givesNoTwoModelsOneFile() {
+    put("in/a.tflite", smallModel("x", 2));
+    for (const char* name : {"in/a.circle", "in/a.tflite.subgraph1.tflite"}) put(name, smallModel());
+    QStringList paths = exported({at("in")}, "svg").out.split('\n');
+    QCOMPARE(paths.removeDuplicates(), 0);
+    put("b.task", writeZip({{"one.tflite", smallModel()}, {"two.tflite", smallModel()}}));
+    QByteArray zip = contentOf("b.task");
+    put("b.task", Bytes::copyOf(zip.replace("two.tflite", "one.tflite").toStdString()));
+    QVERIFY(exported({at("b.task")}, "svg").err.contains("the same name"));
+  }
+
+  void aFullStandardOutputIsAnError() {
+    for (int model = 0; model < 200; ++model) put(QString("in/a_rather_long_name_%1.tflite").arg(model), smallModel());
+    for (const QString& input : {at("in"), at("in/a_rather_long_name_0.tflite")}) {
+      QProcess program;
+      program.setStandardOutputFile("/dev/full");
+      program.start(QString::fromStdString(buildPath("flatlens")),
+                    {"export", input, "--format", "dot", "-o", at("out"), "--jobs", "4"});
+      QVERIFY(program.waitForFinished(-1) && program.exitStatus() == QProcess::NormalExit);
+      QCOMPARE(program.exitCode(), 2);
+    }
   }
 
   void tilesAGraphThatIsTooBig() {

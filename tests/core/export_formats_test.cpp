@@ -1,9 +1,12 @@
+#include "core/base/csv.h"
+#include "core/base/text.h"
 #include "core/data/npy.h"
 #include "core/export/model_copies.h"
 #include "core/export/model_tables.h"
 #include "core/export/weights.h"
 #include "core/formats/containers/model_source.h"
 #include "core/formats/flatbuffer_writer.h"
+#include "core/model/references.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"
 
@@ -27,6 +30,29 @@ class ExportFormatsTest : public QObject {
   }
 
  private slots:
+  void aNameCannotPassForAnotherKey() {
+    ModelBuilder builder;
+    for (const char* name : {"t:0:1", "", "w.npy"}) builder.constant(name, Array::of<int32_t>({1}, {7}));
+    ExportSubject subject("m", {}, builder.build());
+    const std::map<std::string, Array> arrays = arraysOf(subject, WeightValues::Stored);
+    QVERIFY(arrays.contains("t:0:0") && arrays.contains("t:0:1") && arrays.contains("t:0:2"));
+  }
+
+  void showsAndKeepsAnIndexThatNamesNothing() {
+    ModelBuilder builder;
+    builder.outputs({danglingId(99), danglingId(-5)});
+    const ModelPtr model = parseModelFile(fileBytes(builder.model())).model;
+    const std::vector<TensorId>& outputs = model->subgraphs[SubgraphId(0)].outputs;
+    QCOMPARE(referenceText(TensorRef{SubgraphId(0), outputs[0]}), "t:0:99");
+    QCOMPARE(referenceText(TensorRef{SubgraphId(0), outputs[1]}), "t:0:-5");
+  }
+
+  void onlyNumbersMayStartLikeAFormula() {
+    QCOMPARE(csvText("-1e-5"), "-1e-5");
+    QCOMPARE(csvText("-e1"), "'-e1");
+    QCOMPARE(groupedDigits(-1234), "-1,234");
+  }
+
   void unpacksAndDequantizesWeights() {
     ModelBuilder builder;
     const TensorId packed = builder.constant("w", Array::of<uint8_t>({2}, {0xf1, 0x87}), {{0.5F, 2}, {1, 0}});

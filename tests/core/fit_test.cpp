@@ -51,6 +51,26 @@ class FitTest : public QObject {
   static Record callOnce(int subgraph) { return Record("CallOnceOptions").setInteger("init_subgraph_index", subgraph); }
 
  private slots:
+  void aSharedBufferCountsAlikeInAnyOrder() {
+    ModelBuilder builder;
+    const TensorId x = builder.input("x", floats({2})), weights = builder.constant("w", zeros({2}));
+    const TensorId indices = builder.tensor("i", {ElementType::Int32, {2}});
+    builder.subgraph().tensors.edit(indices).buffer = builder.subgraph().tensors[weights].buffer;
+    builder.op("GATHER", {x, indices}, {builder.tensor("a", floats({2}))});
+    builder.op("ADD", {x, weights}, {builder.tensor("b", floats({2}))});
+    for (int turn = 0; turn < 2; ++turn, std::ranges::reverse(builder.subgraph().order)) {
+      QCOMPARE(reportFit(builder.model()).footprint.total.parameters, 2);
+      QCOMPARE(reportFit(builder.model()).footprint.total.weightBytes, 8);
+    }
+  }
+
+  void anInvalidModelRunsNowhere() {
+    ModelBuilder builder = chain();
+    QVERIFY(reportFit(builder.model()).microProblems.empty());
+    builder.outputs({TensorId(99)});
+    QCOMPARE(reportFit(builder.model()).microProblems.at(0).code, "micro-invalid");
+  }
+
   void countsSharedWeightsOnceAndIndicesNotAtAll() {
     ModelBuilder builder;
     const TensorId x = builder.input("x", floats({2, 4})), weights = builder.constant("w", zeros({4, 4}));

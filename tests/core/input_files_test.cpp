@@ -85,6 +85,16 @@ class InputFilesTest : public QObject {
     VERIFY_FAILS_WITH(parseNumberTable("1,2\n3,x"), "line 2: 'x' is not a number");
     VERIFY_FAILS_WITH(parseNumberTable("1,,2"), "line 1 has an empty cell");
     VERIFY_FAILS_WITH(parseNumberTable("1.5;2\n1,000;3"), "line 2 has a comma");
+    VERIFY_FAILS_WITH(parseNumberTable("7,\"1,500\""), "line 1 has a comma that may mark thousands");
+    for (const char* text : {"1,2,3\n,5,6\n7,8,9", "1,2,3\n4,5,\n7,8,9", "1\t2\n\t4\n5\t6"})
+      VERIFY_FAILS_WITH(parseNumberTable(text), "line 2 has an empty cell");
+    VERIFY_FAILS_WITH(parseNumberTable("NA 2 3\n4 5 6"), "line 1: 'NA' is not a number");
+  }
+
+  void marginsAreNoGaps() {
+    for (const char* text : {",1,2,\n,3,4,", "1,2,3\n4,,", "[1, 2,\n 3, 4]", "\t1, 2,\n\t3, 4"})
+      QCOMPARE(numbersOf(parseNumberTable(text).value), (Numbers{1, 2, 3, 4}));
+    QCOMPARE(numbersOf(parseNumberTable("7;1,500").value), (Numbers{7, 1.5}));
   }
 
   void realNumbersAreQuantized() {
@@ -150,6 +160,10 @@ class InputFilesTest : public QObject {
     using Labels = std::vector<std::string>;
     QCOMPARE(parseLabels("cat\n2 dogs\n\n"), (Labels{"cat", "2 dogs"}));
     QCOMPARE(parseLabels("0  cat\n\n2: dog\n"), (Labels{"cat", "", "dog"}));
+    QCOMPARE(parseLabels("1 cent\n5 cents\n20 cents"), (Labels{"1 cent", "5 cents", "20 cents"}));
+    for (const char* text :
+         {"\"0\",\"cat, tabby\"\n\"1\",\"dog\"", "index,name,\n0,\"cat, tabby\",\n1,dog,", "\"cat, tabby\"\ndog"})
+      QCOMPARE(parseLabels(text), (Labels{"cat, tabby", "dog"}));
     ModelBuilder b;
     const TensorRef y{SubgraphId(0), b.tensor("y", {})};
     const RealValues scores(b.model(), y, Array::of<float>({3}, {1, std::nanf(""), 2}));

@@ -65,7 +65,8 @@ QString askWhereToSave(Workbench& workbench, const Document& document) {
 class QuietNeighbours {
  public:
   QuietNeighbours(const Workbench& workbench, const Document& saved, const QString& path) {
-    if (!isSameModel(path, saved.path()) || fileOfModel(path) == path) return;
+    const QString file = fileOfModel(saved.path());
+    if (file == saved.path() || !(isSameModel(path, saved.path()) || isSameModel(path, file))) return;
     for (const Document* other : workbench.documents()) {
       auto* watch = other->findChild<FileWatch*>();
       if (other == &saved || !watch || watch->hasChanged() ||
@@ -118,14 +119,15 @@ bool saveDocumentAs(Workbench& workbench, Document& document, QString path) {
     if (!path.isEmpty() && path == document.path() && !confirmOverwriting(workbench, document)) return;
     if (path.isEmpty()) path = askWhereToSave(workbench, document);
     if (path.isEmpty()) return;
-    const QString home = toQt(pathOfSaved(path.toStdString(), document.file()));
-    const QuietNeighbours quiet(workbench, document, home);
+    const QuietNeighbours quiet(workbench, document, path);
+    std::string home;
     const ModelPtr snapshot = document.model();
     written = Jobs::wait(&workbench, "Saving " + modelTitle(path), [&](const Progress& progress) {
       saveModel(path.toStdString(), *snapshot, document.file(), UnknownContent::Drop, progress);
+      home = pathOfSaved(path.toStdString(), document.file());
     });
     if (!written) return;
-    document.markSaved(absoluteModelPath(home), snapshot);
+    document.markSaved(absoluteModelPath(toQt(home)), snapshot);
     addRecentModel(document.path());
     workbench.showStatus("Saved " + document.path());
   });

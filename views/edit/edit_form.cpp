@@ -203,8 +203,7 @@ void EditForm::preview() {
   const auto tryEdits = [edits, model = document_.model()](const Progress& progress) {
     const std::vector<EditResult> results = performEdits(*model, edits);
     progress.throwIfCancelled();
-    std::vector<Problem> problems = checkModel(*results.back().model);
-    if (!problems.empty()) problems = newProblems(checkModel(*model), problems);
+    const std::vector<Problem> problems = problemsCaused(*model, *results.back().model);
     std::vector<Line> lines;
     lines.reserve(problems.size());
     for (const Problem& problem : problems)

@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <mutex>
-#include <thread>
 
 #include "core/base/text.h"
+#include "core/base/thread_pool.h"
 #include "core/export/model_copies.h"
 #include "core/export/summary.h"
 #include "core/formats/containers/model_source.h"
@@ -14,6 +14,12 @@ namespace flatlens {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Empty when there is no such file. "new/../m.tflite" is one as soon as the export has made its folder.
+std::string realPath(const fs::path& path) {
+  std::error_code error;
+  return fs::canonical(fs::weakly_canonical(fs::absolute(path, error), error), error);
+}
 
 struct TaskOutcome {
   std::vector<std::string> written;
@@ -26,22 +32,22 @@ class Batch {
  public:
   Batch(const BatchPlan& plan, const BatchOptions& options, const BatchListener& listener)
       : plan_(plan), options_(options), listener_(listener) {
-    std::error_code error;
-    for (const ExportTask& task : plan.tasks) sources_.insert(fs::canonical(splitModelPath(task.path).file, error));
+    for (const ExportTask& task : plan.tasks) {
+      const std::string file = splitModelPath(task.path).file;
+      sources_.insert(realPath(file));
+      if (packagingForName(file) == Packaging::CSource)
+        sources_.insert(realPath(fs::path(file).replace_extension(".h")));
+    }
+    sources_.erase("");
   }
 
   BatchCounts run() {
     constexpr int64_t mostJobs = 256;
+    ThreadPool threads(static_cast<int>(std::min({options_.jobs, std::ssize(plan_.tasks), mostJobs})));
     std::atomic<size_t> next = 0;
-    const auto work = [&] {
+    threads.forRanges(threads.threadCount(), [&](int64_t, int64_t) {
       for (size_t task = next++; task < plan_.tasks.size(); task = next++) finish(task, exportFile(plan_.tasks[task]));
-    };
-    {
-      std::vector<std::jthread> others;
-      for (int64_t job = 1; job < std::min({options_.jobs, std::ssize(plan_.tasks), mostJobs}); ++job)
-        others.emplace_back(work);
-      work();
-    }
+    });
     if (counts_.exported > 0 && !summary_.rows.empty()) writeIndex();
     return counts_;
   }
@@ -69,6 +75,8 @@ class Batch {
       const Container container = openContainer(task.path);
       if (splitModelPath(task.path).member.empty()) members = container.modelNames();
       if (members.size() < 2) members = {""};
+      require(std::set(members.begin(), members.end()).size() == members.size(),
+              "{}: two of its models have the same name", task.path);
       for (size_t index = 0; index < members.size(); ++index) {
         // The bundle chose its members' names, so their files go by number.
         const std::string member = members.size() > 1 ? '#' + members[index] : "";
@@ -115,12 +123,9 @@ class Batch {
     ExportJob job(subject, options_.settings, stem);
     ExportedFiles files;
     for (const ExportFormat* format : formats) std::ranges::move(format->make(job), std::back_inserter(files));
-    for (const ExportedFile& file : files) {
-      std::error_code absent;
-      const fs::path present = fs::canonical(stem + file.suffix, absent);
-      require(absent || !sources_.contains(present), "it would replace the model {}{}; export into another folder",
-              stem, file.suffix);
-    }
+    for (const ExportedFile& file : files)
+      require(!sources_.contains(realPath(stem + file.suffix)),
+              "it would replace the model {}{}; export into another folder", stem, file.suffix);
     return files;
   }
 

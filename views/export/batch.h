@@ -30,7 +30,7 @@ struct BatchCounts {
   size_t failed = 0;
 };
 
-/// Holds one model for each job in memory. A model that fails leaves no file, and the others go on.
+/// Holds one model for each job in memory. A model that fails leaves no new file, and the others go on.
 BatchCounts runBatch(const BatchPlan& plan, const BatchOptions& options, const BatchListener& listener);
 
 }  // namespace flatlens

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/export/table.h"
+#include "core/model/references.h"
 #include "views/export/pictures.h"
 
 namespace flatlens {
@@ -33,7 +34,7 @@ class DotSubgraph {
     for (const TensorId output : subgraph_.outputs) writePill("output", output);
     for (const OperatorId op : subgraph_.order)
       for (const TensorId input : subgraph_.operators[op].inputs) writeEdge(input, nodeId("op", op.value));
-    for (const TensorId output : subgraph_.outputs) writeEdge(output, nodeId("output", output.value));
+    for (const TensorId output : subgraph_.outputs) writeEdge(output, nodeId("output", shownIndex(output)));
   }
 
  private:
@@ -43,7 +44,7 @@ class DotSubgraph {
 
   void writePill(std::string_view side, TensorId id) {
     const Tensor* tensor = subgraph_.tensors.find(id);
-    dot_ += fmt::format("  {} [label=\"{}\", fillcolor={}, fontcolor={}];\n", nodeId(side, id.value),
+    dot_ += fmt::format("  {} [label=\"{}\", fillcolor={}, fontcolor={}];\n", nodeId(side, shownIndex(id)),
                         dotText(tensor && !tensor->name.empty() ? tensor->name : pillText(flow_, id)),
                         dotColour(theme_.pill), dotColour(theme_.text));
   }
@@ -64,8 +65,8 @@ class DotSubgraph {
     if (!flow_.travels(tensor)) return;
     const OperatorId producer = flow_.connections().producer(tensor);
     dot_ += fmt::format("  {} -> {} [label=\" {}\", tensor={}];\n",
-                        producer ? nodeId("op", producer.value) : nodeId("input", tensor.value), to,
-                        dotText(edgeLabel(flow_, tensor)), nodeId("t", tensor.value));
+                        producer ? nodeId("op", producer.value) : nodeId("input", shownIndex(tensor)), to,
+                        dotText(edgeLabel(flow_, tensor)), nodeId("t", shownIndex(tensor)));
   }
 
   std::string& dot_;

@@ -23,7 +23,9 @@ std::string arenaChart(const Model& model, const ArenaPlan& plan) {
   for (int step = 0; step < steps; step += (steps + mostTicks - 1) / mostTicks) {
     const ArenaStep& at = plan.steps[step];
     svg += fmt::format(R"(<text x="{:.1f}" y="{}" text-anchor="middle">{}</text>)", x(step + 0.5), top + height + 16,
-                       at.op ? referenceText(OperatorRef{at.subgraph, at.op}) : "inputs");
+                       at.op            ? referenceText(OperatorRef{at.subgraph, at.op})
+                       : at.beforeStart ? "start"
+                                        : "inputs");
   }
   const std::string_view outline = steps > 400 ? " style=\"stroke: none\"" : "";
   svg += fmt::format("\n<g{}>", outline);
@@ -50,14 +52,12 @@ std::string arenaHtml(const Model& model, const FitReport& fit) {
   html += fmt::format("<p>As TFLite Micro plans them, activations take {} bytes and variables {}. {}</p>\n",
                       groupedDigits(plan.bytes), groupedDigits(plan.variableBytes), escapedHtml(arenaLeavesOut));
   for (const std::string& note : plan.notes) html += fmt::format("<p>{}</p>\n", escapedHtml(note));
-  if (plan.bytes == 0 || plan.steps.empty()) return html;
-  const ArenaStep& peak = plan.steps[plan.peakStep];
+  if (plan.bytes == 0) return html;
   return html + arenaChart(model, plan) +
          fmt::format(
              "\n<p class=\"faint\">Each block is a tensor; click it to find it in the graph. Those in orange make the "
              "peak of {} at {}.</p>\n",
-             byteSizeText(plan.peakLiveBytes),
-             escapedHtml(peak.op ? describe(model, OperatorRef{peak.subgraph, peak.op}) : "the inputs"));
+             byteSizeText(plan.peakLiveBytes), escapedHtml(describe(model, plan.steps[plan.peakStep])));
 }
 
 std::string filePartsHtml(const FileParts& file) {

@@ -2,6 +2,7 @@
 
 #include <QUrl>
 
+#include "core/base/text.h"
 #include "views/export/html_page.h"
 
 namespace flatlens {

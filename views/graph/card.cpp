@@ -5,6 +5,7 @@
 #include "core/model/drawn_code.h"
 #include "core/model/graph_nodes.h"
 #include "core/model/real_values.h"
+#include "core/model/references.h"
 #include "views/graph/graph_text.h"
 
 namespace flatlens {
@@ -66,7 +67,7 @@ CardRow operandRow(const Dataflow& flow, const Operator& op, const OpSpec& spec,
       .kind = CardRow::Kind::Operand, .label = spec.inputRole(input), .input = input, .tensor = op.inputs[input]};
   if (!flow.subgraph().tensors.find(row.tensor)) {
     row.kind = CardRow::Kind::Fault;
-    row.value = fmt::format("no tensor {}", row.tensor.value);
+    row.value = fmt::format("no tensor {}", shownIndex(row.tensor));
     return row;
   }
   const TensorId storedId = flow.storedForm(row.tensor);
@@ -168,7 +169,7 @@ Card groupCard(const Dataflow& flow, const NameGroup& group, std::span<const int
 
 std::string pillText(const Dataflow& flow, TensorId id) {
   const Tensor* tensor = flow.subgraph().tensors.find(id);
-  if (!tensor || tensor->name.empty()) return fmt::format("{}tensor {}", tensor ? "" : "no ", id.value);
+  if (!tensor || tensor->name.empty()) return fmt::format("{}tensor {}", tensor ? "" : "no ", shownIndex(id));
   return fitText(tensor->name, TextStyle::Body, 190);
 }
 

@@ -27,6 +27,7 @@ struct RewireRequest {
   TensorRef tensor;
   OperatorRef target;
   int input = -1;  ///< the target's input whose row it was dropped on, or -1: ask the user
+  QPoint globalPosition;
 };
 
 /// Shows one subgraph. It is dark when its palette is. Entities of other subgraphs are ignored throughout, and

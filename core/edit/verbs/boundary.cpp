@@ -1,5 +1,7 @@
 // QUANTIZE and DEQUANTIZE at a model's inputs and outputs.
 
+#include <functional>
+
 #include "core/analysis/data_flow.h"
 #include "core/edit/verbs/families.h"
 #include "core/model/connections.h"
@@ -7,60 +9,87 @@
 namespace flatlens {
 namespace {
 
-/// Calls `change` for each input and output of each entry point, and fails when it declines them all.
-void changePorts(Editing& e, bool (*change)(Editing&, TensorRef, PortSide), std::string_view complaint) {
+/// Calls `change` for the inputs and the outputs of each entry point, and fails when it changes none.
+void changePorts(Editing& e, const std::function<bool(SubgraphId, PortSide)>& change, std::string_view complaint) {
   bool changed = false;
-  for (const SubgraphId id : entrySubgraphs(e.model))
-    for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {
-      if (e.has(side == PortSide::Inputs ? "--outputs" : "--inputs") &&
-          !e.has(side == PortSide::Inputs ? "--inputs" : "--outputs"))
-        continue;
-      for (const TensorId port : portsOf(e.before.subgraphs[id], side))
-        if (e.model.find(TensorRef{id, port}) && contains(portsOf(e.model.subgraphs[id], side), port))
-          changed |= change(e, {id, port}, side);
-    }
+  for (const SubgraphId id : entrySubgraphs(e.model)) {
+    if (e.has("--inputs") || !e.has("--outputs")) changed |= change(id, PortSide::Inputs);
+    if (e.has("--outputs") || !e.has("--inputs")) changed |= change(id, PortSide::Outputs);
+  }
   require(changed, "{}", complaint);
 }
 
-bool makeFloat(Editing& e, TensorRef port, PortSide side) {
-  const Tensor inner = e.model[port];
-  if (!isQuantizedType(inner.type) || inner.quantization.scales.size() != 1 || inner.quantization.scale() <= 0)
-    return false;
-  // The name stays with the input or output, which is where programs look for it.
-  Tensor outer = computedLike(inner, inner.name);
-  outer.type = ElementType::Float32;
-  outer.quantization = {};
-  e.model.edit(port).name = TensorNames(e.model).unique(inner.name.empty() ? "" : inner.name + "_quantized");
-  Subgraph& subgraph = e.model.subgraphs.edit(port.subgraph);
-  const TensorId id = subgraph.tensors.add(std::move(outer));
-  if (side == PortSide::Inputs)
-    addOperator(subgraph, {.code = makeOperatorCode("QUANTIZE"), .inputs = {id}, .outputs = {port.id}}, 0);
-  else
-    addOperator(subgraph, {.code = makeOperatorCode("DEQUANTIZE"), .inputs = {port.id}, .outputs = {id}});
-  replacePort(e, port, id, side);
-  return true;
+bool makeFloat(Editing& e, SubgraphId id, PortSide side, TensorNames& names) {
+  Subgraph& subgraph = e.model.subgraphs.edit(id);
+  std::map<TensorId, TensorId> moves;
+  for (const TensorId port : portsOf(subgraph, side)) {
+    if (!subgraph.tensors.find(port) || moves.contains(port)) continue;
+    const Tensor inner = subgraph.tensors[port];
+    if (!isQuantizedType(inner.type) || inner.quantization.scales.size() != 1 || inner.quantization.scale() <= 0)
+      continue;
+    // The name stays with the input or output, which is where programs look for it.
+    Tensor floating = computedLike(inner, inner.name);
+    floating.type = ElementType::Float32;
+    floating.quantization = {};
+    const std::string innerName = names.unique(inner.name.empty() ? "" : inner.name + "_quantized");
+    subgraph.tensors.edit(port).name = innerName;
+    const TensorId outer = moves[port] = subgraph.tensors.add(std::move(floating));
+    if (side == PortSide::Inputs)
+      addOperator(subgraph, {.code = makeOperatorCode("QUANTIZE"), .inputs = {outer}, .outputs = {port}});
+    else
+      addOperator(subgraph, {.code = makeOperatorCode("DEQUANTIZE"), .inputs = {port}, .outputs = {outer}});
+  }
+  if (side == PortSide::Inputs) {
+    const auto added = subgraph.order.end() - std::ssize(moves);
+    std::reverse(added, subgraph.order.end());
+    std::ranges::rotate(subgraph.order, added);
+  }
+  replacePorts(e, id, moves, side);
+  return !moves.empty();
 }
 
-bool stripConversion(Editing& e, TensorRef port, PortSide side) {
-  Subgraph& subgraph = e.model.subgraphs.edit(port.subgraph);
+bool isConversion(const Operator& op) {
+  return (op.type() == "QUANTIZE" || op.type() == "DEQUANTIZE") && op.inputs.size() == 1 && op.outputs.size() == 1;
+}
+
+bool stripConversions(Editing& e, SubgraphId id, PortSide side) {
+  Subgraph& subgraph = e.model.subgraphs.edit(id);
   const Connections connections(subgraph);
-  const std::span<const OperatorId> readers = connections.consumers(port.id);
-  const OperatorId id = side == PortSide::Outputs ? connections.producer(port.id)
-                        : readers.size() == 1     ? readers[0]
-                                                  : OperatorId();
-  if (!id || (side == PortSide::Inputs && contains(subgraph.outputs, port.id))) return false;
-  const Operator op = subgraph.operators[id];
-  if ((op.type() != "QUANTIZE" && op.type() != "DEQUANTIZE") || op.inputs.size() != 1 || op.outputs.size() != 1)
-    return false;
-  const TensorId inner = side == PortSide::Inputs ? op.outputs[0] : op.inputs[0];
-  if (!subgraph.tensors.find(inner) || hasInitialValue(e.model, subgraph.tensors[inner])) return false;
-  const std::string name = subgraph.tensors[port.id].name;
-  const bool isPortAlready = contains(subgraph.inputs, inner) || contains(subgraph.outputs, inner);
-  replacePort(e, port, inner, side);
-  if (side == PortSide::Outputs && !readers.empty()) return true;
-  removeOperators(subgraph, {id});
-  if (!isPortAlready) subgraph.tensors.edit(inner).name = name;
-  return true;
+  std::set<TensorId> ports(subgraph.inputs.begin(), subgraph.inputs.end());
+  const std::set<TensorId> outputs(subgraph.outputs.begin(), subgraph.outputs.end());
+  ports.insert(outputs.begin(), outputs.end());
+  std::map<TensorId, TensorId> moves;
+  std::set<OperatorId> stripped;
+  for (const TensorId port : portsOf(subgraph, side)) {
+    const std::span<const OperatorId> readers = connections.consumers(port);
+    const OperatorId op = side == PortSide::Outputs                        ? connections.producer(port)
+                          : readers.size() == 1 && !outputs.contains(port) ? readers[0]
+                                                                           : OperatorId();
+    if (!op || moves.contains(port) || !isConversion(subgraph.operators[op])) continue;
+    const TensorId inner =
+        (side == PortSide::Inputs ? subgraph.operators[op].outputs : subgraph.operators[op].inputs)[0];
+    if (!subgraph.tensors.find(inner) || hasInitialValue(e.model, subgraph.tensors[inner])) continue;
+    const bool isPortAlready = !ports.insert(inner).second;
+    moves[port] = inner;
+    if (side == PortSide::Outputs && !readers.empty()) continue;
+    stripped.insert(op);
+    const std::string name = subgraph.tensors[port].name;
+    if (!isPortAlready) subgraph.tensors.edit(inner).name = name;
+  }
+  replacePorts(e, id, moves, side);
+  if (!stripped.empty()) removeOperators(subgraph, stripped);
+  return !moves.empty();
+}
+
+void floatIo(Editing& e) {
+  TensorNames names(e.model);
+  changePorts(
+      e, [&](SubgraphId id, PortSide side) { return makeFloat(e, id, side, names); }, "none of them is quantized");
+}
+
+void stripIo(Editing& e) {
+  changePorts(e, std::bind_front(stripConversions, std::ref(e)),
+              "none of them has a QUANTIZE or DEQUANTIZE of its own");
 }
 
 }  // namespace
@@ -68,9 +97,9 @@ bool stripConversion(Editing& e, TensorRef port, PortSide side) {
 std::vector<EditVerb> boundaryVerbs() {
   return {
       {"float-io", "[--inputs] [--outputs]", "Makes quantized inputs and outputs float, with QUANTIZE and DEQUANTIZE.",
-       [](Editing& e) { changePorts(e, makeFloat, "none of them is quantized"); }},
+       floatIo},
       {"strip-io", "[--inputs] [--outputs]", "Removes the QUANTIZE and DEQUANTIZE operators at inputs and outputs.",
-       [](Editing& e) { changePorts(e, stripConversion, "none of them has a QUANTIZE or DEQUANTIZE of its own"); }},
+       stripIo},
   };
 }
 

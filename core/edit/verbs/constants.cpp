@@ -38,7 +38,7 @@ void setData(Editing& e) {
   if (givesReals) e.note(ref, "the floats were quantized with its scales and zero points");
   const Array value = givesReals ? quantizedArray(e, ref, given) : castArray(given, tensor.type);
   if (!e.model.isConstant(tensor)) {
-    cutSource(e.model, ref);
+    cutSources(e.model, ref.subgraph, {ref.id});
     if (std::erase(e.model.subgraphs.edit(ref.subgraph).inputs, ref.id) > 0) e.note(ref, "it is no longer an input");
   }
   setConstant(e, ref, value);

@@ -19,25 +19,53 @@ std::optional<std::string> stateKeyOf(const Operator& op) {
   return op.type() == "VAR_HANDLE" || op.type() == "HASHTABLE" ? std::optional(op.type()) : std::nullopt;
 }
 
-StateKeys stateUsedBy(const Model& model, OperatorRef ref, const Connections& connections) {
-  const Subgraph& subgraph = model.subgraphs[ref.subgraph];
-  const Operator& op = subgraph.operators[ref.id];
-  StateKeys keys;
-  if (const auto key = stateKeyOf(op)) keys.insert(*key);
-  for (const TensorId input : op.inputs) {
-    if (const OperatorId producer = connections.producer(input))
-      if (const auto key = stateKeyOf(subgraph.operators[producer])) keys.insert(*key);
-    if (const Tensor* tensor = subgraph.tensors.find(input); tensor && tensor->isVariable)
-      keys.insert(referenceText(TensorRef{ref.subgraph, input}));
+class StateUse {
+ public:
+  explicit StateUse(const Model& model) : model_(model) {}
+
+  StateKeys of(OperatorRef ref, const Connections& connections) {
+    const Subgraph& subgraph = model_.subgraphs[ref.subgraph];
+    const Operator& op = subgraph.operators[ref.id];
+    StateKeys keys;
+    if (const auto key = stateKeyOf(op)) keys.insert(*key);
+    for (const TensorId input : op.inputs) {
+      if (const OperatorId producer = connections.producer(input))
+        if (const auto key = stateKeyOf(subgraph.operators[producer])) keys.insert(*key);
+      if (const Tensor* tensor = subgraph.tensors.find(input); tensor && tensor->isVariable)
+        keys.insert(referenceText(TensorRef{ref.subgraph, input}));
+    }
+    for (const SubgraphCall& call : calledSubgraphs(op))
+      if (model_.subgraphs.find(call.subgraph)) keys.merge(StateKeys(reachedFrom(call.subgraph)));
+    return keys;
   }
-  std::set<SubgraphId> callees;
-  for (const SubgraphCall& call : calledSubgraphs(op))
-    if (model.subgraphs.find(call.subgraph)) callees.insert(call.subgraph);
-  for (const SubgraphId id : reachableSubgraphs(model, callees))
-    for (const OperatorId inner : model.subgraphs[id].order)
-      if (const auto key = stateKeyOf(model.subgraphs[id].operators[inner])) keys.insert(*key);
-  return keys;
-}
+
+ private:
+  const StateKeys& reachedFrom(SubgraphId callee) {
+    const auto [known, isNew] = reached_.try_emplace(callee);
+    if (isNew)
+      for (const SubgraphId id : reachableSubgraphs(model_, {callee}))
+        for (const OperatorId inner : model_.subgraphs[id].order)
+          if (const auto key = stateKeyOf(model_.subgraphs[id].operators[inner])) known->second.insert(*key);
+    return known->second;
+  }
+
+  const Model& model_;
+  std::map<SubgraphId, StateKeys> reached_;
+};
+
+/// Tensors in the order that they were added.
+struct TensorList {
+  std::vector<TensorId> order;
+  std::set<TensorId> members;
+
+  bool add(TensorId id) {
+    const bool isNew = members.insert(id).second;
+    if (isNew) order.push_back(id);
+    return isNew;
+  }
+  bool contains(TensorId id) const { return members.contains(id); }
+  bool empty() const { return order.empty(); }
+};
 
 bool sharesState(const StateKeys& a, const StateKeys& b) {
   return std::ranges::any_of(a, [&](const std::string& key) { return b.contains(key); });
@@ -57,7 +85,7 @@ void keepOnly(Subgraph& subgraph, const std::vector<bool>& kept) {
 
 class Extraction {
  public:
-  explicit Extraction(Editing& editing) : e_(editing), model_(editing.model) {}
+  explicit Extraction(Editing& editing) : e_(editing), model_(editing.model), stateUse_(editing.before) {}
 
   void run() {
     readArguments();
@@ -66,18 +94,19 @@ class Extraction {
     if (!selected_.empty()) findEndsOfSelection(former, connections);
     if (to_.empty()) findOutputsOfInputs(former);
     std::vector<OperatorId> roots(selected_.begin(), selected_.end());
-    for (const TensorId output : to_)
-      if (!contains(from_, output)) roots.push_back(connections.producer(output));
+    for (const TensorId output : to_.order)
+      if (!from_.contains(output)) roots.push_back(connections.producer(output));
     const std::vector<bool> kept = withState(former, connections, std::move(roots));
 
     Subgraph& subgraph = model_.subgraphs.edit(id_);
-    subgraph.inputs = from_;
-    subgraph.outputs = to_;
+    subgraph.inputs = from_.order;
+    subgraph.outputs = to_.order;
     keepOnly(subgraph, kept);
-    for (const TensorId input : from_) cutSource(model_, {id_, input});
+    cutSources(model_, id_, from_.members);
     const std::vector<bool> used = usedTensors(subgraph);
+    std::set<TensorId> inputs = from_.members;
     for (const TensorId input : former.inputs) {
-      if (!subgraph.tensors.find(input) || !used[input.value] || contains(subgraph.inputs, input)) continue;
+      if (!subgraph.tensors.find(input) || !used[input.value] || !inputs.insert(input).second) continue;
       subgraph.inputs.push_back(input);
       if (!from_.empty()) e_.note(TensorRef{id_, input}, "the part needs this input too");
     }
@@ -97,8 +126,7 @@ class Extraction {
       for (const size_t argument : e_.flagged(flag)) {
         const TensorRef ref = e_.tensor(argument);
         enter(ref.subgraph);
-        require(!contains(*list, ref.id), "{} is given twice", describe(model_, ref));
-        list->push_back(ref.id);
+        require(list->add(ref.id), "{} is given twice", describe(model_, ref));
       }
     for (const size_t argument : e_.flagged("--op")) {
       const OperatorRef ref = e_.op(argument);
@@ -112,27 +140,30 @@ class Extraction {
   void findEndsOfSelection(const Subgraph& subgraph, const Connections& connections) {
     const std::vector<bool> varies = dependents(subgraph, subgraph.inputs);
     const bool choosesOutputs = to_.empty();
+    const std::set<TensorId> outputs(subgraph.outputs.begin(), subgraph.outputs.end());
     for (const OperatorId id : subgraph.order) {
       if (!selected_.contains(id)) continue;
       for (const TensorId input : subgraph.operators[id].inputs)
-        if (subgraph.tensors.find(input) && varies[input.value] && !selected_.contains(connections.producer(input)) &&
-            !contains(from_, input))
-          from_.push_back(input);
+        if (subgraph.tensors.find(input) && varies[input.value] && !selected_.contains(connections.producer(input)))
+          from_.add(input);
       for (const TensorId output : subgraph.operators[id].outputs) {
         const std::span<const OperatorId> readers = connections.consumers(output);
         const bool leaves =
-            readers.empty() || contains(subgraph.outputs, output) ||
+            readers.empty() || outputs.contains(output) ||
             std::ranges::any_of(readers, [&](OperatorId reader) { return !selected_.contains(reader); });
-        if (choosesOutputs && subgraph.tensors.find(output) && leaves) to_.push_back(output);
+        if (choosesOutputs && subgraph.tensors.find(output) && leaves) to_.add(output);
       }
     }
   }
 
   void findOutputsOfInputs(const Subgraph& subgraph) {
     if (!selected_.empty()) return;
-    const std::vector<bool> reached = dependents(subgraph, from_);
+    const std::vector<bool> reached = dependents(subgraph, from_.order);
     for (const TensorId output : subgraph.outputs)
-      if (subgraph.tensors.find(output) && (from_.empty() || reached[output.value])) to_.push_back(output);
+      if (subgraph.tensors.find(output) && (from_.empty() || reached[output.value])) {
+        to_.order.push_back(output);  // a model may list one output twice
+        to_.members.insert(output);
+      }
     require(!to_.empty(), "no output depends on those tensors; name some with --to");
   }
 
@@ -155,10 +186,9 @@ class Extraction {
   std::vector<bool> withState(const Subgraph& subgraph, const Connections& connections, std::vector<OperatorId> roots) {
     std::map<OperatorId, StateKeys> stateful;
     for (const OperatorId id : subgraph.order)
-      if (StateKeys keys = stateUsedBy(e_.before, {id_, id}, connections); !keys.empty())
-        stateful[id] = std::move(keys);
+      if (StateKeys keys = stateUse_.of({id_, id}, connections); !keys.empty()) stateful[id] = std::move(keys);
     for (;;) {
-      std::vector<bool> kept = withAncestors(subgraph, roots, from_);
+      std::vector<bool> kept = withAncestors(subgraph, roots, from_.order);
       for (const auto& [id, keys] : stateful)
         if (kept[id.value] && subgraph.operators[id].type() != "CALL_ONCE") state_.insert(keys.begin(), keys.end());
       const size_t rootCount = roots.size();
@@ -171,8 +201,8 @@ class Extraction {
 
   void noteUnreadInputs(const Subgraph& subgraph) {
     const Connections connections(subgraph);
-    for (const TensorId input : from_)
-      if (connections.consumers(input).empty() && !contains(to_, input))
+    for (const TensorId input : from_.order)
+      if (connections.consumers(input).empty() && !to_.contains(input))
         e_.note(TensorRef{id_, input}, "no output of the part depends on this input");
   }
 
@@ -186,8 +216,7 @@ class Extraction {
       for (const OperatorId op : subgraph.order) {
         const std::vector<SubgraphCall> calls = calledSubgraphs(subgraph.operators[op]);
         if (subgraph.operators[op].type() != "CALL_ONCE" || calls.empty() || calls[0].subgraph == id_ ||
-            !sharesState(stateUsedBy(e_.before, {id, op}, connections), state_) ||
-            !initializers.insert(calls[0].subgraph).second)
+            !sharesState(stateUse_.of({id, op}, connections), state_) || !initializers.insert(calls[0].subgraph).second)
           continue;
         const Subgraph& part = model_.subgraphs[id_];
         if (std::ranges::none_of(part.order, [&](OperatorId own) {
@@ -202,7 +231,7 @@ class Extraction {
       const Connections connections(subgraph);
       std::vector<OperatorId> roots;
       for (const OperatorId op : subgraph.order)
-        if (sharesState(stateUsedBy(e_.before, {id, op}, connections), state_)) roots.push_back(op);
+        if (sharesState(stateUse_.of({id, op}, connections), state_)) roots.push_back(op);
       keepOnly(model_.subgraphs.edit(id), withAncestors(subgraph, std::move(roots)));
     }
   }
@@ -226,9 +255,10 @@ class Extraction {
 
   Editing& e_;
   Model& model_;
+  StateUse stateUse_;
   SubgraphId id_;
-  std::vector<TensorId> from_;
-  std::vector<TensorId> to_;
+  TensorList from_;
+  TensorList to_;
   std::set<OperatorId> selected_;
   StateKeys state_;
 };

@@ -21,7 +21,16 @@ void requireFreeKey(const Model& model, const std::string& key) {
 
 void setDescription(Editing& e) { e.model.description = e.text(0); }
 
-void renameTensor(Editing& e) { e.model.edit(e.tensor(0)).name = e.text(1); }
+void renameTensor(Editing& e) {
+  const TensorRef ref = e.tensor(0);
+  const EntityTable<Tensor>& tensors = e.before.subgraphs[ref.subgraph].tensors;
+  const std::string name = e.text(1);
+  const std::vector<TensorId> ids = tensors.ids();
+  const auto twin = std::ranges::find_if(ids, [&](TensorId id) { return id != ref.id && tensors[id].name == name; });
+  if (twin != ids.end() && !name.empty())
+    e.note(ref, fmt::format("{} has that name too", referenceText(TensorRef{ref.subgraph, *twin})));
+  e.model.edit(ref).name = name;
+}
 
 void renameSubgraph(Editing& e) { e.model.subgraphs.edit(e.subgraph(0)).name = e.text(1); }
 
@@ -66,7 +75,7 @@ void addPort(Editing& e, PortSide side) {
   const TensorRef ref = e.tensor(0);
   require(!contains(portsOf(e.model.subgraphs[ref.subgraph], side), ref.id), "{} is an {} already",
           describe(e.model, ref), portNoun(side));
-  if (side == PortSide::Inputs) cutSource(e.model, ref);
+  if (side == PortSide::Inputs) cutSources(e.model, ref.subgraph, {ref.id});
   portsOf(e.model.subgraphs.edit(ref.subgraph), side).push_back(ref.id);
 }
 
@@ -88,6 +97,8 @@ void movePort(Editing& e, PortSide side) {
   const size_t position = e.position(1, ports.size() - 1);
   ports.erase(std::ranges::find(ports, ref.id));
   ports.insert(ports.begin() + position, ref.id);
+  if (std::ranges::count(e.model.signatures, ref.subgraph, &Signature::subgraph) > 0)
+    e.note(ref, fmt::format("it is now {} {}; signatures go by name, and stay as they are", portNoun(side), position));
 }
 
 }  // namespace

@@ -71,8 +71,7 @@ void applyOptionFlags(Editing& e, OperatorRef ref) {
 
 /// A new output starts out like `source`; inference corrects that.
 TensorId addResult(Editing& e, SubgraphId subgraph, const std::string& type, TensorId source, TensorNames& names) {
-  std::string suffix = type.substr(type.find(':') + 1);
-  std::ranges::transform(suffix, suffix.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string suffix = lowerCase(type.substr(type.find(':') + 1));
   const Tensor* like = e.model.find(TensorRef{subgraph, source});
   const std::string name = names.unique(like && !like->name.empty() ? like->name + "/" + suffix : suffix);
   Tensor tensor = like ? computedLike(*like, name) : Tensor{.name = name};

@@ -224,6 +224,9 @@ void resizeInputs(Editing& e) {
     elementCount(shape);
     require(shape.size() == former.size() || former.empty(), "{} has the shape {}, so it needs {} sizes",
             describe(e.model, input), shapeText(former), former.size());
+    const Shape& signature = e.model[input].shapeSignature;
+    if (!signature.empty() && signature[0] == -1 && !former.empty() && former[0] != shape[0])
+      e.note(input, fmt::format("its batch stays dynamic, and shows as ?; it now starts at {}", shape[0]));
     const bool hasBatch = former.size() > 1 && former[0] > 0 && former[0] != shape[0];
     if (hasBatch && !batch) batch = {former[0], shape[0]};
     if (hasBatch && batch->from == former[0] && batch->to == shape[0]) shape[0] = former[0];

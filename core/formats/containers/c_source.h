@@ -17,6 +17,8 @@ struct ModelArray {
 /// The arrays that start like a model. Fails when such an array is broken.
 std::vector<ModelArray> modelArraysIn(const Bytes& source);
 
+bool isHeaderName(const std::string& path);
+
 struct CSourceFiles {
   std::string source;
   std::optional<std::string> header;

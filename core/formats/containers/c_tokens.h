@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -20,7 +21,8 @@ class CTokens {
     const char first = text_[at_++];
     if (first == '"' || first == '\'') {
       while (at_ < text_.size() && text_[at_] != first && !isLineEnd(text_[at_])) at_ += text_[at_] == '\\' ? 2 : 1;
-      at_ = std::min(at_ + 1, text_.size());
+      at_ = std::min(at_, text_.size());
+      if (at_ < text_.size() && text_[at_] == first) ++at_;
     } else if (isWordLetter(first)) {
       while (at_ < text_.size() && (isWordLetter(text_[at_]) || (isDigit(first) && text_[at_] == '\''))) ++at_;
     }
@@ -29,6 +31,7 @@ class CTokens {
 
   std::string_view peek() const { return CTokens(*this).next(); }
   size_t offsetOf(std::string_view token) const { return token.data() - text_.data(); }
+  size_t lineOf(std::string_view token) const { return 1 + std::ranges::count(text_.substr(0, offsetOf(token)), '\n'); }
 
   /// To the end of the line and of those that continue it.
   void skipDirective() {
@@ -39,6 +42,14 @@ class CTokens {
     }
   }
 
+  /// The tokens that `skipDirective` would pass.
+  CTokens restOfDirective() const {
+    CTokens end = *this;
+    end.skipDirective();
+    return CTokens(text_.substr(at_, end.at_ - at_));
+  }
+
+  static bool isName(std::string_view token) { return !token.empty() && isWordLetter(token[0]) && !isDigit(token[0]); }
   static bool isDigit(char letter) { return letter >= '0' && letter <= '9'; }
   static bool isWordLetter(char letter) {
     return isDigit(letter) || letter == '_' || ((letter | 0x20) >= 'a' && (letter | 0x20) <= 'z');

@@ -100,11 +100,7 @@ Packaging packagingOf(const Bytes& bytes) {
   return first != std::string_view::npos && head[first] == '{' && !binary ? Packaging::Json : Packaging::Bare;
 }
 
-std::string extensionOf(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return extension;
-}
+std::string extensionOf(const std::string& path) { return lowerCase(std::filesystem::path(path).extension().string()); }
 
 bool hasGraphName(const std::string& name) {
   return (extensionOf(name) == ".pb" || extensionOf(name) == ".pbtxt") && !name.starts_with("__MACOSX/");

@@ -30,7 +30,7 @@ Bytes joinedBytes(const std::vector<Bytes>& pieces);
 /// The same for a model that will have no folder, so with the weights of other files taken in.
 Bytes selfContainedBytes(Model model);
 
-/// The path that opens what `saveModel` has just written to `path`: with the member, where there are several.
+/// The path that opens what `saveModel` has just written to `path`: with the member, where it holds several.
 std::string pathOfSaved(const std::string& path, const ModelFile& origin);
 
 /// Where a model's packed files are kept while it is JSON, which has no place for them.

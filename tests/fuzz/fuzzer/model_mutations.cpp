@@ -4,6 +4,7 @@
 #include "core/formats/dialect.h"
 #include "core/formats/model_file.h"
 #include "core/formats/model_writer.h"
+#include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "tests/fuzz/fuzzer/mutations.h"
 #include "tests/fuzz/targets/targets.h"

@@ -14,7 +14,7 @@ std::span<const Target> targets() {
   static const std::vector<Target> all{
       {"model", feedModel},    {"run", feedRun, true},         {"graphdef", feedGraphDef, true},
       {"npy", feedNpy},        {"edit", feedEditScript, true}, {"debug", feedDebuggerCommands, true},
-      {"c_array", feedCArray}, {"bundle", feedBundle},         {"json", feedJson},
+      {"c_array", feedCArray}, {"bundle", feedBundle, true},   {"json", feedJson},
   };
   return all;
 }
