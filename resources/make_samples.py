@@ -98,6 +98,15 @@ def classifier_metadata() -> bytes:
     return bytes(builder.Output())
 
 
+class AligningBuilder(flatbuffers.Builder):  # type: ignore[misc]
+    """The object API forgets that weights start on 16 bytes."""
+
+    def CreateNumpyVector(self, values: npt.NDArray[Any]) -> int:
+        if values.dtype == np.uint8:
+            self.Prep(16, values.nbytes)
+        return int(super().CreateNumpyVector(values))
+
+
 def save(converted: bytes, name: str, description: str, ports: list[str], metadata: bytes | None = None) -> None:
     model = schema.ModelT.InitFromPackedBuf(converted)
     model.description = description
@@ -109,7 +118,9 @@ def save(converted: bytes, name: str, description: str, ports: list[str], metada
         entry.name, entry.buffer, buffer.data = "TFLITE_METADATA", len(model.buffers), np.frombuffer(metadata, np.uint8)
         model.metadata.append(entry)
         model.buffers.append(buffer)
-    builder = flatbuffers.Builder()
+    # The converter lists min_runtime_version a second time, blank.
+    model.metadata = [entry for entry in model.metadata if model.buffers[entry.buffer].data.any()]
+    builder = AligningBuilder()
     builder.Finish(model.Pack(builder), b"TFL3")
     file = io.BytesIO(builder.Output())
     if metadata:
