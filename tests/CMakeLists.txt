@@ -42,8 +42,11 @@ flatlens_tests(gui gui_test_headers gui_test_support ${core_modules})
 
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 
-# What `./dev tsan` runs: the kernels' thread pool and the layout's shared cache.
-set_tests_properties(fast_kernels_test layout_test PROPERTIES LABELS threaded)
+# What `./dev tsan` runs: the kernels' thread pool, the layout's shared cache, and the jobs of export and the window.
+file(GLOB window_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/gui gui/*_test.cpp)
+list(TRANSFORM window_tests REPLACE "\\.cpp$" "")
+list(REMOVE_ITEM window_tests fuzz_replay_test)
+set_tests_properties(fast_kernels_test layout_test export_command_test ${window_tests} PROPERTIES LABELS threaded)
 
 add_subdirectory(fuzz)
 

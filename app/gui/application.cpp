@@ -1,6 +1,8 @@
 #include "app/gui/application.h"
 
+#include <chrono>
 #include <cstdio>
+#include <thread>
 
 #include <QApplication>
 #include <QTimer>
@@ -50,6 +52,14 @@ void exitIfDisplayFails(QtMsgType type, const QMessageLogContext& /*context*/, c
   std::_Exit(troubleStatus);
 }
 
+/// Closing waits for the jobs, and one that is inside a long kernel hears of nothing. The documents go first.
+void endProcessSoon(int status) {
+  std::thread([status] {
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+    std::_Exit(status);
+  }).detach();
+}
+
 }  // namespace
 
 int runWindow(const std::function<void(MainWindow&)>& start) {
@@ -68,7 +78,9 @@ int runWindow(const std::function<void(MainWindow&)>& start) {
   MainWindow window;
   start(window);
   window.show();
-  return QApplication::exec();
+  const int status = QApplication::exec();
+  endProcessSoon(status);
+  return status;
 }
 
 int runWindowCommand(int argc, char** argv) {

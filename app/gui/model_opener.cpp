@@ -39,7 +39,7 @@ void ModelOpener::open(const QString& path) {
   const auto end = [this, request, batch = batch_](const QString& failure) {
     request->hasEnded = true;
     request->failure = failure;
-    showThoseReady(*batch);
+    workbench_.whenFree([this, batch] { showThoseReady(*batch); });
   };
   const auto keep = [request, end](Request::Content content) {
     request->content = std::move(content);

@@ -32,6 +32,10 @@ void ErrorStats::add(const RealValues& a, const RealValues& b, const Tensor& ten
     const auto length = static_cast<size_t>(std::min(chunk, size - first));
     a.read(first, {values[SideA].data(), length});
     b.read(first, {values[SideB].data(), length});
+    // A FLOAT32 that is the nearest to a quantized value has no error.
+    for (const Side side : {SideA, SideB})
+      if ((side == SideA ? a : b).isQuantized() && (side == SideA ? b : a).stored().type() == ElementType::Float32)
+        for (double& value : std::span(values[side]).first(length)) value = static_cast<float>(value);
     for (size_t i = 0; i < length; ++i) {
       const double x = values[SideA][i], y = values[SideB][i];
       double error = std::abs(x - y);

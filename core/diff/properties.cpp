@@ -144,7 +144,7 @@ std::string bytesText(const Bytes& bytes) {
   const bool readable =
       whole.size() <= longestText && std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
   if (readable && text.size() == whole.size()) return std::string(text);
-  if (readable && !text.empty()) return fmt::format("{} ({} bytes)", text, whole.size());
+  if (readable) return fmt::format("{} ({} bytes)", text.empty() ? "blank" : text, whole.size());
   return counted(whole.size(), "byte") + " " + hashText(whole);
 }
 

@@ -61,6 +61,16 @@ class DebuggingTest : public QObject {
   }
 
  private slots:
+  void anUndoRevivesNoRunThatWasReplaced() {
+    WindowFixture fixture;
+    Document& document = openDoubling(fixture);
+    document.apply({{"set-description", "changed"}});
+    fixture.action("Step Over").trigger();
+    document.undo();
+    QVERIFY(!DebugSession::of(&document)->run());
+    fixture.settle();
+  }
+
   void aDroppedPictureShowsItsLabel() {
     WindowFixture fixture;
     fixture.open(sample("digits_int8.tflite"));

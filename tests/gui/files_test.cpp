@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 
+#include <QDialog>
 #include <QFile>
 #include <QTabBar>
 
@@ -39,6 +40,25 @@ class FilesTest : public QObject {
     QVERIFY(document.isModified());
     fixture.action("Save").trigger();
     QVERIFY(readFile(document.path().toStdString()) == original);
+  }
+
+  void aModelWaitsForAnOpenDialog() {
+    WindowFixture fixture;
+    Document& first = fixture.open(loopModel());
+    QDialog dialog(&fixture.window());
+    dialog.open();
+    fixture.window().openFile(fixture.write(loopModel(), "second.tflite"));
+    fixture.settle();
+    QCOMPARE(fixture.window().currentDocument(), &first);
+    dialog.reject();
+    QTRY_COMPARE(fixture.window().currentDocument()->title(), "second.tflite");
+  }
+
+  void theFirstModelShowsItsSubgraphTabs() {
+    WindowFixture fixture;
+    fixture.open(loopModel());
+    fixture.settle();
+    QVERIFY(fixture.find<QTabBar>("subgraphTabs").height() > 0);
   }
 
   void showsWhyAnEditWasRefused() {

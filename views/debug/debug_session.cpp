@@ -98,7 +98,10 @@ void DebugSession::startNext() {
   if (waiting_.empty()) return;
   const Request request = std::move(waiting_.front());
   waiting_.pop_front();
-  if (!run()) engine_ = std::make_shared<Engine>();
+  if (!run()) {
+    engine_ = std::make_shared<Engine>();
+    snapshot_ = nullptr;  // an undo would make it current again, beside an engine that runs another model
+  }
   engine_->result = nullptr;
   engine_->failure.clear();
   engine_->completed = false;

@@ -56,8 +56,8 @@ void PlotPanel::refresh() {
       [traced, tensor = *tensor_, element = element_](Debugger& debugger, const Progress& progress) {
         *traced = traceValue(debugger.timeline(), tensor, element, mostPoints, progress);
       },
-      [this, traced, tensor = tensor_, asked = document()] {
-        if (asked == document() && tensor == tensor_) points_ = std::move(*traced);
+      [this, traced, tensor = tensor_, element = element_, asked = document()] {
+        if (asked == document() && tensor == tensor_ && element == element_) points_ = std::move(*traced);
       });
 }
 

@@ -69,7 +69,10 @@ RunPanel::RunPanel(Workbench& workbench)
   tree_->setIndentation(10);
   tree_->setTextElideMode(Qt::ElideMiddle);
   tree_->setIconSize({14, 14});
-  tree_->header()->setSectionResizeMode(QHeaderView::Stretch);
+  // A name may be shortened, but not a number.
+  tree_->header()->setStretchLastSection(false);
+  tree_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+  tree_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
   tree_->setContextMenuPolicy(Qt::CustomContextMenu);
   newBreakpoint_->setPlaceholderText("Add a breakpoint: when t:5 max > 6");
   newBreakpoint_->setToolTip(toQt(breakpointSyntax).replace(" | ", "\n"));

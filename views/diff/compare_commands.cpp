@@ -62,8 +62,9 @@ void installComparison(Workbench& workbench) {
   QAction* compare =
       workbench.addCommand(MenuId::File, {"Co&mpare…", {}, "compare"}, [&workbench] { askForComparison(workbench); });
   workbench.addDocumentCommand(MenuId::File, {"Compare with the Model as Opened"}, [&workbench](Document& document) {
-    openComparison(workbench,
-                   {ComparedModel{document.file().model, document.title().toStdString()}, comparedDocument(document)});
+    const std::string title = document.title().toStdString();
+    openComparison(workbench, {ComparedModel{document.file().model, title + " (as opened)"},
+                               ComparedModel{document.model(), title + " (now)"}});
   });
   workbench.addToolBarActions({compare});
   workbench.hooks().modelDrops.emplace_back(

@@ -175,8 +175,8 @@ void openComparison(Workbench& workbench, const Both<ComparedModel>& sides) {
       if (!side.model) side = openComparedModel(side.name);
     return std::make_shared<const Comparison>(std::move(opened), progress);
   };
-  const auto show = [&workbench](ComparisonPtr comparison) {
-    workbench.addPage(new ComparisonPage(workbench, std::move(comparison)));
+  const auto show = [&workbench](const ComparisonPtr& comparison) {
+    workbench.whenFree([&workbench, comparison] { workbench.addPage(new ComparisonPage(workbench, comparison)); });
   };
   workbench.jobs()
       .run(QString("Comparing %1 with %2").arg(shortName(sides[SideA]), shortName(sides[SideB])), work, show)

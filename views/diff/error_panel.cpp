@@ -6,6 +6,7 @@
 #include <QTreeView>
 #include <QVBoxLayout>
 
+#include "core/model/references.h"
 #include "views/diff/error_chart.h"
 #include "views/document/plain_text.h"
 
@@ -47,7 +48,8 @@ class RankingModel : public QAbstractTableModel {
 
   std::string cell(const TensorError& tensor, int column) const {
     switch (column) {
-      case 0: return entityTitle(state_.comparison().model(SideB), tensor.subject());
+      case 0:
+        return locationText(tensor.subject()) + "  " + entityTitle(state_.comparison().model(SideB), tensor.subject());
       case 1: return tensor.local.count > 0 ? sqnrText(tensor.local.sqnr()) : "";
       case 2: return sqnrText(tensor.accumulated.sqnr());
       default: return fmt::format("{:.1f}%", 100 * tensor.accumulated.saturation());

@@ -69,7 +69,9 @@ GraphPane::GraphPane(ComparisonState& state)
 void GraphPane::addCanvas(Side side, QSplitter& splitter) {
   Canvas& canvas = canvases_[side];
   const QString path = displayText(state_.comparison().sides[side].name);
-  QLabel* heading = plainLabel((side == SideA ? "A: " : "B: ") + path.section('/', -2));
+  const QString other = displayText(state_.comparison().sides[side == SideA ? SideB : SideA].name);
+  const QString name = path.section('/', path.section('/', -1) == other.section('/', -1) ? -2 : -1);
+  QLabel* heading = plainLabel((side == SideA ? "A: " : "B: ") + name);
   heading->setToolTip(plainToolTip(path));
   heading->setMargin(4);
   heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);

@@ -1,15 +1,16 @@
 #include "views/document/jobs.h"
 
-#include <thread>
-
 #include <QEventLoop>
 #include <QProgressDialog>
+#include <QScopedValueRollback>
 #include <QTimer>
 
 #include "views/document/plain_text.h"
 
 namespace flatlens {
 namespace {
+
+bool isWaitingNow = false;
 
 void abandonJob(JobState& state) {
   state.abandoned = true;
@@ -32,24 +33,19 @@ void Job::abandon() {
   if (state_) abandonJob(*state_);
 }
 
-// A long job must not make a short one queue, however few cores there are.
-Jobs::Jobs() { threads_.setMaxThreadCount(32); }
-
 Jobs::~Jobs() {
   for (const Entry& entry : entries_) abandonJob(*entry.state);
-  threads_.waitForDone();
 }
 
 Job Jobs::start(const QString& title, std::function<void(const Progress&)> work, std::function<void()> done,
                 Failed failed) {
   const auto state = std::make_shared<JobState>();
   state->title = title;
-  entries_.push_back({state, std::move(done), std::move(failed), std::make_unique<QObject>()});
-  threads_.start([this, state, work = std::move(work)] {
+  std::jthread thread([this, state, work = std::move(work)] {
     const QString failure = state->stop.stop_requested() ? QString() : failureOf([&] { work(progressOf(*state)); });
-    QMetaObject::invokeMethod(
-        this, [this, state, failure] { finish(state, failure); }, Qt::QueuedConnection);
+    mailbox_.post([this, state, failure] { finish(state, failure); });
   });
+  entries_.push_back({state, std::move(done), std::move(failed), std::make_unique<QObject>(), std::move(thread)});
   emit runningChanged();
   return Job(state);
 }
@@ -63,8 +59,9 @@ void Jobs::tieNewestTo(Document& document) {
 
 void Jobs::finish(const std::shared_ptr<JobState>& state, QString failure) {
   const auto found = std::ranges::find(entries_, state, &Entry::state);
-  const Entry entry = std::move(*found);
+  Entry entry = std::move(*found);
   entries_.erase(found);
+  entry.thread.join();
   state->finished = true;
   emit runningChanged();
   if (state->abandoned) return;
@@ -94,10 +91,14 @@ std::vector<std::shared_ptr<JobState>> Jobs::running() const {
   return states;
 }
 
+bool Jobs::isWaiting() { return isWaitingNow; }
+
 bool Jobs::wait(QWidget* parent, const QString& title, const std::function<void(const Progress&)>& work) {
   constexpr int quietMilliseconds = 400;
   JobState state;
+  const QScopedValueRollback waiting(isWaitingNow, true);
   QEventLoop loop;
+  Mailbox mailbox;
   std::exception_ptr failure;
   bool finished = false;
   bool cancelled = false;
@@ -109,13 +110,10 @@ bool Jobs::wait(QWidget* parent, const QString& title, const std::function<void(
     } catch (...) {
       failure = std::current_exception();
     }
-    QMetaObject::invokeMethod(
-        &loop,
-        [&] {
-          finished = true;
-          loop.quit();
-        },
-        Qt::QueuedConnection);
+    mailbox.post([&] {
+      finished = true;
+      loop.quit();
+    });
   });
   QTimer timer;
   timer.start(quietMilliseconds);

@@ -5,13 +5,14 @@
 #include <memory>
 #include <optional>
 #include <stop_token>
+#include <thread>
 #include <vector>
 
 #include <QObject>
-#include <QThreadPool>
 
 #include "core/base/progress.h"
 #include "views/document/document.h"
+#include "views/graph/mailbox.h"
 
 namespace flatlens {
 
@@ -32,7 +33,7 @@ class [[nodiscard]] Job {
   Job& operator=(Job&& other) noexcept;
   ~Job() { abandon(); }
 
-  bool isRunning() const { return state_ && !state_->finished; }
+  bool isRunning() const { return state_ && !state_->finished && !state_->abandoned; }
   /// Lets it run on without a handle.
   void detach() { state_.reset(); }
 
@@ -50,7 +51,6 @@ class Jobs : public QObject {
   /// Gets the cause of a failure, or an empty text when the user cancelled. Without one, a failure is shown in a box.
   using Failed = std::function<void(const QString& cause)>;
 
-  Jobs();
   ~Jobs() override;
 
   /// Calls `work(progress)` on another thread, then `done(result)` on this one.
@@ -77,6 +77,8 @@ class Jobs : public QObject {
   /// cancel. Returns false when cancelled, and throws what `work` throws.
   static bool wait(QWidget* parent, const QString& title, const std::function<void(const Progress&)>& work);
 
+  static bool isWaiting();
+
   /// Lists work that runs elsewhere, until it is released. Cancelling it requests its `stop`.
   void adopt(std::shared_ptr<JobState> state);
   void release(const std::shared_ptr<JobState>& state);
@@ -94,14 +96,15 @@ class Jobs : public QObject {
     std::function<void()> done;
     Failed failed;
     std::unique_ptr<QObject> ties;  ///< the context of connections that end with the job
+    std::jthread thread;            ///< one each, so that a long job makes no short one queue
   };
 
   Job start(const QString& title, std::function<void(const Progress&)> work, std::function<void()> done, Failed failed);
   void tieNewestTo(Document& document);
   void finish(const std::shared_ptr<JobState>& state, QString failure);
 
+  Mailbox mailbox_;
   std::vector<Entry> entries_;
-  QThreadPool threads_;
 };
 
 }  // namespace flatlens

@@ -1,8 +1,10 @@
 #include "views/document/workbench.h"
 
+#include <QApplication>
 #include <QDockWidget>
 #include <QMenu>
 #include <QStatusBar>
+#include <QTimer>
 
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
@@ -46,6 +48,12 @@ void Workbench::showContextMenu(Document& document, const EntityRef& entity, QPo
     }
     contextMenu.exec(globalPosition);
   });
+}
+
+void Workbench::whenFree(const std::function<void()>& action) {
+  if (QApplication::activeModalWidget() || QApplication::activePopupWidget() || Jobs::isWaiting())
+    return QTimer::singleShot(50, this, [this, action] { whenFree(action); });
+  action();
 }
 
 void Workbench::showStatus(const QString& text) { statusBar()->showMessage(text, 6000); }

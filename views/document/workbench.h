@@ -97,6 +97,9 @@ class Workbench : public QMainWindow {
 
   /// The entity's menu, with what `contextMenus` add.
   void showContextMenu(Document& document, const EntityRef& entity, QPoint globalPosition);
+  /// Calls it now, or as soon as no dialog, menu or `Jobs::wait` is up. The command behind those counts on its document
+  /// staying open and in front, so what opens or closes tabs by itself goes through here.
+  void whenFree(const std::function<void()>& action);
   /// For a few seconds, in the status bar.
   void showStatus(const QString& text);
 

@@ -100,7 +100,11 @@ void showExtractForm(Workbench& workbench, Document& document, SubgraphId subgra
 void openExtractedPart(Workbench& workbench, const Document& source, const Model& part) {
   // Reading it back numbers it from 0, as its file will.
   const Bytes file = selfContainedBytes(part);
-  const QString title = QFileInfo(source.title()).completeBaseName() + "_part." + toQt(formatName(part.format));
+  const QString stem = QFileInfo(source.title()).completeBaseName() + "_part";
+  const QString suffix = '.' + toQt(formatName(part.format));
+  QString title = stem + suffix;
+  for (int number = 2; std::ranges::count(workbench.documents(), title, &Document::title) > 0; ++number)
+    title = stem + QString::number(number) + suffix;
   workbench.addDocument(std::make_unique<Document>(parseModelFile(file), QString(), title)).markUnsaved();
 }
 

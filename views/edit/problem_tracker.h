@@ -16,6 +16,7 @@ class ProblemTracker : public QObject {
 
   /// Those of the latest snapshot that has been checked.
   const std::vector<Problem>& problems() const { return problems_; }
+  bool hasChecked() const { return checked_ != nullptr; }
   bool isCurrent() const { return checked_ == document_.model(); }
 
  signals:

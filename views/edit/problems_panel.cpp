@@ -89,7 +89,8 @@ class ProblemsPanel : public DocumentPanel {
 
 void summarize(QToolButton& button, Workbench& workbench) {
   Document* document = workbench.currentDocument();
-  button.setVisible(document && document->model()->format != Format::GraphDef);
+  button.setVisible(document && document->model()->format != Format::GraphDef &&
+                    ProblemTracker::of(workbench, *document).hasChecked());
   if (!document) return;
   const std::vector<Problem>& problems = ProblemTracker::of(workbench, *document).problems();
   const auto errors = static_cast<int64_t>(countErrors(problems));
@@ -105,8 +106,7 @@ bool confirmErrors(Workbench& workbench, const Document& document) {
   if (document.model() == document.file().model) return true;
   std::vector<Problem> problems;
   const auto check = [&problems, edited = document.model(), opened = document.file().model](const Progress& progress) {
-    problems = checkModel(*edited);
-    if (countErrors(problems) > 0) problems = newProblems(checkModel(*opened), problems);
+    problems = problemsCaused(*opened, *edited);
     progress.throwIfCancelled();
   };
   if (!Jobs::wait(&workbench, "Checking " + document.title(), check)) return false;

@@ -165,9 +165,6 @@ void offerRecovery(Workbench& workbench, RecoveryFiles& files) {
 }
 
 void offerRecoveries(Workbench& workbench) {
-  // Models named on the command line are still being read, and one of them may be the model to recover.
-  if (!workbench.jobs().running().empty())
-    return QTimer::singleShot(50, &workbench, [&workbench] { offerRecoveries(workbench); });
   for (const QFileInfo& found :
        QDir(recoveryFolder()).entryInfoList({"*.json"}, QDir::Files, QDir::Time | QDir::Reversed)) {
     RecoveryFiles files(found.completeBaseName());
@@ -175,6 +172,13 @@ void offerRecoveries(Workbench& workbench) {
       attempt(&workbench, "The unsaved edits in " + files.record() + " could not be recovered.",
               [&] { offerRecovery(workbench, files); });
   }
+}
+
+void offerRecoveriesWhenIdle(Workbench& workbench) {
+  // Models named on the command line are still being read, and one of them may be the model to recover.
+  if (!workbench.jobs().running().empty())
+    return QTimer::singleShot(50, &workbench, [&workbench] { offerRecoveriesWhenIdle(workbench); });
+  workbench.whenFree([&workbench] { offerRecoveries(workbench); });
 }
 
 }  // namespace
@@ -188,7 +192,7 @@ void installRecovery(Workbench& workbench) {
                    [&workbench](Document* document) { new RecoveryKeeper(workbench, *document); });
   // A moment after the event loop starts, the window is in its place and the question can be centred on it.
   QTimer::singleShot(0, &workbench, [&workbench] {
-    QTimer::singleShot(300, &workbench, [&workbench] { offerRecoveries(workbench); });
+    QTimer::singleShot(300, &workbench, [&workbench] { offerRecoveriesWhenIdle(workbench); });
   });
 }
 

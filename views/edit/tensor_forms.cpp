@@ -2,6 +2,7 @@
 #include <QComboBox>
 #include <QFileInfo>
 #include <QLineEdit>
+#include <QRegularExpression>
 
 #include "core/data/model_metadata.h"
 #include "core/edit/model_info.h"
@@ -129,7 +130,7 @@ void showResizeForm(Workbench& workbench, Document& document, SubgraphId subgrap
     Edit edit{{"resize-input"}};
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Shape& former = (*snapshot)[TensorRef{subgraph, inputs[i]}].shape;
-      QStringList sizes = (i < lines.size() ? lines[i]->text() : commaList(former)).split(',');
+      QStringList sizes = (i < lines.size() ? lines[i]->text() : commaList(former)).split(QRegularExpression("[,xX×]"));
       if (batch && !batch->text().isEmpty() && former.size() > 1 && former[0] == first[0]) sizes[0] = batch->text();
       if (sizes.join(',') != commaList(former))
         edit.words.insert(edit.words.end(),

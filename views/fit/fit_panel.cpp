@@ -156,7 +156,9 @@ void FitPanel::refresh() {
   if (!tabs_) build();
   if (!document()) return;
   followDocument();
-  if (std::exchange(asked_, document()->model()) == document()->model()) return;
+  // An edit and its undo end the job, and leave the same model.
+  const bool isOnItsWay = measuring_.isRunning() || (snapshot_ && snapshot_->model == document()->model());
+  if (std::exchange(asked_, document()->model()) == document()->model() && isOnItsWay) return;
   // The former figures stay, greyed, so that a small edit makes nothing flicker.
   summary_->setEnabled(false);
   if (!snapshot_) summary_->setWidget(noticeSheet("Measuring…"));

@@ -9,12 +9,9 @@ void LayoutJob::start(ModelPtr model, SubgraphId subgraph, SceneOptions options)
                           options = std::move(options)](const std::stop_token& stop) mutable {
     former = {};
     const auto post = [&](auto action) {
-      QMetaObject::invokeMethod(
-          this,
-          [stop, action] {
-            if (!stop.stop_requested()) action();
-          },
-          Qt::QueuedConnection);
+      mailbox_.post([stop, action] {
+        if (!stop.stop_requested()) action();
+      });
     };
     int percent = 0;
     const auto report = [&](double fraction) {

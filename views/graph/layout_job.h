@@ -2,14 +2,13 @@
 
 #include <thread>
 
-#include <QObject>
-
+#include "views/graph/mailbox.h"
 #include "views/graph/scene.h"
 
 namespace flatlens {
 
 /// Builds scenes on another thread, one at a time. Its callbacks run on its own thread's event loop.
-class LayoutJob : public QObject {
+class LayoutJob {
  public:
   std::function<void(double fraction)> onProgress;
   /// With a scene, or with null and the reason.
@@ -24,6 +23,7 @@ class LayoutJob : public QObject {
  private:
   layout::Settings settings_;
   bool isRunning_ = false;
+  Mailbox mailbox_;
   std::jthread thread_;
 };
 

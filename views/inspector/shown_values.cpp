@@ -1,5 +1,7 @@
 #include "views/inspector/shown_values.h"
 
+#include <cmath>
+
 #include "core/model/element_position.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
@@ -43,6 +45,7 @@ std::string ShownValues::exactText(int64_t index) const {
 
 QString ShownValues::describe(int64_t index) const {
   QString text = toQt(shapeText(elementPosition(stored_.shape(), index))) + " = ";
+  if (!real_ && isFloat(stored_.type()) && std::isnan(number(index))) return text + "NaN";
   if (real_) text += toQt(fmt::format("{}, stored as ", static_cast<float>((*real_)[index])));
   return text + displayText(stored_.elementText(index).substr(0, 2000));
 }

@@ -91,16 +91,20 @@ void TensorView::setValues(ShownValuesPtr values) {
   summarising_ = {};
   drawing_ = {};
   finding_ = {};
-  if (!values_) return grid_->showSlice(nullptr, {});
+  const auto clearCharts = [this](const Array& stored) {
+    image_->setImages({});
+    histogram_->setHistogram({}, 0);
+    summary_->showStatistics(stored, {});
+  };
+  if (!values_) {
+    clearCharts(Array::zeros({ElementType::Float32, {0}}));
+    return grid_->showSlice(nullptr, {});
+  }
   const Array& stored = values_->stored();
   const bool sameShape = stored.shape() == slice_.shape;
   const bool hasCharts = values_->isNumeric() && stored.size() > 0;
   // The former charts stay until a small tensor's are in, which is sooner than a blank would stop flickering.
-  if (!sameShape || !hasCharts || stored.size() > 1 << 20) {
-    image_->setImages({});
-    histogram_->setHistogram({}, 0);
-    summary_->showStatistics(stored, {});
-  }
+  if (!sameShape || !hasCharts || stored.size() > 1 << 20) clearCharts(stored);
   if (!hasCharts) tabs_->setCurrentIndex(Grid);
   for (const Tab tab : {HeatMap, Tiles, Picture, Distribution}) tabs_->setTabEnabled(tab, hasCharts);
   setSlice(sameShape ? Slice(slice_) : Slice::fitting(stored.shape()));

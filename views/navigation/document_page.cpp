@@ -91,6 +91,7 @@ void DocumentPage::updateTabs() {
     tabs_->setTabToolTip(i, plainToolTip(QString("%1\nSubgraph %2, %3").arg(title, QString::number(id.value), size)));
     if (id == document_->currentSubgraph()) tabs_->setCurrentIndex(i);
   }
+  tabs_->updateGeometry();  // a hidden bar does not tell its layout that it now has a height
 }
 
 GraphView* DocumentPage::makeView(SubgraphId subgraph) {

@@ -25,10 +25,7 @@ PropertiesPanel::PropertiesPanel(Workbench& workbench) : DocumentPanel(workbench
   refreshOn(&Document::saved);
   // A run must not take away what the user is typing.
   const auto refreshUnlessTyping = [this] {
-    const EntityRef selected = document()->selected();
-    const bool showsValues =
-        std::holds_alternative<TensorRef>(selected) || std::holds_alternative<OperatorRef>(selected);
-    if (showsValues && !isBeingTypedIn()) invalidate();
+    if (!isBeingTypedIn()) invalidate();
   };
   listenTo(&Document::valuesChanged, refreshUnlessTyping);
   listenTo(&Document::runTimesChanged, refreshUnlessTyping);

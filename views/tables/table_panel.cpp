@@ -104,7 +104,11 @@ void TablePanel::refresh() {
                                                                                            const Progress& progress) {
         return queryRows(std::make_shared<const TableSource>(model, times), query, progress);
       },
-      [this](TableRows rows) { showRows(std::move(rows)); });
+      [this](TableRows rows) { showRows(std::move(rows)); },
+      [this](const QString& cause) {
+        documentReplaced();
+        count_->setText(cause.isEmpty() ? "Cancelled" : cause);
+      });
 }
 
 void TablePanel::showRows(TableRows rows) {

@@ -223,7 +223,7 @@ QSize FlatStyle::sizeFromContents(ContentsType type, const QStyleOption* option,
     case CT_LineEdit:
     case CT_ComboBox:
     case CT_PushButton: return usual + QSize(0, 2);
-    case CT_HeaderSection: return usual + QSize(2, -3);
+    case CT_HeaderSection: return usual + QSize(2, 0);
     case CT_ToolButton: return usual + QSize(2, 2);
     default: return usual;
   }

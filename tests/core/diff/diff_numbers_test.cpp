@@ -57,6 +57,17 @@ class DiffNumbersTest : public QObject {
     QCOMPARE(result.firstDivergence, std::optional<size_t>(2));
   }
 
+  void theNearestFloatToAQuantizedValueIsNoError() {
+    ModelBuilder builder;
+    const TensorRef real{SubgraphId(0), builder.tensor("", {ElementType::Float32, {1}})};
+    const TensorRef quantized{SubgraphId(0), builder.tensor("", {ElementType::Int8, {1}}, {{0.1F}, {0}})};
+    const Model& model = builder.model();
+    ErrorStats stats;
+    stats.add({model, real, Array::of<float>({1}, {0.1F * 77})}, {model, quantized, Array::of<int8_t>({1}, {77})},
+              model[quantized]);
+    QCOMPARE(stats.differing, 0);
+  }
+
   void anInsertedOperatorIsBlamedItself() {
     const NumericComparison result =
         numbers(scaling({{2, 2}, {3, 3}}), scaling({{2, 2}, {5, 5}, {3, 3}}), {.randomSeed = 1});
