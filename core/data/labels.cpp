@@ -17,21 +17,28 @@ std::string unquoted(QString label) {
   return label.toStdString();
 }
 
-/// Nothing unless every line is numbered, in rising order from 0 or 1, with fewer gaps than labels. "1 cent",
-/// "2 cents", "5 cents", "10 cents" are names.
+/// Nothing unless every line is numbered, in rising order from 0, or from 1 with fewer gaps than labels: "1 cent",
+/// "5 cents" and "20 cents" are names.
 std::optional<std::vector<std::string>> numberedLabels(std::span<const std::string> lines) {
-  static const QRegularExpression numbered(R"re(^"?(\d{1,6})"?\s*[\s:,;]\s*(.+?)[,;]*$)re");
+  static const QRegularExpression numbered(R"re(^"?(\d{1,6})"?\s*(?|([,;])\s*(.+?)\2*|([\s:])\s*(.+))$)re");
   std::vector<std::string> labels;
   for (const std::string& line : lines) {
     if (line.find_first_not_of(",;") == std::string::npos) continue;
     const QRegularExpressionMatch match = numbered.match(QString::fromStdString(line));
     const size_t index = match.captured(1).toUInt();
-    if (!match.hasMatch() || index < labels.size() || (labels.empty() && index > 1) || index > 2 * lines.size())
-      return std::nullopt;
+    if (!match.hasMatch() || index < labels.size() || (labels.empty() && index > 1)) return std::nullopt;
     labels.resize(index);
-    labels.push_back(unquoted(match.captured(2)));
+    labels.push_back(unquoted(match.captured(3)));
   }
+  if (labels.size() > 2 * lines.size() + 1 && labels[0].empty()) return std::nullopt;
   return labels;
+}
+
+/// Column names over rows that have the same separator after their number.
+bool startsWithHeading(const std::vector<std::string>& lines) {
+  const size_t separator = lines.size() > 2 ? lines[0].find_first_of(",;\t") : std::string::npos;
+  return separator != std::string::npos &&
+         lines[1].find(lines[0][separator]) == lines[1].find_first_not_of("\"0123456789");
 }
 
 std::vector<std::string> labelsForClasses(std::vector<std::string> labels, size_t classCount) {
@@ -55,8 +62,8 @@ std::vector<std::string> parseLabels(std::string_view text) {
   std::vector<std::string> lines;
   for (const std::string_view line : split(trimmed(text), '\n')) lines.emplace_back(trimmed(line));
   if (auto labels = numberedLabels(lines)) return std::move(*labels);
-  const bool hasHeading = lines.size() > 2 && lines[0].find_first_of(",;\t") != std::string::npos;
-  if (auto labels = hasHeading ? numberedLabels(std::span(lines).subspan(1)) : std::nullopt) return std::move(*labels);
+  if (startsWithHeading(lines))
+    if (auto labels = numberedLabels(std::span(lines).subspan(1))) return std::move(*labels);
   for (std::string& line : lines) line = unquoted(QString::fromStdString(line));
   return lines;
 }

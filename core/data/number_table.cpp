@@ -128,7 +128,8 @@ FittedValue parseNumberTable(std::string_view text) {
   require(first != rows.end(), "it holds no numbers");
   const char separator = separatorOf(first->text);
   // A printed list breaks its lines anywhere.
-  if (first->text.find_first_of("[{") == std::string_view::npos) refuseGapsAtRowEnds({first, rows.end()}, separator);
+  if (std::string_view(first->text.begin(), text.end()).find_first_of("]}") == std::string_view::npos)
+    refuseGapsAtRowEnds({first, rows.end()}, separator);
   std::vector<double> numbers;
   size_t withCommas = 0, likeThousands = 0;
   bool decimalPoints = false;

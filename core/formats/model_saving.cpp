@@ -24,23 +24,28 @@ bool isSameFile(const std::string& first, const std::string& second) {
   return std::filesystem::equivalent(first, second, error);
 }
 
+/// Where the source's #include has the header's file name, or npos.
+size_t findInclude(std::string_view source, const std::filesystem::path& header) {
+  const std::string name = header.filename().string() + '"';
+  const size_t at = std::min(source.find('"' + name), source.find('/' + name));
+  return at == std::string_view::npos ? at : at + 1;
+}
+
 /// The header of the same stem that the source includes, or else the one that ends in ".h".
-std::string headerBeside(const std::string& path, const Bytes& source) {
+std::string headerBeside(std::filesystem::path path, const Bytes& source) {
   for (const char* extension : {".hpp", ".hh"})
-    if (const auto header = std::filesystem::path(path).replace_extension(extension);
-        source.text().find(header.filename().string()) != std::string_view::npos)
-      return header;
-  return std::filesystem::path(path).replace_extension(".h");
+    if (std::error_code error;
+        findInclude(source.text(), path.replace_extension(extension)) != std::string_view::npos &&
+        std::filesystem::exists(path, error))
+      return path;
+  return path.replace_extension(".h");
 }
 
 void renameInclude(std::string& source, const std::filesystem::path& former, const std::filesystem::path& header) {
-  const std::string mention = former.filename().string() + '"';
-  for (const char before : {'"', '/'}) {
-    const size_t at = source.find(before + mention);
-    if (at == std::string::npos) continue;
-    const size_t begin = source.rfind('"', at) + 1;
-    return void(source.replace(begin, at + mention.size() - begin, header.filename()));
-  }
+  const size_t at = findInclude(source, former);
+  if (at == std::string::npos) return;
+  const size_t begin = source.rfind('"', at - 1) + 1;
+  source.replace(begin, at + former.filename().string().size() - begin, header.filename());
 }
 
 class Saving {

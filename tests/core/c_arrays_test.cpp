@@ -109,12 +109,18 @@ class CArraysTest : public QObject {
              "int m_len = (unsigned)~, frame_size = 10;",
              "size_t m_len = static_cast<size_t>(~);",
              "\n#define M_BYTES ~\nint f() { return m[10]; }",
+             "int kModelLen = ~; const uint8_t* m_bytes = m;",
+             "int m_len PROGMEM = ~;",
+             "int m_len __attribute__((section(\".m\"))) = (const short)~;",
+             "size_t m_len(const Model* model); void f() { size_t m_size = file.size(); if (a) {} else m[i + 1]; }",
              "int m_len{~};\n#warning don't\n",
              "int m_len = sizeof(m) / sizeof(m[0]), frame_size = 10;",
          })
       QTest::newRow(rest) << QString("alignas(8) uint8_t m[] = {@};") + rest;
     for (const char* whole : {
              "#define ROOM 4096\nalignas(8) uint8_t m[ROOM] = {@}, other[ROOM];",
+             "alignas(8) uint8_t m[8 * 1024] = {@};",
+             "uint8_t m[]\n#ifdef X\nPROGMEM\n#endif\n= {@}; int m_len = ~, len = 5;",
              "#define COUNT (~)\nalignas(8) uint8_t m[COUNT] = {@};",
              "alignas(8) constexpr std::array<uint8_t, ~> m = {{@}};",
              "alignas(8) std::array<unsigned char, ~> m{@};",
@@ -133,6 +139,11 @@ class CArraysTest : public QObject {
     QCOMPARE(grown("uint8_t face_align[11] = {@}; int face_align_len = 7;"),
              "alignas(16) uint8_t face_align[12] = {@}; int face_align_len = 12;");
     VERIFY_FAILS_WITH(grown("uint8_t m[] = {@};\nint m_len = 5 * 2;"), "line 2: the length of m is an expression");
+    QCOMPARE(grown("alignas(8) uint8_t M[] = {@}; int M_LEN = 7;"), "alignas(8) uint8_t M[] = {@}; int M_LEN = 12;");
+    const QString twins =
+        "#define N 10\nalignas(8) uint8_t a[] = {@}, b[] = {0,0,0,0,0,0,0,0,0,0}; int b_len = N, a_len = ";
+    QCOMPARE(grown(twins + "N;"), twins + "12;");
+    VERIFY_FAILS_WITH(grown("uint8_t m[] = {@}; int m_size = (2 + 3) * 2;"), "is an expression");
     VERIFY_FAILS_WITH(grown("uint8_t m[5 * 2] = {@};"), "is an expression");
   }
 
@@ -154,6 +165,14 @@ class CArraysTest : public QObject {
     renameAndSave(at("a.cc"), at("b.cc"));
     QVERIFY(isRenamed(at("b.cc#b")) && contentOf("b.cc").ends_with("void mine();"));
     QCOMPARE(contentOf("b.hpp"), fmt::format("const int b_len = {};", openModelFile(at("b.cc")).bytes.size()));
+  }
+
+  void aLongerHeaderNameIsAnotherHeader() {
+    put("m.cc", "#include \"system.hpp\"\n#include \"lib/m.h\"\nuint8_t m[] = {" + elements("{},") + "};");
+    put("m.h", fmt::format("const int m_len = {};", plain().size()));
+    renameAndSave(at("m.cc"), at("n.cc"));
+    QVERIFY(contentOf("n.cc").starts_with("#include \"system.hpp\"\n#include \"n.h\"\n"));
+    QCOMPARE(contentOf("n.h"), fmt::format("const int m_len = {};", openModelFile(at("n.cc")).bytes.size()));
   }
 
   void namesTheSavedArrayOnlyAmongSeveral() {

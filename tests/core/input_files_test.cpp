@@ -92,7 +92,7 @@ class InputFilesTest : public QObject {
   }
 
   void marginsAreNoGaps() {
-    for (const char* text : {",1,2,\n,3,4,", "1,2,3\n4,,", "[1, 2,\n 3, 4]", "\t1, 2,\n\t3, 4"})
+    for (const char* text : {",1,2,\n,3,4,", "1,2,3\n4,,", "[\n1,\n2, 3\n,4\n]", "\t1, 2,\n\t3, 4"})
       QCOMPARE(numbersOf(parseNumberTable(text).value), (Numbers{1, 2, 3, 4}));
     QCOMPARE(numbersOf(parseNumberTable("7;1,500").value), (Numbers{7, 1.5}));
   }
@@ -160,6 +160,8 @@ class InputFilesTest : public QObject {
     using Labels = std::vector<std::string>;
     QCOMPARE(parseLabels("cat\n2 dogs\n\n"), (Labels{"cat", "2 dogs"}));
     QCOMPARE(parseLabels("0  cat\n\n2: dog\n"), (Labels{"cat", "", "dog"}));
+    QCOMPARE(parseLabels("none, or unclear\n1 finger\n2 fingers").at(0), "none, or unclear");
+    QCOMPARE(parseLabels("0 zero,\n9 nine"), (Labels{"zero,", "", "", "", "", "", "", "", "", "nine"}));
     QCOMPARE(parseLabels("1 cent\n5 cents\n20 cents"), (Labels{"1 cent", "5 cents", "20 cents"}));
     for (const char* text :
          {"\"0\",\"cat, tabby\"\n\"1\",\"dog\"", "index,name,\n0,\"cat, tabby\",\n1,dog,", "\"cat, tabby\"\ndog"})

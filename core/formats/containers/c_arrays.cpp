@@ -78,7 +78,7 @@ std::vector<FoundArray> findArrays(std::string_view text) {
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
     if (token == "#") {
       tokens.skipDirective();
-      array = {.declarationIsWhole = array.declarationIsWhole && array.declaration.empty()};
+      array.declarationIsWhole &= array.declaration.empty();
     } else if (token == "{") {
       if (tokens.peek() == "{" && array.declares("array")) token = tokens.next();
       array.name = declaredName(array.declaration);

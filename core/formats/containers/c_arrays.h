@@ -12,7 +12,7 @@ namespace flatlens {
 /// The views point into the source.
 struct FoundArray {
   std::string_view name;
-  std::vector<std::string_view> declaration;  ///< the tokens before the opening brace, since the last directive
+  std::vector<std::string_view> declaration;  ///< the tokens before the opening brace, without directives
   bool declarationIsWhole = true;             ///< no directive interrupts it
   std::string_view elements;
   std::string content;

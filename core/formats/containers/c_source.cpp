@@ -114,8 +114,7 @@ CSourceFiles withArrayReplaced(const std::string& path, const Bytes& source, con
   Replacements changes;
   for (const std::string_view number : findLengths(std::array{text.text(), declared.text()}, *array,
                                                    std::ranges::count_if(arrays, isAsLong) > 1, model.size()))
-    if (CTokens::valueOf(number) != model.size())
-      changes[number.data()] = {number.size(), std::to_string(model.size())};
+    changes[number.data()] = {number.size(), std::to_string(model.size())};
   const std::string_view lineEnd = text.text().find("\r\n") == std::string_view::npos ? "\n" : "\r\n";
   if (array->content != model.text())
     changes[array->elements.data()] = {array->elements.size(), elementsText(model, lineEnd, spellingFor(*array))};

@@ -42,11 +42,11 @@ class CTokens {
     }
   }
 
-  /// The tokens that `skipDirective` would pass.
-  CTokens restOfDirective() const {
-    CTokens end = *this;
-    end.skipDirective();
-    return CTokens(text_.substr(at_, end.at_ - at_));
+  /// Passes the directive, and gives its tokens.
+  CTokens takeDirective() {
+    const size_t begin = at_;
+    skipDirective();
+    return CTokens(text_.substr(begin, at_ - begin));
   }
 
   static bool isName(std::string_view token) { return !token.empty() && isWordLetter(token[0]) && !isDigit(token[0]); }
