@@ -24,9 +24,15 @@ class Numbering {
 
   /// A reference to nothing gets an index past the end, so that it does not come to mean something else.
   int32_t operator[](int64_t id) const {
-    if (id == -1) return -1;
+    if (id < 0) return static_cast<int32_t>(id);
     if (static_cast<size_t>(id) < indices_.size() && indices_[id] >= 0) return indices_[id];
-    const int32_t index = shownIndex(TensorId(id));
+    return static_cast<int32_t>(std::max<int64_t>(id, count_));
+  }
+
+  int32_t operator[](BufferId id) const { return (*this)[id.value]; }
+  int32_t operator[](TensorId id) const {
+    if (id.value >= -1) return (*this)[id.value];
+    const int32_t index = shownIndex(id);
     return index < 0 ? index : std::max(index, count_);
   }
 
@@ -63,7 +69,7 @@ void putTables(Record& record, std::string_view name, std::vector<Record> tables
 template <typename Entity>
 std::vector<int32_t> indicesOf(const std::vector<Id<Entity>>& ids, const Numbering& numbering) {
   std::vector<int32_t> indices(ids.size());
-  std::ranges::transform(ids, indices.begin(), [&](Id<Entity> id) { return numbering[id.value]; });
+  std::ranges::transform(ids, indices.begin(), [&](Id<Entity> id) { return numbering[id]; });
   return indices;
 }
 
@@ -254,7 +260,7 @@ class ModelWriter {
   }
 
   Record signatureEntryRecord(const SignatureEntry& entry, const Numbering& tensors) {
-    return Record("TensorMap").setText("name", entry.name).setInteger("tensor_index", tensors[entry.tensor.value]);
+    return Record("TensorMap").setText("name", entry.name).setInteger("tensor_index", tensors[entry.tensor]);
   }
 
   Record metadataRecord(const Metadata& entry) {
