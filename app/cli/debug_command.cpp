@@ -65,7 +65,7 @@ bool executeStandardInput(DebugConsole& console, bool prompt) {
     if (prompt) fmt::print("(flatlens) ");
     std::fflush(stdout);
     if (!input.readLineInto(&line)) break;
-    const LineResult result = executeLine(console, line.toStdString());
+    const LineResult result = executeLine(console, line.replace('\r', '\n').toStdString());
     if (result == LineResult::Quit) break;
     fine &= result == LineResult::Done || prompt;
   }

@@ -106,7 +106,7 @@ bool looksLikeThousands(std::string_view cell) {
 }
 
 bool marksMissingValue(const std::string& cell) {
-  static const std::set<std::string> marks{"na", "n/a", "#n/a", "null", "none", "-", "?"};
+  static const std::set<std::string> marks{"na", "n/a", "#n/a", "null", "none"};
   return marks.contains(lowerCase(trimmed(cell)));
 }
 

@@ -92,7 +92,8 @@ class InputFilesTest : public QObject {
   }
 
   void marginsAreNoGaps() {
-    for (const char* text : {",1,2,\n,3,4,", "1,2,3\n4,,", "[\n1,\n2, 3\n,4\n]", "\t1, 2,\n\t3, 4"})
+    for (const char* text :
+         {"a,b\n-,-\n1,2\n3,4", ",1,2,\n,3,4,", "1,2,3\n4,,", "[\n1,\n2, 3\n,4\n]", "\t1, 2,\n\t3, 4"})
       QCOMPARE(numbersOf(parseNumberTable(text).value), (Numbers{1, 2, 3, 4}));
     QCOMPARE(numbersOf(parseNumberTable("7;1,500").value), (Numbers{7, 1.5}));
   }

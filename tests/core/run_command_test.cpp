@@ -1,5 +1,6 @@
 #include <QJsonArray>
 #include <QJsonDocument>
+#include <QStringEncoder>
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
@@ -120,6 +121,14 @@ class RunCommandTest : public QObject {
     QVERIFY(lines[1]["error"].toString().contains("no command 'leap'"));
     QCOMPARE(lines[2]["terms"].toArray().size(), 9);
     QCOMPARE(lines[2]["result"], lines[2]["value"]);
+  }
+
+  void debugTakesStandardInputAsAnySystemSavesIt() {
+    const QByteArray wide =
+        QStringEncoder(QStringEncoder::Utf16LE, QStringEncoder::Flag::WriteBom)(u"step\r\nstep\r\n");
+    const QStringList arguments{"debug", sample("digits_int8.tflite"), "--random", "1", "--json"};
+    for (const QByteArray& commands : {QByteArray("step\rstep\r"), wide})
+      QCOMPARE(runFlatlens(arguments, commands).out, runFlatlens(arguments, "step\nstep\n").out);
   }
 
   void aDumpMatchesItsRunAndNoOther() {
