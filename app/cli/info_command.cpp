@@ -3,6 +3,7 @@
 #include "app/cli/fit_output.h"
 #include "app/cli/output.h"
 #include "core/base/text.h"
+#include "core/export/model_json.h"
 #include "core/fit/micro_support.h"
 #include "core/formats/model_file.h"
 #include "core/model/graph_nodes.h"
@@ -45,10 +46,8 @@ Json portsJson(const Model& model, SubgraphId subgraph, const std::vector<Tensor
 
 Json signatureJson(const Signature& signature) {
   const auto entries = [&](const std::vector<SignatureEntry>& list) {
-    Json named = Json::object();
-    for (const SignatureEntry& entry : list)
-      named[entry.name] = referenceText(TensorRef{signature.subgraph, entry.tensor});
-    return named;
+    const auto named = namedReferences(signature.subgraph, list);
+    return Json::object_t(named.begin(), named.end());
   };
   return {{"key", signature.key},
           {"subgraph", signature.subgraph.value},

@@ -49,8 +49,9 @@ void checkSignatures(Findings& findings) {
     }
     const auto check = [&](const std::vector<SignatureEntry>& entries, const std::vector<TensorId>& ports,
                            std::string_view noun) {
+      const std::set<TensorId> known(ports.begin(), ports.end());
       for (const SignatureEntry& entry : entries)
-        if (std::ranges::find(ports, entry.tensor) == ports.end())
+        if (!known.contains(entry.tensor))
           findings.warning("bad-signature", signature.subgraph,
                            fmt::format("'{}' of {} is not one of its {}s", printable(entry.name), name, noun));
     };

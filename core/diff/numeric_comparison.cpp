@@ -85,9 +85,9 @@ class NumberComparer {
       if (!looksLikeScores(scores)) return;
       best[side] = topClasses(scores, {}, 1).front().index;
     }
-    auto agreement = std::ranges::find(result_.agreements, outputs, &TopAgreement::outputs);
-    if (agreement == result_.agreements.end()) agreement = result_.agreements.insert(agreement, {outputs});
-    agreement->agreeing += best[SideA] == best[SideB];
+    const auto [place, isNew] = agreementPlaces_.emplace(outputs, result_.agreements.size());
+    if (isNew) result_.agreements.push_back({outputs});
+    result_.agreements[place->second].agreeing += best[SideA] == best[SideB];
   }
 
   /// A called subgraph's tensors come just before the results of its call.
@@ -149,6 +149,7 @@ class NumberComparer {
   Both<std::unique_ptr<Machine>> machines_;
   Both<std::unique_ptr<Machine>> scratch_;
   std::map<SubgraphId, std::vector<TensorError>> probes_;  ///< by subgraph of B
+  std::map<Both<TensorRef>, size_t> agreementPlaces_;
   std::set<Both<TensorRef>> misshapenOutputs_;
   NumericComparison result_;
 };

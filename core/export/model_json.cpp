@@ -201,9 +201,8 @@ Json signatureEntryJson(const Signature& signature) {
   json["key"] = signature.key;
   json["subgraph"] = signature.subgraph.value;
   for (const auto& [side, entries] : {std::pair("inputs", &signature.inputs), {"outputs", &signature.outputs}}) {
-    json[side] = Json::object();
-    for (const SignatureEntry& entry : *entries)
-      json[side][entry.name] = referenceText(TensorRef{signature.subgraph, entry.tensor});
+    const auto named = namedReferences(signature.subgraph, *entries);
+    json[side] = Json::object_t(named.begin(), named.end());
   }
   return json;
 }
@@ -288,6 +287,18 @@ std::string structureJson(ExportSubject& subject) {
     appendSubgraph(text, subject, id);
   }
   return text + "]}\n";
+}
+
+std::vector<std::pair<std::string, std::string>> namedReferences(SubgraphId subgraph,
+                                                                 const std::vector<SignatureEntry>& entries) {
+  std::vector<std::pair<std::string, std::string>> named;
+  std::map<std::string_view, size_t> places;
+  for (const SignatureEntry& entry : entries) {
+    const auto [place, isNew] = places.emplace(entry.name, named.size());
+    if (isNew) named.emplace_back(entry.name, "");
+    named[place->second].second = referenceText(TensorRef{subgraph, entry.tensor});
+  }
+  return named;
 }
 
 std::string optionsText(const Operator& op) {

@@ -1,5 +1,7 @@
 #include "core/runtime/entry_point.h"
 
+#include <map>
+
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -7,12 +9,13 @@ namespace {
 
 std::vector<Port> portsOf(const Model& model, SubgraphId subgraph, const std::vector<TensorId>& tensors,
                           const std::vector<SignatureEntry>& names) {
+  std::map<TensorId, std::string> nameOf;
+  for (const SignatureEntry& entry : names) nameOf.emplace(entry.tensor, entry.name);
   std::vector<Port> ports;
   for (const TensorId id : tensors) {
     const Tensor* tensor = model.find(TensorRef{subgraph, id});
     if (!tensor) fail("an input or output of {} names no tensor", describe(model, subgraph));
-    const auto named = std::ranges::find(names, id, &SignatureEntry::tensor);
-    ports.push_back({{subgraph, id}, tensor->name, named != names.end() ? named->name : ""});
+    ports.push_back({{subgraph, id}, tensor->name, nameOf[id]});
   }
   return ports;
 }

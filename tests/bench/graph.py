@@ -43,11 +43,19 @@ def add_random_operators(graph, count, reach):
     graph.output(tensors[-1])
 
 
+def add_separate_operators(graph, count):
+    """Each has an input and an output of its own."""
+    for index in range(count):
+        graph.output(graph.unary("RELU", f"y{index}", graph.input(f"x{index}", (1, 4))))
+
+
 RECIPES = {
     "llm_10k": lambda generate, graph: generate.llm(graph, 192),
     "llm_100k": lambda generate, graph: generate.llm(graph, 1923),
     "irregular_2k": lambda _, graph: add_random_operators(graph, 2_000, 12),
     "irregular_20k": lambda _, graph: add_random_operators(graph, 20_000, 12),
+    "ports_2k": lambda _, graph: add_separate_operators(graph, 2_000),
+    "ports_20k": lambda _, graph: add_separate_operators(graph, 20_000),
     "tangled_2k": lambda _, graph: add_random_operators(graph, 2_000, 2_000),
 }
 

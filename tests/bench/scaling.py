@@ -5,13 +5,13 @@ import tempfile
 
 from graph import BUILD, measured, model_path
 
-PAIRS = [("llm_10k", "llm_100k"), ("irregular_2k", "irregular_20k")]
+PAIRS = [("llm_10k", "llm_100k"), ("irregular_2k", "irregular_20k"), ("ports_2k", "ports_20k")]
 COMMANDS = {
     "info": "info MODEL",
     "check": "check MODEL --target micro",
     "run": "run MODEL --random 1",
     "debug": "debug MODEL --random 1 -e continue -e back",
-    "edit": "edit MODEL -e prune -e fold-constants -e merge-buffers -e strip-names -o OUT/model.tflite",
+    "edit": "edit MODEL -e extract -e prune -e fold-constants -e merge-buffers -e strip-names -o OUT/model.tflite",
     "convert": "convert MODEL OUT/model.circle",
     "diff": "diff MODEL MODEL --run",
     "export": "export MODEL --format svg,dot,json,csv,npz,html,cc -o OUT",

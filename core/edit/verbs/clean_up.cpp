@@ -195,11 +195,15 @@ void pruneModel(Editing& editing) {
     Subgraph& subgraph = model.subgraphs.edit(id);
     removeOperators(subgraph, dead);
     std::vector<TensorId> tensors = subgraph.tensors.ids();
-    for (Signature& signature : model.signatures)
-      for (const PortSide side : {PortSide::Inputs, PortSide::Outputs})
+    std::set<TensorId> named;
+    for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {
+      const std::vector<TensorId>& ports = portsOf(editing.before.subgraphs[id], side);
+      const std::set<TensorId> formerPorts(ports.begin(), ports.end());
+      for (Signature& signature : model.signatures)
         for (const SignatureEntry& entry : entriesOf(signature, side))
-          if (signature.subgraph == id && !contains(portsOf(editing.before.subgraphs[id], side), entry.tensor))
-            std::erase(tensors, entry.tensor);
+          if (signature.subgraph == id && !formerPorts.contains(entry.tensor)) named.insert(entry.tensor);
+    }
+    std::erase_if(tensors, [&](TensorId tensor) { return named.contains(tensor); });
     removeIfUnused(subgraph, tensors);
   }
   const std::set<SubgraphId> reachable = reachableSubgraphs(model, entrySubgraphs(model));
