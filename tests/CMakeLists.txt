@@ -12,6 +12,11 @@ flatlens_module(test_support tests/support HEADERS test_headers USES core_data Q
 set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
                             "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 
+if(FLATLENS_SANITIZE STREQUAL thread)
+  set_source_files_properties(support/program.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                              COMPILE_DEFINITIONS FLATLENS_THREADS_SANITIZED)
+endif()
+
 # Makes one executable of the files under `folder`, and one CTest entry of each *_test.cpp among them.
 function(flatlens_tests folder headers)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)

@@ -17,6 +17,7 @@
 #include "views/debug/findings_panel.h"
 #include "views/debug/inputs_panel.h"
 #include "views/debug/plot_panel.h"
+#include "views/document/list_elision.h"
 
 namespace flatlens::test {
 
@@ -71,6 +72,22 @@ class DebuggingTest : public QObject {
     fixture.settle();
   }
 
+  void aStepWithinALoopBodyKeepsTheSelection() {
+    WindowFixture fixture;
+    Document& document = fixture.open(sample("running_sum_rnn.tflite"));
+    const TensorRef sum = resolveTensor(*document.model(), "while/add_1");
+    for (int step = 0; step < 30 && document.currentSubgraph() != sum.subgraph; ++step) trigger(fixture, "Step Into");
+    document.select({sum});
+    trigger(fixture, "Step Over");
+    QVERIFY(document.selected() == EntityRef(sum));
+  }
+
+  void aListIsCutBetweenItsNumbers() {
+    const QFontMetrics metrics((QFont()));
+    QCOMPARE(elidedList(metrics, "1.25, 2.123456, 3", metrics.horizontalAdvance("1.25, 2.1234")), "1.25, …");
+    QCOMPARE(elidedList(metrics, "1.25, 2", 1000), "1.25, 2");
+  }
+
   void aDroppedPictureShowsItsLabel() {
     WindowFixture fixture;
     fixture.open(sample("digits_int8.tflite"));
@@ -95,7 +112,7 @@ class DebuggingTest : public QObject {
     const GraphMarks& marks = document.marks(SubgraphId(2));
     QCOMPARE(marks.current, OperatorId(1));
     QCOMPARE(marks.hasRun, (std::vector{true, false}));
-    QCOMPARE(marks.edgeNote(resolveTensor(*document.model(), "next count").id), "1");
+    QCOMPARE(marks.edgeNote(resolveTensor(*document.model(), "next count").id), "= 1");
     trigger(fixture, "Step Back", 2);
     QCOMPARE(document.currentSubgraph(), SubgraphId(1));
     trigger(fixture, "Step Out");

@@ -159,7 +159,7 @@ class EditorTest : public QObject {
     type(field(fixture, "x"), "1,3,3");
     QTRY_VERIFY(previews(fixture, "op:0:0 (ADD) blocks"));
     QVERIFY(!okButton(fixture.find<EditForm>()).isEnabled());
-    type(field(fixture, "x"), "5,2,2");
+    type(field(fixture, "x"), "(5x2, ?)");
     QTRY_VERIFY(previews(fixture, "[1,4] becomes [5,4]"));
     QVERIFY(!document.isModified());
     confirm(fixture.find<EditForm>());

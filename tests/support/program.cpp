@@ -1,11 +1,27 @@
 #include "tests/support/program.h"
 
+#include <cstdarg>
+
 #include <QJsonDocument>
 #include <QProcess>
 
+#include <sched.h>
 #include <sys/resource.h>
 
 #include "tests/support/paths.h"
+
+#ifdef FLATLENS_THREADS_SANITIZED
+extern "C" int __interceptor_clone(int (*)(void*), void*, int, void*, pid_t*, void*, pid_t*);
+
+// QProcess starts a child that shares its memory, which ThreadSanitizer takes for a fork and then crashes.
+extern "C" int clone(int (*start)(void*), void* stack, int flags, void* argument, ...) noexcept {
+  va_list rest;
+  va_start(rest, argument);
+  pid_t* const descriptor = va_arg(rest, pid_t*);
+  va_end(rest);
+  return __interceptor_clone(start, stack, flags & ~CLONE_VM, argument, descriptor, nullptr, nullptr);
+}
+#endif
 
 namespace flatlens::test {
 

@@ -109,7 +109,9 @@ QString RunOverlay::edgeNote(TensorRef tensor) {
     for (const int32_t size : value->shape()) sizes << QString::number(size);
     const QString range =
         value->type() == ElementType::Resource ? QString() : valueRangeText(*run->model, tensor, *value);
-    note = {value, (sizes.join(QChar(u'×')) + '\n' + range).trimmed()};
+    // A lone number would read as a size.
+    const QString sign = range.isEmpty() || range.contains(u'…') ? "" : "= ";
+    note = {value, (sizes.join(QChar(u'×')) + '\n' + sign + range).trimmed()};
   }
   return note.text;
 }

@@ -8,12 +8,14 @@
 #include <QPushButton>
 #include <QScrollBar>
 #include <QSlider>
+#include <QStyledItemDelegate>
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
 #include "core/edit/edit.h"
 #include "views/debug/run_overlay.h"
 #include "views/document/entity_text.h"
+#include "views/document/list_elision.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
 
@@ -42,6 +44,17 @@ QString breakpointTitle(const Model& model, const Breakpoint& breakpoint) {
   }
 }
 
+class ValueDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+    constexpr int margins = 8;
+    QStyledItemDelegate::initStyleOption(option, index);
+    option->text = elidedList(option->fontMetrics, option->text, option->rect.width() - margins);
+  }
+};
+
 }  // namespace
 
 RunPanel::RunPanel(Workbench& workbench)
@@ -69,10 +82,7 @@ RunPanel::RunPanel(Workbench& workbench)
   tree_->setIndentation(10);
   tree_->setTextElideMode(Qt::ElideMiddle);
   tree_->setIconSize({14, 14});
-  // A name may be shortened, but not a number.
-  tree_->header()->setStretchLastSection(false);
-  tree_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  tree_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
+  tree_->setItemDelegateForColumn(1, new ValueDelegate(tree_));
   tree_->setContextMenuPolicy(Qt::CustomContextMenu);
   newBreakpoint_->setPlaceholderText("Add a breakpoint: when t:5 max > 6");
   newBreakpoint_->setToolTip(toQt(breakpointSyntax).replace(" | ", "\n"));
@@ -173,6 +183,8 @@ void RunPanel::refresh() {
   if (run) addState(*run);
   addBreakpoints();
   tree_->expandAll();
+  tree_->resizeColumnToContents(0);
+  tree_->setColumnWidth(0, std::min(tree_->columnWidth(0), tree_->viewport()->width() / 2));
   tree_->verticalScrollBar()->setValue(scroll);
 }
 
@@ -185,6 +197,7 @@ void RunPanel::refreshStatus() {
                                        : "Not running");
   QString detail = stale ? "The model was edited after this run began."
                          : "F5 runs the model and F11 steps into it. F9 sets a breakpoint on the selected operator.";
+  if (session()->isBusy()) detail = "F6 pauses.";
   if (run) detail = toQt(run->pause.detail);
   if (run && run->pause.reason == Pause::Reason::Breakpoint && detail.isEmpty()) detail = "At a breakpoint.";
   detail_->setText(detail);

@@ -3,6 +3,7 @@
 #include <QFileInfo>
 #include <QMenu>
 
+#include "core/formats/containers/model_source.h"
 #include "views/diff/comparison_page.h"
 #include "views/document/member_chooser.h"
 #include "views/document/model_paths.h"
@@ -62,9 +63,13 @@ void installComparison(Workbench& workbench) {
   QAction* compare =
       workbench.addCommand(MenuId::File, {"Co&mpare…", {}, "compare"}, [&workbench] { askForComparison(workbench); });
   workbench.addDocumentCommand(MenuId::File, {"Compare with the Model as Opened"}, [&workbench](Document& document) {
-    const std::string title = document.title().toStdString();
-    openComparison(workbench, {ComparedModel{document.file().model, title + " (as opened)"},
-                               ComparedModel{document.model(), title + " (now)"}});
+    const QString file = toQt(sourceOf(document.file()).file);
+    const QString opened = (file.isEmpty() ? document.title() : QFileInfo(file).fileName()) + " (as opened)";
+    const QString edited =
+        QString("%1 (after %2)")
+            .arg(document.title(), countText(static_cast<int64_t>(document.history().position()), "edit"));
+    openComparison(workbench, {ComparedModel{document.file().model, opened.toStdString()},
+                               ComparedModel{document.model(), edited.toStdString()}});
   });
   workbench.addToolBarActions({compare});
   workbench.hooks().modelDrops.emplace_back(

@@ -108,7 +108,7 @@ void Document::showSubgraph(SubgraphId subgraph) {
 
 void Document::followCall(OperatorRef caller, SubgraphId callee) {
   callers_[callee] = caller;
-  reveal(callee);
+  showSubgraph(callee);
 }
 
 std::optional<OperatorRef> Document::enteredFrom(SubgraphId callee) const {

@@ -117,7 +117,8 @@ void installEntityEdits(Workbench& workbench) {
 void announceNotes(Workbench& workbench, Document* document) {
   QObject::connect(document, &Document::modelChanged, &workbench, [&workbench, document] {
     const History& history = document->history();
-    if (!history.canUndo() || history.canRedo() || history.steps().back().notes.empty()) return;
+    if (!history.canUndo() || history.canRedo() || history.steps().back().notes.empty())
+      return workbench.showStatus({});  // what it said was about another model
     const std::vector<EditNote>& notes = history.steps().back().notes;
     const QString others = notes.size() > 1 ? QString(" (and %1 more in History)").arg(notes.size() - 1) : QString();
     workbench.showStatus(displayText(notes.back().text) + others);

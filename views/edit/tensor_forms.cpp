@@ -23,6 +23,15 @@ QString titled(const QString& what, const Document& document, TensorRef ref) {
   return what + " of " + toQt(describe(*document.model(), ref));
 }
 
+/// From "4,28,28", "(4, 28, 28)" or "4x28x28". A "?", as the graph shows a dynamic axis, keeps the former size.
+QStringList typedSizes(const QString& text, const Shape& former) {
+  static const QRegularExpression separators(R"([][()\s,xX×]+)");
+  QStringList sizes = text.split(separators, Qt::SkipEmptyParts);
+  for (qsizetype axis = 0; axis < std::min<qsizetype>(sizes.size(), std::ssize(former)); ++axis)
+    if (sizes[axis] == "?") sizes[axis] = QString::number(former[axis]);
+  return sizes.isEmpty() ? QStringList("") : sizes;
+}
+
 }  // namespace
 
 void showDeclarationForm(Workbench& workbench, Document& document, TensorRef ref) {
@@ -130,7 +139,7 @@ void showResizeForm(Workbench& workbench, Document& document, SubgraphId subgrap
     Edit edit{{"resize-input"}};
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Shape& former = (*snapshot)[TensorRef{subgraph, inputs[i]}].shape;
-      QStringList sizes = (i < lines.size() ? lines[i]->text() : commaList(former)).split(QRegularExpression("[,xX×]"));
+      QStringList sizes = typedSizes(i < lines.size() ? lines[i]->text() : commaList(former), former);
       if (batch && !batch->text().isEmpty() && former.size() > 1 && former[0] == first[0]) sizes[0] = batch->text();
       if (sizes.join(',') != commaList(former))
         edit.words.insert(edit.words.end(),

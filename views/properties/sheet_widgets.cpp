@@ -7,6 +7,7 @@
 #include <QRegularExpression>
 #include <QTextDocumentFragment>
 
+#include "views/document/list_elision.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
 
@@ -110,7 +111,7 @@ void LinkButton::paintEvent(QPaintEvent* /*event*/) {
   painter.setPen(palette().color(QPalette::Active, QPalette::Text));
   for (const QString& detail : details_) {
     baseline += metrics.height() + 1;
-    painter.drawText(0, baseline, metrics.elidedText(detail, Qt::ElideRight, width()));
+    painter.drawText(0, baseline, elidedList(metrics, detail, width()));
     painter.setPen(toneColor(Tone::Muted, palette()));
   }
 }

@@ -110,7 +110,7 @@ void addUses(PropertySheet& sheet, TensorRef ref, bool writes) {
   sheet.addMany(uses.size(), [&sheet, uses, writes](size_t i) {
     const auto [op, position] = uses[i];
     const OpSpec& spec = opSpec(sheet.model()[op].type());
-    sheet.addLink("as " + toQt(writes ? spec.outputRole(position) : spec.inputRole(position)), op,
+    sheet.addLink(toQt(fmt::format("as “{}”", writes ? spec.outputRole(position) : spec.inputRole(position))), op,
                   operatorTitle(sheet.model(), op));
   });
 }

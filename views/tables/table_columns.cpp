@@ -96,7 +96,7 @@ std::vector<TableColumn> tensorColumns() {
       numberColumn(
           "#", 6, [](Source, Row row) -> double { return std::get<TensorRef>(row).id.value; }, asIndex),
       {"Name", 40, [](Source source, Row row) { return displayText(tensorOf(source, row).name); }},
-      {"Type", 9, [](Source source, Row row) { return toQt(typeName(tensorOf(source, row).type)); }},
+      {"Type", 12, [](Source source, Row row) { return toQt(typeName(tensorOf(source, row).type)); }},
       {"Shape", 16, [](Source source, Row row) { return tensorShapeText(tensorOf(source, row)); }},
       {"Kind", 13,
        [](Source source, Row row) {

@@ -1,6 +1,7 @@
 // Cutting a model down to a part of one subgraph.
 
 #include "core/analysis/data_flow.h"
+#include "core/base/text.h"
 #include "core/edit/verbs/families.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"
@@ -114,6 +115,9 @@ class Extraction {
     narrowInitializers();
     makeMain();
     pruneModel(e_);
+    const Subgraph& part = model_.subgraphs[id_];
+    e_.note({}, fmt::format("the part has {}, {} and {}", counted(part.order.size(), "operator"),
+                            counted(part.inputs.size(), "input"), counted(part.outputs.size(), "output")));
   }
 
  private:

@@ -27,9 +27,9 @@ void renameTensor(Editing& e) {
   const std::string name = e.text(1);
   const std::vector<TensorId> ids = tensors.ids();
   const auto twin = std::ranges::find_if(ids, [&](TensorId id) { return id != ref.id && tensors[id].name == name; });
+  e.model.edit(ref).name = name;
   if (twin != ids.end() && !name.empty())
     e.note(ref, fmt::format("{} has that name too", referenceText(TensorRef{ref.subgraph, *twin})));
-  e.model.edit(ref).name = name;
 }
 
 void renameSubgraph(Editing& e) { e.model.subgraphs.edit(e.subgraph(0)).name = e.text(1); }
@@ -97,8 +97,9 @@ void movePort(Editing& e, PortSide side) {
   const size_t position = e.position(1, ports.size() - 1);
   ports.erase(std::ranges::find(ports, ref.id));
   ports.insert(ports.begin() + position, ref.id);
-  if (std::ranges::count(e.model.signatures, ref.subgraph, &Signature::subgraph) > 0)
-    e.note(ref, fmt::format("it is now {} {}; signatures go by name, and stay as they are", portNoun(side), position));
+  const bool isNamed = std::ranges::count(e.model.signatures, ref.subgraph, &Signature::subgraph) > 0;
+  e.note(ref, fmt::format("it is now {} {}{}", portNoun(side), position,
+                          isNamed ? "; signatures go by name, and stay as they are" : ""));
 }
 
 }  // namespace

@@ -209,6 +209,21 @@ class ResizeStage {
   std::map<SubgraphId, Connections> formerConnections_;
 };
 
+/// Runtimes take more channels than the filter has as a grouped convolution, which nobody trained.
+void noteRegroupedConvolutions(Editing& e) {
+  for (const SubgraphId id : e.before.subgraphs.ids())
+    for (const OperatorId op : e.before.subgraphs[id].order) {
+      const Operator& layer = e.before[OperatorRef{id, op}];
+      if (layer.type() != "CONV_2D" || layer.inputs.empty()) continue;
+      const Tensor* former = e.before.find(TensorRef{id, layer.inputs[0]});
+      const Tensor* now = e.model.find(TensorRef{id, layer.inputs[0]});
+      if (former && now && former->shape.size() == 4 && now->shape.size() == 4 && former->shape[3] != now->shape[3])
+        e.note(OperatorRef{id, op},
+               fmt::format("it now gets {} channels with a filter for {}, so it computes something else", now->shape[3],
+                           former->shape[3]));
+    }
+}
+
 void resizeInputs(Editing& e) {
   require(e.count() % 2 == 0, "each tensor needs a shape");
   InputShapes resized;
@@ -236,6 +251,7 @@ void resizeInputs(Editing& e) {
   propagateShapes(e.model, e.before, {.evaluator = evaluateWithKernels, .everything = true});
   ResizeStage(e, std::nullopt).run(withFormerBatch);
   if (batch) ResizeStage(e, batch).run(resized);
+  noteRegroupedConvolutions(e);
 
   for (const SubgraphId id : e.model.subgraphs.ids()) {
     const Subgraph& former = e.before.subgraphs[id];

@@ -1,6 +1,8 @@
 #include "core/edit/edit.h"
+#include "core/formats/model_file.h"
 #include "core/model/references.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/paths.h"
 #include "tests/support/testing.h"
 
 namespace flatlens::test {
@@ -52,11 +54,14 @@ class ManyPortsTest : public QObject {
 
   void notesWhatMightSurprise() {
     Model model = sideBySide();
-    QCOMPARE(notesOf(model, {{"rename-tensor", "t:1", "x"}}), "t:0:1 'y': t:0:0 has that name too");
+    QCOMPARE(notesOf(model, {{"rename-tensor", "t:1", "x"}}), "t:0:1 'x': t:0:0 has that name too");
     QCOMPARE(notesOf(model, {{"rename-tensor", "t:1", "z"}}), "");
     QVERIFY(notesOf(model, {{"move-output", "t:5", "0"}}).contains("signatures go by name"));
     model.edit(TensorRef{main, TensorId(0)}).shapeSignature = {-1};
     QVERIFY(notesOf(model, {{"resize-input", "t:0", "4"}}).contains("stays dynamic"));
+    QCOMPARE(notesOf(model, {{"extract", "--from", "t:2"}}), "the part has 1 operator, 1 input and 1 output");
+    const ModelPtr digits = openModelFile(sourcePath("resources/samples/digits_float.tflite")).model;
+    QVERIFY(notesOf(*digits, {{"resize-input", "picture", "1,28,28,3"}}).contains("3 channels with a filter for 1"));
   }
 };
 
