@@ -5,6 +5,7 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QSplitter>
+#include <QStyledItemDelegate>
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
@@ -16,6 +17,20 @@
 #include "views/theme/theme.h"
 
 namespace flatlens {
+namespace {
+
+/// Long names of properties differ at their ends.
+class PropertyNameDelegate : public QStyledItemDelegate {
+ public:
+  using QStyledItemDelegate::QStyledItemDelegate;
+
+  void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+    QStyledItemDelegate::initStyleOption(option, index);
+    option->textElideMode = Qt::ElideMiddle;
+  }
+};
+
+}  // namespace
 
 DetailPanel::DetailPanel(ComparisonState& state, Jobs& jobs)
     : state_(state),
@@ -32,6 +47,7 @@ DetailPanel::DetailPanel(ComparisonState& state, Jobs& jobs)
   title_->setFont(bold);
   table_->setObjectName("pairedProperties");
   table_->setHeaderLabels({"Property", "A", "B"});
+  table_->setItemDelegateForColumn(0, new PropertyNameDelegate(table_));
   table_->setRootIsDecorated(false);
   table_->setUniformRowHeights(true);
   table_->header()->setSectionResizeMode(QHeaderView::Stretch);

@@ -161,10 +161,11 @@ void SizePatcher::patchResize() {
 
 void SizePatcher::patchTransposedConvolution() {
   std::optional<std::vector<int64_t>> sizes = constantInput(0);
-  if (!sizes || !isResized(2) || sizes->size() != shape(2).size() || sizes->size() < 4) return;
+  if (!sizes || !isResized(2) || sizes->size() != shape(2).size() || sizes->size() < 4 || sizes->size() > 5) return;
   (*sizes)[0] = shape(2)[0];
-  const std::optional<Shape> known = knownResolution(spatialPart(formerOutput()));
   const size_t spatialAxes = sizes->size() - 2;
+  std::optional<Shape> known = knownResolution(spatialPart(formerOutput()));
+  if (known && known->size() != spatialAxes) known.reset();
   for (size_t axis = 1; axis <= spatialAxes; ++axis) {
     constexpr std::array strides{"stride_w", "stride_h", "stride_d"};
     const int64_t stride = op().options.integer(strides.at(spatialAxes - axis));
@@ -238,8 +239,8 @@ void SizePatcher::patchBroadcast() {
   if (const auto known = knownResolution(spatialPart(formerOutput())); known && known->size() + 2 == sizes->size())
     std::ranges::copy(*known, sizes->begin() + 1);
   const size_t added = sizes->size() - shape(0).size();
-  for (size_t axis = 0; axis < shape(0).size() && isResized(0); ++axis)
-    if (shape(0)[axis] != formerShape(0)[axis] && formerOutput().at(added + axis) == formerShape(0)[axis])
+  for (size_t axis = 0; axis < shape(0).size() && isResized(0) && formerOutput().size() == sizes->size(); ++axis)
+    if (shape(0)[axis] != formerShape(0)[axis] && formerOutput()[added + axis] == formerShape(0)[axis])
       (*sizes)[added + axis] = shape(0)[axis];
   setConstantInput(1, *sizes);
 }

@@ -141,7 +141,8 @@ class ResizeStage {
         const Operator& op = subgraph.operators[id];
         if (!grownVariables_.contains(variableOf(subgraph, connections, op))) continue;
         const bool reads = op.type() == "READ_VARIABLE";
-        const TensorRef state{subgraphId, reads ? op.outputs.at(0) : op.inputs.back()};
+        if (reads ? op.outputs.empty() : op.inputs.size() != 2) continue;
+        const TensorRef state{subgraphId, reads ? op.outputs[0] : op.inputs[1]};
         const Tensor& tensor = former_[state];
         if (tensor.shape.empty() || tensor.shape[0] != batch_->from) continue;
         Shape grown = tensor.shape;
@@ -162,7 +163,8 @@ class ResizeStage {
     const Connections& connections = formerConnections(reader.subgraph);
     const TensorId id = subgraph.operators[reader.id].inputs[input];
     const Operator* producer = subgraph.operators.find(connections.producer(id));
-    if (producer && producer->type().ends_with("QUANTIZE") && subgraph.tensors.find(producer->inputs.at(0))) {
+    if (producer && producer->type().ends_with("QUANTIZE") && !producer->inputs.empty() &&
+        subgraph.tensors.find(producer->inputs[0])) {
       reader.id = connections.producer(id);
       input = 0;
     }
