@@ -46,6 +46,7 @@ flatlens_module(gui_test_support tests/gui_support HEADERS gui_test_headers USES
 flatlens_tests(gui gui_test_headers gui_test_support ${core_modules})
 
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
+set_tests_properties(install_test PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 
 # What `./dev tsan` runs: the kernels' thread pool, the layout's shared cache, and the jobs of export and the window.
 file(GLOB window_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/gui gui/*_test.cpp)

@@ -34,11 +34,17 @@ void addArgument(CLI::App& parser, const Argument& argument) {
   if (option->nonpositional()) option->allow_extra_args(false);
 }
 
+/// Newer releases of CLI11 reflow a footer, and ours are tables.
+void keepFootersAsTheyAre(auto& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); }) formatter.enable_footer_formatting(false);
+}
+
 ExitStatus parseAndRun(int argc, char** argv) {
   CLI::App parser("Opens, runs, debugs and edits TFLite and Circle models.", "flatlens");
   parser.set_version_flag("--version", "flatlens " FLATLENS_VERSION);
   parser.footer("`flatlens [MODEL...]`, without a subcommand, opens the window.");
   parser.require_subcommand(1);
+  keepFootersAsTheyAre(*parser.get_formatter());
   const std::vector<Command> commands = allCommands();
   for (const Command& command : commands) {
     CLI::App* subparser = parser.add_subcommand(command.name, command.summary)->footer(command.footer);

@@ -104,7 +104,7 @@ class LayoutTest : public QObject {
 
   layout::Settings withWorker(const std::string& script) {
     QFile file(folder_.filePath(QString("worker%1").arg(qHash(QString::fromStdString(script)))));
-    file.open(QIODevice::WriteOnly);
+    require(file.open(QIODevice::WriteOnly), "cannot write the worker");
     file.write(("#!/bin/sh\n" + script + "\n").c_str());
     file.setPermissions(QFile::ReadOwner | QFile::ExeOwner);
     return {.worker = file.fileName().toStdString()};

@@ -46,7 +46,7 @@ class ShellHelpTest : public QObject {
       const QString fishLines = fish.split('\n').filter("from " + command + '\'').join('\n');
       const QStringList bash = offered({command, "-"});
       QVERIFY2(!manSection.isEmpty(), qPrintable(command));
-      for (const QString& flag : captured(runFlatlens({command, "--help"}).out, "^  (?:-\\w,)?--(?!help)([a-z-]+)")) {
+      for (const QString& flag : captured(runFlatlens({command, "--help"}).out, "^  (?:-\\w,)? *--(?!help)([a-z-]+)")) {
         QVERIFY2(manSection.contains("\\fB--" + flag + "\\fR") && bash.contains("--" + flag) &&
                      zshSection.contains("--" + flag + '[') && fishLines.contains("-l " + flag + ' '),
                  qPrintable(command + " --" + flag));

@@ -232,7 +232,7 @@ class DebuggingTest : public QObject {
     fixture.open(*doublingLoop());
     QMimeData data;
     data.setUrls({QUrl::fromLocalFile(writeText(fixture, "rounds.txt", "6"))});
-    QDragEnterEvent enter({5, 5}, Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, Qt::ShiftModifier);
+    QDragEnterEvent enter(QPoint(5, 5), Qt::CopyAction | Qt::MoveAction, &data, Qt::LeftButton, Qt::ShiftModifier);
     QCOMPARE(enter.proposedAction(), Qt::MoveAction);
     QApplication::sendEvent(&fixture.panel("inputs"), &enter);
     QVERIFY(enter.isAccepted());

@@ -81,11 +81,11 @@ ExportedFiles dotFile(ExportJob& job) {
   const GraphTheme& theme = GraphTheme::of(job.settings.dark);
   std::string dot = fmt::format(
       "digraph model {{\n"
-      "graph [bgcolor={}, color={}, fontcolor={}, {font}, fontsize=12, ranksep=0.3];\n"
-      "node [shape=box, style=\"filled,rounded\", penwidth=0, height=0.3, fontcolor={}, {font}, fontsize=10];\n"
-      "edge [color={}, fontcolor={}, arrowsize=0.6, {font}, fontsize=9];\n",
+      "graph [bgcolor={0}, color={1}, fontcolor={2}, {6}, fontsize=12, ranksep=0.3];\n"
+      "node [shape=box, style=\"filled,rounded\", penwidth=0, height=0.3, fontcolor={3}, {6}, fontsize=10];\n"
+      "edge [color={4}, fontcolor={5}, arrowsize=0.6, {6}, fontsize=9];\n",
       dotColour(theme.canvas), dotColour(theme.cardBorder), dotColour(theme.text), dotColour(theme.headerText),
-      dotColour(theme.edge), dotColour(theme.edgeText), fmt::arg("font", "fontname=\"Inter,Arial,sans-serif\""));
+      dotColour(theme.edge), dotColour(theme.edgeText), "fontname=\"Inter,Arial,sans-serif\"");
   const std::vector<SubgraphId> subgraphs = job.subject.subgraphs();
   for (const SubgraphId id : subgraphs) {
     job.subject.progress().throwIfCancelled();

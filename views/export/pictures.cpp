@@ -3,6 +3,7 @@
 #include <QBuffer>
 #include <QImage>
 #include <QPdfWriter>
+#include <QUuid>
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
@@ -48,6 +49,11 @@ class PdfPages {
     buffer_.open(QIODevice::WriteOnly);
     writer_.setResolution(96);
     writer_.setCreator("flatlens");
+#if QT_VERSION >= QT_VERSION_CHECK(6, 8, 0)
+    // By default these hold the time and a random number, and equal models must give equal files.
+    writer_.setDocumentId(QUuid::createUuidV5(QUuid(), QByteArray("flatlens")));
+    writer_.setDocumentXmpMetadata(R"(<x:xmpmeta xmlns:x="adobe:ns:meta/"/>)");
+#endif
     writer_.setTitle(QString::fromStdString(printable(title)));
   }
 
@@ -71,10 +77,11 @@ class PdfPages {
 
   Bytes finish() {
     painter_.end();
-    // Blanks take the place of the date, since the file's table of offsets must stay true.
+    // Blanks take the place of the dates, since the file's table of offsets must stay true.
     QByteArray& file = buffer_.buffer();
-    if (const qsizetype date = file.indexOf("\n/CreationDate ("); date >= 0)
-      std::fill(file.begin() + date + 1, file.begin() + file.indexOf(')', date) + 1, ' ');
+    for (const char* key : {"\n/CreationDate (", "\n/ModDate ("})
+      if (const qsizetype date = file.indexOf(key); date >= 0)
+        std::fill(file.begin() + date + 1, file.begin() + file.indexOf(')', date) + 1, ' ');
     return bytesOf(buffer_);
   }
 
