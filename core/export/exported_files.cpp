@@ -19,10 +19,10 @@ void writeExportedFiles(const std::string& stem, const ExportedFiles& files, con
   require(!error, "cannot make the folder {}: {}", folder.string(), error.message());
   std::vector<std::string> created;
   try {
-    for (auto file = files.rbegin(); file != files.rend(); ++file) {
-      const std::string path = stem + file->suffix;
+    for (size_t i = files.size(); i-- > 0;) {
+      const std::string path = stem + files[i].suffix;
       const bool isNew = !std::filesystem::exists(path, error);
-      writeFile(path, file->pieces, {progress.stop});
+      writeFile(path, files[i].pieces, {progress.stop});
       if (isNew) created.push_back(path);
     }
   } catch (...) {
