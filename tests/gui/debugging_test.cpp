@@ -100,6 +100,22 @@ class DebuggingTest : public QObject {
     QTRY_VERIFY(answers.seen().value(0).contains("expected 784 values"));
   }
 
+  void outputsWithoutLabelsAreNotCalledClasses() {
+    WindowFixture fixture;
+    ModelBuilder builder;
+    const ArrayType type{ElementType::Float32, {1, 3}};
+    const TensorId x = builder.input("x", type), y = builder.tensor("y", type);
+    builder.op("NEG", {x}, {y});
+    builder.outputs({y});
+    fixture.open(builder.model());
+    fixture.drop({writeText(fixture, "x.csv", "1,-5,2")});
+    fixture.settle();
+    const auto& list = *fixture.panel("inputs").findChild<QTreeWidget*>("topClasses");
+    QCOMPARE(list.headerItem()->text(0), "Largest outputs");
+    QCOMPARE(list.topLevelItem(0)->text(0), "index 1");
+    QCOMPARE(list.topLevelItem(0)->text(1), "5");
+  }
+
   void theGraphFollowsStepsIntoALoopAndBack() {
     WindowFixture fixture;
     const Document& document = openDoubling(fixture);

@@ -10,6 +10,7 @@ namespace flatlens {
 void listTopClasses(QTreeWidget& list, const DebugSession& session) {
   constexpr size_t shownClasses = 5;
   list.clear();
+  list.setHeaderLabels({"Top classes", "Score"});
   const RunSnapshot* run = session.run();
   const auto addNote = [&](const QString& text) {
     auto* item = new QTreeWidgetItem(&list, {text});
@@ -26,12 +27,14 @@ void listTopClasses(QTreeWidget& list, const DebugSession& session) {
       const RealValues scores(*run->model, output, *run->state.outputs.at(i));
       if (!looksLikeScores(scores)) return;
       const std::vector<std::string>& chosen = session.inputs().labels;
-      for (const RankedClass& entry :
-           topClasses(scores, chosen.empty() ? packedLabelsOf(*run->model, output) : chosen, shownClasses)) {
+      const std::vector<std::string> labels = chosen.empty() ? packedLabelsOf(*run->model, output) : chosen;
+      // Without labels, nothing says that the model is a classifier.
+      if (labels.empty()) list.setHeaderLabels({"Largest outputs", "Value"});
+      for (const RankedClass& entry : topClasses(scores, labels, shownClasses)) {
+        const QString index = QString("index %1").arg(entry.index);
         auto* item = new QTreeWidgetItem(
-            &list, {entry.label.empty() ? QString("class %1").arg(entry.index) : displayText(entry.label),
-                    QString::number(entry.score, 'g', 3)});
-        item->setToolTip(0, QString("class %1").arg(entry.index));
+            &list, {entry.label.empty() ? index : displayText(entry.label), QString::number(entry.score, 'g', 3)});
+        item->setToolTip(0, index);
       }
     });
     if (!failure.isEmpty()) refusal = failure;
