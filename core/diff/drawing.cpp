@@ -13,6 +13,7 @@ DiffDrawing::DiffDrawing(const Comparison& comparison, Both<SubgraphId> subgraph
   Subgraph graph = copyBase(comparison);
   if (!options.only && subgraphs[SideA] && subgraphs[SideB]) addWhatWasRemoved(comparison, model, graph);
   markChanges(comparison, graph, options.ignored);
+  markPorts(comparison, graph, options.ignored);
   if (options.collapseUnchanged) collapse(model, graph, options);
   model.subgraphs.edit(subgraph()) = std::move(graph);
   model_ = std::make_shared<const Model>(std::move(model));
@@ -120,6 +121,35 @@ void DiffDrawing::markChanges(const Comparison& comparison, const Subgraph& grap
     else
       std::ranges::for_each(connections.consumers(tensor), mark);
   }
+}
+
+void DiffDrawing::markPorts(const Comparison& comparison, const Subgraph& graph, ChangeKinds ignored) {
+  const SubgraphMatch* match = comparison.matching.find(base_, subgraph());
+  if (!match) return;
+  const Subgraph& base = comparison.model(base_).subgraphs[subgraph()];
+  const auto mark = [&](std::vector<TensorId> Subgraph::*ports, const Pairing<PortId>& pairing) {
+    for (size_t i = 0; i < (graph.*ports).size(); ++i) {
+      const TensorId tensor = (graph.*ports)[i];
+      OperatorStatus status = changedTensors_.contains(tensor) ? OperatorStatus::Changed : OperatorStatus::Same;
+      if (i >= (base.*ports).size()) {
+        status = OperatorStatus::Removed;
+      } else if (!ignored[static_cast<size_t>(ChangeKind::Interface)]) {
+        const PortId partner = pairing.partner(base_, PortId(i));
+        if (!partner)
+          status = base_ == SideB ? OperatorStatus::Added : OperatorStatus::Removed;
+        else if (partner != PortId(i))
+          status = OperatorStatus::Changed;
+      }
+      // A tensor may be several ports, which then share one mark.
+      if (OperatorStatus& kept = ports_.try_emplace(tensor, status).first->second; kept != status)
+        kept = OperatorStatus::Changed;
+    }
+  };
+  mark(&Subgraph::inputs, match->inputs);
+  mark(&Subgraph::outputs, match->outputs);
+  // So that collapsing keeps them in view.
+  for (const auto& [tensor, status] : ports_)
+    if (status != OperatorStatus::Same) changedTensors_.insert(tensor);
 }
 
 void DiffDrawing::collapse(const Model& model, Subgraph& graph, const DrawingOptions& options) {

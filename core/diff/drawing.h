@@ -33,6 +33,8 @@ class DiffDrawing {
   SubgraphId subgraph() const { return subgraphs_[base_]; }
   /// By id. Those of B, or of the only side, keep their ids.
   const std::vector<DrawnOperator>& operators() const { return operators_; }
+  /// The drawn inputs and outputs.
+  const std::map<TensorId, OperatorStatus>& ports() const { return ports_; }
 
   /// The empty alternative on a side that lacks it.
   Both<EntityRef> origin(const EntityRef& drawn) const;
@@ -43,12 +45,14 @@ class DiffDrawing {
   Subgraph copyBase(const Comparison& comparison);
   void addWhatWasRemoved(const Comparison& comparison, Model& model, Subgraph& graph);
   void markChanges(const Comparison& comparison, const Subgraph& graph, ChangeKinds ignored);
+  void markPorts(const Comparison& comparison, const Subgraph& graph, ChangeKinds ignored);
   void collapse(const Model& model, Subgraph& graph, const DrawingOptions& options);
 
   Both<SubgraphId> subgraphs_;
   Side base_;
   ModelPtr model_;
   std::vector<DrawnOperator> operators_;
+  std::map<TensorId, OperatorStatus> ports_;
   std::vector<Both<TensorId>> tensorOrigins_;
   Both<std::map<OperatorId, OperatorId>> drawnOperators_;
   Both<std::map<TensorId, TensorId>> drawnTensors_;

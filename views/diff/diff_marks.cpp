@@ -42,6 +42,8 @@ GraphMarks diffMarks(const DiffDrawing& drawing, const NumericComparison* number
   for (size_t i = 0; i < drawing.operators().size(); ++i)
     if (const OperatorStatus status = drawing.operators()[i].status; status != OperatorStatus::Same)
       marks.tints[OperatorId(i)] = statusTint(status, palette);
+  for (const auto& [tensor, status] : drawing.ports())
+    if (status != OperatorStatus::Same) marks.portTints[tensor] = statusTint(status, palette);
   if (numbers && numbers->firstDivergence)
     if (const OperatorId op = drawnProducer(drawing, numbers->tensors[*numbers->firstDivergence]))
       marks.operatorProblems[op] = MarkSeverity::Warning;

@@ -80,7 +80,7 @@ QWidget* makeErrorPanel(ComparisonState& state) {
   auto* halves = new QSplitter;
   halves->addWidget(new ErrorChart(state));
   halves->addWidget(table);
-  halves->setSizes({1000, 1000});
+  halves->setSizes({800, 1200});
   auto* column = new QVBoxLayout(panel);
   column->setContentsMargins({});
   column->setSpacing(0);

@@ -182,10 +182,12 @@ void GraphPane::mark() {
     if (!canvas.drawing) continue;
     GraphMarks marks = diffMarks(*canvas.drawing, numbers, palette());
     // In a quantized model every operator has changed, and those marks would drown the colours.
-    if (byError)
+    if (byError) {
       std::erase_if(marks.tints, [&](const auto& entry) {
         return canvas.drawing->operators()[entry.first.value].status == OperatorStatus::Changed;
       });
+      marks.portTints.clear();
+    }
     canvas.view->setMarks(std::move(marks));
     canvas.view->setColouring(std::move(colourings[side]));
   }

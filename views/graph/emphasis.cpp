@@ -65,6 +65,12 @@ void Emphasis::applyMarks(const Scene& scene, const GraphMarks& marks) {
     flag(node, Tinted);
     if (!scene.flow.isFolded(node < 0 ? OperatorId() : op) || !tints_.contains(node)) tints_[node] = tint;
   }
+  for (const auto& [tensor, tint] : marks.portTints)
+    for (const auto* pills : {&scene.nodeOfInput, &scene.nodeOfOutput})
+      if (const auto pill = pills->find(tensor.value); pill != pills->end()) {
+        flag(pill->second, Tinted);
+        tints_[pill->second] = tint;
+      }
 }
 
 void Emphasis::followFlow(const Scene& scene, std::span<const EntityRef> selection, Flow flow) {

@@ -29,6 +29,7 @@ struct GraphMarks {
   std::map<OperatorId, MarkSeverity> operatorProblems;
   std::map<TensorId, MarkSeverity> tensorProblems;
   std::map<OperatorId, OperatorTint> tints;
+  std::map<TensorId, OperatorTint> portTints;  ///< on the pills of inputs and outputs
   /// Asked while painting, for each edge whose label is in view, so it must be quick. Text that is not empty takes
   /// the label's place; it may have two lines.
   std::function<QString(TensorId)> edgeNote;

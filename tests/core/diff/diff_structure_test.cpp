@@ -176,6 +176,29 @@ class DiffStructureTest : public QObject {
     QVERIFY(drawing.origin(drawing.drawn(removed)) == removed);
   }
 
+  void theDrawingMarksInputsAndOutputs() {
+    using enum OperatorStatus;
+    using Statuses = std::map<TensorId, OperatorStatus>;
+    const auto withOutputs = [](const std::vector<TensorId>& outputs) {
+      Model model = chain({1, 2, 3});
+      mainGraph(model).outputs = outputs;
+      return model;
+    };
+    const auto ports = [](const Model& a, const Model& b, const DrawingOptions& options = {}) {
+      return DiffDrawing(*compared(a, b), {SubgraphId(0), SubgraphId(0)}, options).ports();
+    };
+    const TensorId x(0), first(2), last(6);
+    const Model one = withOutputs({last}), two = withOutputs({last, first}), swapped = withOutputs({first, last});
+    QVERIFY(ports(one, two) == (Statuses{{x, Same}, {first, Added}, {last, Same}}));
+    QVERIFY(ports(two, one, {.only = SideA}) == (Statuses{{x, Same}, {first, Removed}, {last, Same}}));
+    QVERIFY(ports(two, swapped) == (Statuses{{x, Same}, {first, Changed}, {last, Changed}}));
+    QVERIFY(ports(two, swapped, {.ignored = ChangeKinds().set(static_cast<size_t>(ChangeKind::Interface))}) ==
+            (Statuses{{x, Same}, {first, Same}, {last, Same}}));
+    Model resized = one;
+    mainGraph(resized).tensors.edit(x).shape = {4, 2};
+    QVERIFY(ports(one, resized) == (Statuses{{x, Changed}, {last, Same}}));
+  }
+
   void aModelsTextStaysText() {
     Model b = chain({1});
     mainGraph(b).tensors.edit(TensorId(0)).name = "=cmd(\"a,b\")\x1b";
