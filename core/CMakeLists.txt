@@ -40,12 +40,15 @@ core_module(runtime USES core_kernels)
 core_module(edit USES core_analysis PRIVATE core_data Qt6::Core)
 
 pkg_check_modules(SOUND REQUIRED IMPORTED_TARGET sndfile samplerate)
-core_module(data USES core_formats core_runtime PRIVATE Qt6::Gui PkgConfig::SOUND)
+pkg_check_modules(PICTURES REQUIRED IMPORTED_TARGET libjpeg libpng libexif)
+find_library(STB stb REQUIRED)
+find_library(CSV csv REQUIRED)
+core_module(data USES core_formats core_runtime PRIVATE PkgConfig::SOUND PkgConfig::PICTURES ${STB} ${CSV})
 
 core_module(layout USES core_base EXCLUDE /layout/worker/)
 add_subdirectory(layout/worker)
 
-core_module(diff USES core_data PRIVATE Qt6::Core nlohmann_json::nlohmann_json)
+core_module(diff USES core_data PRIVATE nlohmann_json::nlohmann_json)
 
 core_module(convert USES core_formats PRIVATE core_edit core_runtime)
 

@@ -34,9 +34,11 @@ view_module(fit USES core_fit views_document)
 view_module(export USES core_export views_document)
 view_resources(export report/*.css report/*.js)
 
-view_module(diff USES core_analysis core_diff views_document PRIVATE views_export Qt6::Svg)
+view_module(inputs USES core_data views_document)
 
-view_module(debug USES core_debug views_document PRIVATE core_convert)
+view_module(diff USES core_analysis core_diff views_document PRIVATE views_inputs views_export Qt6::Svg)
+
+view_module(debug USES core_debug views_document PRIVATE core_convert views_inputs)
 
 view_module(edit USES core_data views_document)
 

@@ -88,7 +88,7 @@ ExitStatus debug(const DebugCommandOptions& options) {
     if (result == LineResult::Quit) break;
   }
   if (debugger.pause().reason == Pause::Reason::Failure) fail("{}", debugger.pause().detail);
-  return ExitStatus::Fine;
+  return console.foundDifference() ? ExitStatus::Finding : ExitStatus::Fine;
 }
 
 }  // namespace

@@ -9,8 +9,6 @@
 namespace flatlens::cli {
 namespace {
 
-constexpr size_t mostTracePoints = 1000;
-
 /// "0,2,1", also in brackets or split over several words.
 std::vector<int64_t> parseIndex(DebugConsole::Words words) {
   std::string text = fmt::format("{}", fmt::join(words, ","));
@@ -70,8 +68,8 @@ const std::vector<DebugConsole::Verb>& DebugConsole::verbs() {
       {"trace", "TENSOR [I,J,...]", 1, any, "The values it has taken, over iterations and invocations",
        [](C& c, Words w) {
          const TensorRef tensor = resolveTensor(c.model_, w[0]);
-         c.report_.trace(tensor, traceValue(c.debugger_.timeline(), tensor, parseIndex(w.subspan(1)), mostTracePoints,
-                                            c.progress_));
+         c.report_.trace(tensor,
+                         traceValue(c.debugger_.timeline(), tensor, parseIndex(w.subspan(1)), SIZE_MAX, c.progress_));
        }},
       {"watch", "TENSOR", 1, 1, "Show it after every move", [](C& c, Words w) { c.toggleWatch(w, true); }},
       {"unwatch", "TENSOR", 1, 1, "Stop showing it", [](C& c, Words w) { c.toggleWatch(w, false); }},
@@ -175,13 +173,18 @@ void DebugConsole::set(Words words) {
 
 void DebugConsole::supply(Words words) {
   require(!debugger_.pause().stack.empty(), "the run has finished");
-  move([&] { debugger_.supplyOutputs(loadOutputs(words, model_, debugger_.pause().stack.back().op)); });
+  move([&] {
+    debugger_.supplyOutputs(
+        loadOutputs(words, model_, debugger_.pause().stack.back().op, arguments_.inputRequest().options));
+  });
 }
 
 void DebugConsole::match(Words words) {
   const double tolerance = words.size() > 1 ? parseReal(words[1]) : defaultMatchTolerance;
   const TensorDump expected = readTensorDump(words[0], model_);
-  report_.match(matchDevice(debugger_, expected.values, tolerance, progress_), expected.ignored);
+  const DeviceMatch found = matchDevice(debugger_, expected.values, tolerance, progress_);
+  foundDifference_ |= found.differing > 0;
+  report_.match(found, expected.ignored);
 }
 
 void DebugConsole::feed(Words words) {

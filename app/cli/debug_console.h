@@ -15,6 +15,8 @@ class DebugConsole {
 
   /// Fails on a command that is wrong or refused. `progress` lets Ctrl+C stop a long one.
   void execute(Words words, const Progress& progress);
+  /// Whether any `match` has.
+  bool foundDifference() const { return foundDifference_; }
   const DebugReport& report() const { return report_; }
 
   static std::string help();
@@ -41,6 +43,7 @@ class DebugConsole {
   Progress progress_;
   std::vector<TensorRef> watched_;
   int lastBreakpoint_ = 0;
+  bool foundDifference_ = false;
 };
 
 }  // namespace flatlens::cli

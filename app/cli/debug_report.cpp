@@ -145,15 +145,17 @@ void DebugReport::trace(TensorRef tensor, const std::vector<TracePoint>& points)
   Json json{{"tensor", referenceText(tensor)}, {"points", Json::array()}};
   std::vector<std::vector<std::string>> rows{{"step", "invocation", "iteration", "min", "mean", "max"}};
   for (const TracePoint& point : points) {
-    json["points"].push_back({{"step", point.time},
-                              {"invocation", point.invocation},
-                              {"iteration", point.iteration ? Json(*point.iteration) : Json()},
-                              {"min", point.min},
-                              {"mean", point.mean},
-                              {"max", point.max}});
-    rows.push_back({std::to_string(point.time), std::to_string(point.invocation),
-                    point.iteration ? std::to_string(*point.iteration) : "-", fmt::format("{:.6g}", point.min),
-                    fmt::format("{:.6g}", point.mean), fmt::format("{:.6g}", point.max)});
+    if (json_)
+      json["points"].push_back({{"step", point.time},
+                                {"invocation", point.invocation},
+                                {"iteration", point.iteration ? Json(*point.iteration) : Json()},
+                                {"min", point.min},
+                                {"mean", point.mean},
+                                {"max", point.max}});
+    else
+      rows.push_back({std::to_string(point.time), std::to_string(point.invocation),
+                      point.iteration ? std::to_string(*point.iteration) : "-", fmt::format("{:.6g}", point.min),
+                      fmt::format("{:.6g}", point.mean), fmt::format("{:.6g}", point.max)});
   }
   if (json_) return printJson(json);
   printTable(rows);
@@ -180,7 +182,7 @@ void DebugReport::match(const DeviceMatch& match, const std::vector<std::string>
   if (!ignored.empty()) printMessage(fmt::format("no tensor is named like {}", fmt::join(ignored, ", ")));
   if (!match.first) return fmt::print("{} compared, and all agree\n", counted(match.compared, "tensor"));
   fmt::print("{} of {} tensors differ. The first:\n", match.differing, match.compared);
-  if (debugger_.pause().detail.empty()) fmt::print("the input {}\n", match.first->summary());
+  if (debugger_.pause().detail.empty()) fmt::print("before any operator, {}\n", match.first->summary());
   printPosition();
   if (match.first->count > 0) printRowsWithin(rows, match.first->count);
 }

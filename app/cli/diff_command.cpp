@@ -19,6 +19,7 @@ struct DiffOptions {
   std::optional<int64_t> samples;
   std::vector<std::string> ignore;
   ErrorLimits limits;
+  bool trustsScale = false;
   bool all = false;
   bool json = false;
   bool gui = false;
@@ -55,7 +56,8 @@ ExitStatus diff(const DiffOptions& options) {
       Both<ComparedModel>{openComparedModel(options.paths[SideA]), openComparedModel(options.paths[SideB])});
   std::shared_ptr<const NumericComparison> numbers;
   if (request) {
-    const PairedInputs inputs(comparison, options.run.signature(), *request, options.samples.value_or(1));
+    const PairedInputs inputs(comparison, options.run.signature(), *request,
+                              {options.samples.value_or(1), options.trustsScale, options.limits.isSet()});
     numbers = std::make_shared<const NumericComparison>(
         compareNumbers(*comparison, inputs, {options.run.runOptions(), options.limits, options.gui}));
     for (const std::string& note : numbers->notes) printMessage(note);
@@ -129,6 +131,8 @@ Command diffCommand() {
        {"--run", &options->runModels, "", "Run both and compare their tensors; any input or limit implies it"},
        {"--min-sqnr", &options->limits.leastSqnr, "DB", "An output with a lower SQNR is a finding"},
        {"--max-error", &options->limits.largestError, "E", "An output with a larger error is a finding"},
+       {"--trust-input-scale", &options->trustsScale, "",
+        "Read stored samples with the quantized model's scale, which then goes untested"},
        {"--samples", &options->samples, "N", "Run on N sets of random inputs"}},
       [options] { return diff(*options); },
       "--input also takes a folder, and then runs on each file in it.\n"

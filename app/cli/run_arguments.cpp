@@ -16,7 +16,7 @@ std::vector<Argument> RunArguments::arguments() {
       {"--std", &deviation_, "S[,S,S]", "See --mean"},
       {"--layout", &layout_, "nhwc|nchw", "Where a picture's channels go, if the shape leaves it open"},
       {"--bgr", &bgr_, "", "Put a picture's blue channel first"},
-      {"--sample-rate", &sampleRate_, "HZ", "Resample sound to this rate"},
+      {"--sample-rate", &sampleRate_, "HZ", "The model takes a sound's samples at this rate"},
       {"--stored", &stored_, "", "Numbers in text are a quantized input's stored integers, not real values"},
   };
 }
@@ -33,6 +33,8 @@ RunOptions RunArguments::runOptions() const {
 
 InputRequest RunArguments::inputRequest() const {
   require(layout_.empty() || layout_ == "nhwc" || layout_ == "nchw", "--layout takes nhwc or nchw, not '{}'", layout_);
+  require(sampleRate_.value_or(1) >= 1 && sampleRate_.value_or(1) <= INT32_MAX,
+          "--sample-rate takes a number from 1 on");
   InputRequest request{.files = inputs_, .randomSeed = seed_};
   PictureOptions& picture = request.options.picture;
   picture.normalization = parseNormalization(mean_, deviation_);

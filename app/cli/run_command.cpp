@@ -62,13 +62,11 @@ TensorValues computedTensors(const Machine& machine) {
 }
 
 /// With labels from the command line, every row of scores of their length is ranked, and there must be one.
-void rankClasses(const Model& model, std::vector<Reported>& results, const std::vector<std::string>& givenLabels,
-                 size_t top) {
+void rankClasses(const Model& model, std::vector<Reported>& results, const Labels& givenLabels, size_t top) {
   std::string mismatch = "no output is one row of scores";
   for (Reported& result : results) {
     try {
-      const std::vector<std::string> labels =
-          givenLabels.empty() ? packedLabelsOf(model, result.port.tensor) : givenLabels;
+      const Labels labels = givenLabels.empty() ? packedLabelsOf(model, result.port.tensor) : givenLabels;
       const RealValues scores(model, result.port.tensor, *result.value);
       if (!labels.empty() && looksLikeScores(scores)) result.classes = topClasses(scores, labels, top);
     } catch (const Error& error) {
@@ -115,8 +113,7 @@ ExitStatus run(const RunCommandOptions& options) {
     runOptions.kept.insert(tensor);
     results.push_back({{tensor, (*model)[tensor].name}});
   }
-  const std::vector<std::string> labels =
-      options.labels.empty() ? std::vector<std::string>() : parseLabels(decodeText(readFile(options.labels)));
+  const Labels labels = options.labels.empty() ? Labels() : parseLabels(decodeText(readFile(options.labels)));
   require(options.labels.empty() || !labels.empty(), "{} has no labels", options.labels);
   const std::vector<ArrayPtr> inputs = options.run.loadInputs(*model, entry);
 

@@ -13,6 +13,14 @@
 // and none may change. Whatever a file or an argument can cause is a std::runtime_error that names the cause.
 namespace flatlens::api {
 
+/// What is set here replaces the model's metadata.
+struct InputFormat {
+  /// Pixels from 0 to 255 become (pixel - mean) / deviation. Each has one value, or one for each channel.
+  std::vector<float> mean;
+  std::vector<float> deviation;
+  int sampleRate = 0;
+};
+
 struct TensorInfo {
   std::string reference;  ///< "t:0:5"
   std::string name;
@@ -114,6 +122,8 @@ class Interpreter {
   std::vector<TensorInfo> outputs() const;
   /// An array, text, picture or sound file as the value of the input at that position.
   Value readInput(size_t position, const std::string& path) const;
+  /// The same, for a model that does not state its pixel range or sample rate.
+  Value readInput(size_t position, const std::string& path, const InputFormat& format) const;
   /// Takes one value for each of `inputs()`, and gives one for each of `outputs()`.
   std::vector<Value> invoke(const std::vector<Value>& inputs);
 

@@ -42,11 +42,17 @@ std::vector<TensorInfo> Interpreter::inputs() const { return describePorts(*stat
 
 std::vector<TensorInfo> Interpreter::outputs() const { return describePorts(*state_->model, state_->entry.outputs); }
 
-Value Interpreter::readInput(size_t position, const std::string& path) const {
+Value Interpreter::readInput(size_t position, const std::string& path) const { return readInput(position, path, {}); }
+
+Value Interpreter::readInput(size_t position, const std::string& path, const InputFormat& format) const {
   const std::vector<Port>& ports = state_->entry.inputs;
   require(position < ports.size(), "there is no input {}: the model has {}", position, counted(ports.size(), "input"));
   const TensorRef tensor = ports[position].tensor;
-  return Value({loadValueFile(path, *state_->model, tensor).value, state_->model, tensor});
+  ValueFileOptions options;
+  if (!format.mean.empty() || !format.deviation.empty())
+    options.picture.normalization = {format.mean, format.deviation};
+  if (format.sampleRate != 0) options.sampleRate = format.sampleRate;
+  return Value({loadValueFile(path, *state_->model, tensor, options).value, state_->model, tensor});
 }
 
 std::vector<Value> Interpreter::invoke(const std::vector<Value>& inputs) {

@@ -1,6 +1,6 @@
 #include "core/data/input_set.h"
 
-#include <QFileInfo>
+#include <filesystem>
 
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -14,16 +14,19 @@ namespace {
 class InputGatherer {
  public:
   InputGatherer(const Model& model, const EntryPoint& entry, const InputRequest& request)
-      : model_(model), ports_(entry.inputs), request_(request), set_{std::vector<ArrayPtr>(ports_.size())} {}
+      : model_(model),
+        ports_(entry.inputs),
+        request_(request),
+        set_{std::vector<ArrayPtr>(ports_.size()), std::vector<ArrayPtr>(ports_.size()),
+             std::vector<bool>(ports_.size())} {}
 
   InputSet gather() {
     std::vector<std::string> unnamed;
     for (const std::string& argument : request_.files) {
-      const size_t equals = argument.find('=');
-      if (equals == std::string::npos || QFileInfo::exists(QString::fromStdString(argument)))
-        unnamed.push_back(argument);
+      if (const auto [name, path] = splitInputArgument(argument); name)
+        addNamedFile(*name, path);
       else
-        addNamedFile(argument.substr(0, equals), argument.substr(equals + 1));
+        unnamed.push_back(path);
     }
     for (const std::string& path : unnamed) addFile(path);
     fillTheRest();
@@ -66,6 +69,7 @@ class InputGatherer {
       require(!set_.values[index], "it is given twice");
       FittedValue fitted = load(ports_[index].tensor);
       set_.values[index] = share(std::move(fitted.value));
+      set_.reals[index] = fitted.reals;
       if (!fitted.notes.empty())
         set_.notes.push_back(fmt::format("{}: {}", label(index), fmt::join(fitted.notes, "; ")));
     });
@@ -109,7 +113,10 @@ class InputGatherer {
       if (!request_.randomSeed)
         fail("the input {} ({}) has no value; give one with --input FILE, or use --random SEED", label(i),
              expectedTypeText(tensor));
-      assign(i, [&](TensorRef) { return FittedValue{randomValues(tensor, random)}; });
+      set_.random[i] = true;
+      assign(i, [&](TensorRef input) {
+        return FittedValue{randomInput(model_, input, random, request_.options.sampleRate)};
+      });
     }
   }
 
@@ -120,6 +127,13 @@ class InputGatherer {
 };
 
 }  // namespace
+
+std::pair<std::optional<std::string>, std::string> splitInputArgument(const std::string& argument) {
+  const size_t equals = argument.find('=');
+  std::error_code absent;
+  if (equals == std::string::npos || std::filesystem::exists(argument, absent)) return {std::nullopt, argument};
+  return {argument.substr(0, equals), argument.substr(equals + 1)};
+}
 
 InputSet gatherInputs(const Model& model, const EntryPoint& entry, const InputRequest& request) {
   return InputGatherer(model, entry, request).gather();

@@ -16,8 +16,13 @@ struct InputRequest {
 
 struct InputSet {
   std::vector<ArrayPtr> values;    ///< in the entry point's order
+  std::vector<ArrayPtr> reals;     ///< likewise, each `FittedValue::reals`
+  std::vector<bool> random;        ///< likewise, whether no file gave it
   std::vector<std::string> notes;  ///< one line for each input that had to be adapted
 };
+
+/// The name and the path of "[NAME=]PATH". A path that exists has no name before it.
+std::pair<std::optional<std::string>, std::string> splitInputArgument(const std::string& argument);
 
 /// Fails when an input is left without a value, is given twice, or does not fit.
 InputSet gatherInputs(const Model& model, const EntryPoint& entry, const InputRequest& request);

@@ -2,7 +2,6 @@
 
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/data/labels.h"
 #include "core/formats/flatbuffer_reader.h"
 
 namespace flatlens {
@@ -35,20 +34,20 @@ std::optional<Normalization> normalizationOf(const Model& model, TensorRef input
   return std::nullopt;
 }
 
-std::optional<int> sampleRateOf(const Model& model, TensorRef input) {
+SoundFormat soundFormatOf(const Model& model, TensorRef input) {
   const Record entry = inputMetadata(model, input);
   const Record& properties = entry.table("content").table("content_properties");
-  if (!properties.is("metadata.AudioProperties") || properties.integer("sample_rate") == 0) return std::nullopt;
-  return static_cast<int>(properties.integer("sample_rate"));
+  if (!properties.is("metadata.AudioProperties")) return {};
+  return {toDimension(properties.integer("sample_rate")), std::max(toDimension(properties.integer("channels")), 1)};
 }
 
-std::vector<std::string> packedLabelsOf(const Model& model, TensorRef output) {
+Labels packedLabelsOf(const Model& model, TensorRef output) {
   if (model.appendix.archive.empty()) return {};
   const Record entry = tensorMetadata(model, output, &Subgraph::outputs, "output_tensor_metadata");
   for (const Record& file : entry.tables("associated_files")) {
     if (file.enumName("type") != "TENSOR_AXIS_LABELS") continue;
     for (const ZipMember& member : readZip(model.appendix.archive))
-      if (member.name == file.text("name")) return parseLabels(decodeText(member.content));
+      if (member.name == file.text("name")) return labelLines(decodeText(member.content));
   }
   return {};
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/model.h"
+#include "core/data/labels.h"
 
 // What TFLITE_METADATA and the packed files say about the main subgraph's inputs and outputs.
 namespace flatlens {
@@ -15,9 +15,14 @@ struct Normalization {
   std::vector<float> deviation;
 };
 
+struct SoundFormat {
+  int rate = 0;  ///< 0 when it is not stated
+  int channels = 1;
+};
+
 /// These give nothing for any other tensor, and fail when the metadata is damaged.
 std::optional<Normalization> normalizationOf(const Model& model, TensorRef input);
-std::optional<int> sampleRateOf(const Model& model, TensorRef input);
-std::vector<std::string> packedLabelsOf(const Model& model, TensorRef output);
+SoundFormat soundFormatOf(const Model& model, TensorRef input);
+Labels packedLabelsOf(const Model& model, TensorRef output);
 
 }  // namespace flatlens

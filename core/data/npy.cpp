@@ -1,8 +1,7 @@
 #include "core/data/npy.h"
 
+#include <filesystem>
 #include <set>
-
-#include <QRegularExpression>
 
 #include "core/base/text.h"
 #include "core/base/zip.h"
@@ -17,12 +16,13 @@ struct NpyType {
   ElementType type;
 };
 
+/// NumPy saves the bfloat16 of JAX, TensorFlow and ml_dtypes as two untyped bytes.
 constexpr NpyType npyTypes[] = {
     {"f2", ElementType::Float16},   {"f4", ElementType::Float32},     {"f8", ElementType::Float64},
     {"i1", ElementType::Int8},      {"i2", ElementType::Int16},       {"i4", ElementType::Int32},
     {"i8", ElementType::Int64},     {"u1", ElementType::UInt8},       {"u2", ElementType::UInt16},
     {"u4", ElementType::UInt32},    {"u8", ElementType::UInt64},      {"b1", ElementType::Bool},
-    {"c8", ElementType::Complex64}, {"c16", ElementType::Complex128},
+    {"c8", ElementType::Complex64}, {"c16", ElementType::Complex128}, {"V2", ElementType::BFloat16},
 };
 
 struct NpyHeader {
@@ -35,24 +35,29 @@ struct NpyHeader {
 
 /// The header is a Python dictionary.
 NpyHeader parseNpyHeader(std::string_view dictionary) {
-  const QString text = QString::fromUtf8(dictionary.data(), dictionary.size());
-  const auto valueOf = [&](const QString& key, const QString& pattern) {
-    return QRegularExpression(R"(['"])" + key + R"(['"]\s*:\s*)" + pattern).match(text);
+  std::string text(dictionary);
+  std::erase(text, ' ');
+  std::ranges::replace(text, '"', '\'');
+  const auto valueAfter = [&](std::string_view start, char end) {
+    const size_t at = text.find(start);
+    if (at == std::string::npos) return std::optional<std::string_view>();
+    const std::string_view rest = std::string_view(text).substr(at + start.size());
+    return std::optional(rest.substr(0, rest.find(end)));
   };
-  const auto type = valueOf("descr", R"(['"]([<>|=]?)([a-zA-Z])(\d{0,8})['"])");
-  const auto shape = valueOf("shape", R"(\(([^)]*)\))");
-  require(shape.hasMatch(), "its header gives no shape");
-  require(type.hasMatch(), "it holds records or dates; save a plain array of numbers or text");
-
-  NpyHeader header{.kind = type.captured(2).front().toLatin1(),
-                   .itemSize = type.captured(3).toUInt(),
-                   .bigEndian = type.captured(1) == ">",
-                   .columnMajor = valueOf("fortran_order", "True").hasMatch()};
-  require(header.kind != 'O', "it holds pickled Python objects; save a plain array of numbers or text");
-  if (header.kind == 'U') header.itemSize *= 4;
-  for (QString size : shape.captured(1).split(','))
-    if (!size.trimmed().isEmpty())  // Python 2 wrote 3L
-      header.shape.push_back(toDimension(parseInteger(size.remove('L').trimmed().toStdString())));
+  const std::optional<std::string_view> shape = valueAfter("'shape':(", ')');
+  require(shape.has_value(), "its header gives no shape");
+  std::string_view type = valueAfter("'descr':'", '\'').value_or("");
+  NpyHeader header{.bigEndian = type.starts_with('>'),
+                   .columnMajor = text.find("'fortran_order':True") != std::string::npos};
+  if (type.find_first_of("<>|=") == 0) type.remove_prefix(1);
+  require(!type.starts_with('O'), "it holds pickled Python objects; save a plain array of numbers or text");
+  require(type.size() > 1 && type.size() < 10 && type.find_first_not_of("0123456789", 1) == std::string_view::npos,
+          "it holds records or dates; save a plain array of numbers or text");
+  header.kind = type[0];
+  header.itemSize = parseInteger(type.substr(1)) * (header.kind == 'U' ? 4 : 1);
+  for (const std::string_view size : split(*shape, ','))
+    if (!trimmed(size).empty())  // Python 2 wrote 3L
+      header.shape.push_back(toDimension(parseInteger(trimmed(size.substr(0, size.find('L'))))));
   return header;
 }
 
@@ -83,7 +88,10 @@ Array stringsFrom(const Bytes& data, const NpyHeader& header) {
     const Bytes item = data.slice(i * header.itemSize, header.itemSize);
     if (header.kind == 'U') {
       const std::vector<char32_t> letters = item.toVector<char32_t>();
-      strings[i] = QString::fromUcs4(letters.data(), letters.size()).toStdString();
+      require(std::ranges::none_of(letters, [](char32_t c) { return c > 0x10ffff || (c >= 0xd800 && c < 0xe000); }),
+              "element {} is not Unicode text", i);
+      // The standard library's one conversion to UTF-8 that is not deprecated.
+      strings[i] = std::filesystem::path(letters.begin(), letters.end()).string();
     } else {
       strings[i] = item.text();
     }

@@ -1,26 +1,52 @@
 #include "core/data/picture.h"
 
-#include <QBuffer>
-#include <QImageReader>
-
 #include "core/base/text.h"
+#include "core/data/question.h"
 
 namespace flatlens {
 namespace {
 
-QImage decodePicture(const Bytes& file) {
-  QByteArray data = QByteArray::fromRawData(file.text().data(), file.size());
-  QBuffer buffer(&data);
-  QImageReader reader(&buffer);
-  reader.setAutoTransform(true);
-  QImage image = reader.read();
-  if (image.isNull()) fail("cannot decode the picture: {}", reader.errorString().toStdString());
-  return image;
+/// The source pixels that make one of the result, along one axis.
+struct Taps {
+  int64_t first = 0;
+  std::vector<float> weights;
+};
+
+/// Shrinking averages the area that a pixel covers. Growing interpolates between the two nearest centres.
+Taps tapsFor(int64_t index, int64_t from, int64_t to) {
+  const double step = static_cast<double>(from) / to, width = std::max(step, 1.0);
+  const double start = std::clamp((index + 0.5) * step - width / 2, 0.0, from - width);
+  Taps taps{static_cast<int64_t>(start)};
+  for (int64_t source = taps.first; source < start + width && source < from; ++source)
+    taps.weights.push_back((std::min<double>(source + 1, start + width) - std::max<double>(source, start)) / width);
+  return taps;
+}
+
+/// Each channel by itself, so that alpha neither changes the colours nor is changed by them.
+Array resized(const Array& rgba, int32_t height, int32_t width) {
+  Array result = Array::uninitialized({ElementType::UInt8, {height, width, 4}});
+  uint8_t* out = result.writableBytes();
+  std::vector<Taps> columns(width);
+  for (int32_t x = 0; x < width; ++x) columns[x] = tapsFor(x, rgba.shape()[1], width);
+  std::vector<float> row(size_t{4} * rgba.shape()[1]);
+  for (int32_t y = 0; y < height; ++y) {
+    std::ranges::fill(row, 0);
+    const Taps rows = tapsFor(y, rgba.shape()[0], height);
+    const uint8_t* source = rgba.bytes().data() + rows.first * row.size();
+    for (const float weight : rows.weights)
+      for (float& sum : row) sum += weight * *source++;
+    for (const Taps& taps : columns)
+      for (int channel = 0; channel < 4; ++channel) {
+        float sum = 0;
+        for (size_t i = 0; i < taps.weights.size(); ++i) sum += taps.weights[i] * row[4 * (taps.first + i) + channel];
+        *out++ = std::min(std::lround(sum), 255L);
+      }
+  }
+  return result;
 }
 
 /// The sizes alone cannot tell the layout afterwards: a picture may be 1, 3 or 4 pixels wide.
-std::pair<Shape, PictureLayout> shapeForPicture(const Tensor& tensor, QSize size, ChannelOrder order) {
-  const int height = size.height(), width = size.width();
+std::pair<Shape, PictureLayout> shapeForPicture(const Tensor& tensor, int height, int width, ChannelOrder order) {
   if (tensor.shape.empty() && !tensor.hasRank) {
     if (order == ChannelOrder::First) return {{1, 3, height, width}, {height, width, 3, true, 2}};
     return {{1, height, width, 3}, {height, width, 3, false, 1}};
@@ -38,14 +64,14 @@ std::pair<Shape, PictureLayout> shapeForPicture(const Tensor& tensor, QSize size
   return {own, {height, width, layout->channels, layout->channelsFirst, layout->heightAxis}};
 }
 
-/// The pixels from 0 to 255, in the tensor's order.
-Array pixelsOf(const QImage& image, const Shape& shape, const PictureLayout& layout, bool bgr) {
+/// The pixels from 0 to 255, upright and in the tensor's order.
+Array pixelsOf(const Picture& picture, const Shape& shape, const PictureLayout& layout, bool bgr) {
   Array pixels = Array::uninitialized({ElementType::Float32, shape});
   const std::span<float> out = pixels.writable<float>();
   const int64_t area = int64_t{layout.height} * layout.width;
   for (int64_t place = 0; place < area; ++place) {
-    const QRgb pixel = reinterpret_cast<const QRgb*>(image.constScanLine(place / layout.width))[place % layout.width];
-    int values[] = {qRed(pixel), qGreen(pixel), qBlue(pixel), qAlpha(pixel)};
+    const uint8_t* pixel = picture.uprightPixel(place / layout.width, place % layout.width);
+    int values[] = {pixel[0], pixel[1], pixel[2], pixel[3]};
     if (layout.channels == 1)
       values[0] = (299 * values[0] + 587 * values[1] + 114 * values[2] + 500) / 1000;
     else if (bgr)
@@ -72,27 +98,19 @@ void normalize(Array& pixels, const PictureLayout& layout, const Normalization& 
 
 FittedValue scalePixels(Array pixels, const PictureLayout& layout, const Tensor& tensor,
                         const PictureOptions& options) {
-  Tensor target = tensor;
-  std::string note;
   if (options.normalization) {
     normalize(pixels, layout, *options.normalization);
-    note = fmt::format("normalised as (pixel - {}) / {} from {}", fmt::join(options.normalization->mean, ","),
-                       fmt::join(options.normalization->deviation, ","), options.normalizationSource);
-  } else if (isFloat(tensor.type)) {
-    normalize(pixels, layout, {{0}, {255}});
-    note = "scaled to 0..1, as the model names no normalisation (see --mean and --std)";
-  } else if (tensor.type == ElementType::Int8 ||
-             (tensor.type == ElementType::Int16 && tensor.quantization.isAffine())) {
-    const IntegerRange range = integerRange(tensor.type);
-    const float step = static_cast<float>(range.max - range.min) / 255;
-    for (float& value : pixels.writable<float>()) value = value * step + static_cast<float>(range.min);
-    target.quantization = {};
-    note = fmt::format("pixels spread over the stored range {}..{}", range.min, range.max);
-  } else {
-    target.quantization = {};
-    note = "pixels stored as they are";
+    return fromRealNumbers(pixels, tensor)
+        .after({fmt::format("normalised as (pixel - {}) / {} from {}", fmt::join(options.normalization->mean, ","),
+                            fmt::join(options.normalization->deviation, ","), options.normalizationSource)});
   }
-  return fromRealNumbers(pixels, target).after({note});
+  if (tensor.type != ElementType::Int8 && (tensor.type != ElementType::Int16 || !tensor.quantization.isAffine()))
+    return fromStoredNumbers(pixels, tensor).after({"pixels stored as they are"});
+  const IntegerRange range = integerRange(tensor.type);
+  const float step = static_cast<float>(range.max - range.min) / 255;
+  for (float& value : pixels.writable<float>()) value = value * step + static_cast<float>(range.min);
+  return fromStoredNumbers(pixels, tensor)
+      .after({fmt::format("pixels spread over the stored range {}..{}", range.min, range.max)});
 }
 
 }  // namespace
@@ -122,25 +140,21 @@ std::optional<PictureLayout> pictureLayout(const Shape& shape, ChannelOrder orde
   return std::nullopt;
 }
 
-bool isPicture(const Bytes& bytes) {
-  const std::string_view text = bytes.text();
-  const bool bitmap = text.starts_with("BM") && bytes.size() > 26 && bytes.load<uint32_t>(14) < 256;
-  return bitmap || text.starts_with("\x89PNG") || text.starts_with("\xff\xd8\xff");
-}
-
-FittedValue fitPicture(const Bytes& file, const Tensor& tensor, const PictureOptions& options) {
-  QImage image = decodePicture(file).convertToFormat(QImage::Format_ARGB32);
-  const auto [shape, layout] = shapeForPicture(tensor, image.size(), options.channelOrder);
+FittedValue fitPicture(const Bytes& file, const Tensor& tensor, const PictureOptions& options, bool canAsk) {
+  Picture picture = decodePicture(file);
+  const int height = picture.rgba.shape()[picture.isSideways()], width = picture.rgba.shape()[!picture.isSideways()];
+  const auto [shape, layout] = shapeForPicture(tensor, height, width, options.channelOrder);
+  if (isFloat(tensor.type) && !options.normalization)
+    Question(Question::Topic::PixelRange, "the model does not say what range its pixels have").raise(canAsk);
   std::vector<std::string> notes;
-  if (const QSize size(layout.width, layout.height); size != image.size()) {
-    notes.push_back(
-        fmt::format("resized from {}x{} to {}x{}", image.width(), image.height(), size.width(), size.height()));
-    image = image.scaled(size, Qt::IgnoreAspectRatio, Qt::SmoothTransformation).convertToFormat(QImage::Format_ARGB32);
-    require(!image.isNull(), "a picture of {}x{} is too large", size.width(), size.height());
+  if (layout.height != height || layout.width != width) {
+    notes.push_back(fmt::format("resized from {}x{} to {}x{}", width, height, layout.width, layout.height));
+    picture.rgba = picture.isSideways() ? resized(picture.rgba, layout.width, layout.height)
+                                        : resized(picture.rgba, layout.height, layout.width);
   }
   const std::string colours = std::string(options.bgr ? "BGR" : "RGB") + (layout.channels == 4 ? "A" : "");
   notes.push_back(layout.channels == 1 ? "grey" : colours + (layout.channelsFirst ? " as NCHW" : " as NHWC"));
-  return scalePixels(pixelsOf(image, shape, layout, options.bgr), layout, tensor, options).after(notes);
+  return scalePixels(pixelsOf(picture, shape, layout, options.bgr), layout, tensor, options).after(notes);
 }
 
 }  // namespace flatlens

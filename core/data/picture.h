@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/data/model_metadata.h"
+#include "core/data/picture_file.h"
 #include "core/data/tensor_fit.h"
 
 namespace flatlens {
@@ -10,8 +11,8 @@ namespace flatlens {
 enum class ChannelOrder : uint8_t { FromShape, Last, First };
 
 struct PictureOptions {
-  /// Without it, pixels span a signed quantized input's whole range, stay as they are for other integers, and
-  /// become 0 to 1 for floats.
+  /// Without it, pixels span a signed quantized input's whole range and stay as they are for other integers.
+  /// For floats, that is a `Question`.
   std::optional<Normalization> normalization;
   std::string normalizationSource;  ///< for the notes: "the model's metadata"
   ChannelOrder channelOrder = ChannelOrder::FromShape;
@@ -33,10 +34,7 @@ struct PictureLayout {
 /// Nothing when the shape is not that of one picture with 1, 3 or 4 channels.
 std::optional<PictureLayout> pictureLayout(const Shape& shape, ChannelOrder order = ChannelOrder::FromShape);
 
-/// PNG, JPEG or BMP, by content.
-bool isPicture(const Bytes& bytes);
-
 /// Turns it upright, resizes it to the tensor (dynamic axes take the picture's own size) and normalises it.
-FittedValue fitPicture(const Bytes& file, const Tensor& tensor, const PictureOptions& options);
+FittedValue fitPicture(const Bytes& file, const Tensor& tensor, const PictureOptions& options, bool canAsk = false);
 
 }  // namespace flatlens

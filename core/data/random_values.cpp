@@ -1,5 +1,8 @@
 #include "core/data/random_values.h"
 
+#include "core/data/tensor_fit.h"
+#include "core/ops/op_spec.h"
+
 namespace flatlens {
 namespace {
 
@@ -34,6 +37,20 @@ Array randomValues(const Tensor& tensor, std::mt19937_64& random) {
     for (T& value : array.writable<T>()) value = fromDouble<T>(real ? randomReal(random) : whole());
   });
   return array;
+}
+
+Array randomInput(const Model& model, TensorRef input, std::mt19937_64& random, std::optional<int> rate) {
+  constexpr int speechRate = 16'000;
+  const Tensor& tensor = model[input];
+  const Subgraph& graph = model.subgraphs[input.subgraph];
+  for (const OperatorId id : graph.order) {
+    const Operator& op = graph.operators[id];
+    for (int i = 0; i < std::ssize(op.inputs); ++i)
+      if (op.inputs[i] == input.id && elementCount(tensor.shape) == 1 &&
+          opSpec(op.type()).inputRole(i) == "sample_rate")
+        return fromRealNumbers(Array::of<int32_t>(tensor.shape, {rate.value_or(speechRate)}), tensor).value;
+  }
+  return randomValues(tensor, random);
 }
 
 }  // namespace flatlens

@@ -6,12 +6,15 @@
 #include <samplerate.h>
 #include <sndfile.h>
 
+#include "core/data/question.h"
+
 namespace flatlens {
 namespace {
 
-struct MonoSound {
-  std::vector<float> samples;
+struct Sound {
+  std::vector<float> samples;  ///< frame by frame
   int rate = 0;
+  int channels = 0;
   int sourceChannels = 0;
 };
 
@@ -34,69 +37,103 @@ struct MemoryFile {
   }
 };
 
-MonoSound decodeToMono(const Bytes& file) {
+Sound decodeSound(const Bytes& file, int channels) {
+  // A recorder that writes to a pipe cannot go back to its header, and states a size of about 2 or 4 GiB.
+  const uint32_t statedSize = file.load<uint32_t>(4);
+  require(statedSize <= file.size() || statedSize >= 0x7fff0000, "the sound is cut short");
   MemoryFile memory{file};
   SF_VIRTUAL_IO access{MemoryFile::size, MemoryFile::seek, MemoryFile::read, nullptr, MemoryFile::tell};
   SF_INFO info{};
   const std::unique_ptr<SNDFILE, decltype(&sf_close)> wav(sf_open_virtual(&access, SFM_READ, &info, &memory), sf_close);
   if (!wav) fail("cannot decode the sound: {}", sf_strerror(nullptr));
-  MonoSound sound{.rate = info.samplerate, .sourceChannels = info.channels};
+  constexpr int mostChannels = 128;  // of libsamplerate
+  require(channels <= mostChannels && (channels == 1 || info.channels == 1 || info.channels == channels),
+          "the model takes {} channels, but the sound has {}", channels, info.channels);
+  Sound sound{.rate = info.samplerate, .channels = channels, .sourceChannels = info.channels};
   std::vector<float> frame(info.channels);
-  while (sf_readf_float(wav.get(), frame.data(), 1) == 1)
-    sound.samples.push_back(std::accumulate(frame.begin(), frame.end(), 0.0F) / info.channels);
+  while (sf_readf_float(wav.get(), frame.data(), 1) == 1) {
+    if (info.channels == channels)
+      sound.samples.insert(sound.samples.end(), frame.begin(), frame.end());
+    else
+      sound.samples.insert(sound.samples.end(), channels,
+                           std::accumulate(frame.begin(), frame.end(), 0.0F) / info.channels);
+  }
   require(!sound.samples.empty(), "the sound has no samples");
   return sound;
 }
 
-std::vector<float> resampled(const MonoSound& sound, int rate) {
+std::vector<float> resampled(const Sound& sound, int rate) {
   const double ratio = static_cast<double>(rate) / sound.rate;
   require(src_is_valid_ratio(ratio) != 0, "cannot resample from {} Hz to {} Hz", sound.rate, rate);
-  std::vector<float> samples(std::llround(sound.samples.size() * ratio));
+  const int64_t frames = std::ssize(sound.samples) / sound.channels, wanted = std::llround(frames * ratio);
+  std::vector<float> samples(wanted * sound.channels);
   SRC_DATA job{.data_in = sound.samples.data(),
                .data_out = samples.data(),
-               .input_frames = std::ssize(sound.samples),
-               .output_frames = std::ssize(samples),
+               .input_frames = frames,
+               .output_frames = wanted,
                .src_ratio = ratio};
-  if (const int error = src_simple(&job, SRC_SINC_MEDIUM_QUALITY, 1)) fail("cannot resample: {}", src_strerror(error));
+  if (const int error = src_simple(&job, SRC_SINC_MEDIUM_QUALITY, sound.channels))
+    fail("cannot resample: {}", src_strerror(error));
   return samples;
 }
 
-Shape shapeForSamples(const Tensor& tensor, size_t count) {
-  if (tensor.shape.empty() && !tensor.hasRank) return {toDimension(count)};
-  const int64_t declared = elementCount(tensor.shape);
-  if (std::ranges::count(tensor.shape, declared) == 0)
-    fail("expected {}, which is not one row of samples; this model takes features that are computed from sound",
-         expectedTypeText(tensor));
-  for (size_t axis = tensor.shape.size(); declared == 1 && axis-- > 0;) {
-    Shape grown = tensor.shape;
-    grown[axis] = toDimension(count);
-    if (acceptsShape(tensor, grown)) return grown;
-  }
-  return tensor.shape;
+/// Samples have both signs and need fine steps.
+bool canHoldSamples(const Tensor& tensor) {
+  if (!isInteger(tensor.type) || !tensor.quantization.isAffine()) return true;
+  const IntegerRange range = integerRange(tensor.type);
+  const int32_t zero = tensor.quantization.zeroPoint();
+  return zero > range.min && zero < range.max && tensor.quantization.scale() <= 1.0F / 32;
+}
+
+/// Time runs along one axis. The channels have another, or take turns along that one.
+std::pair<Shape, size_t> shapeAndTimeAxis(const Tensor& tensor, size_t count, int channels) {
+  if (tensor.shape.empty() && !tensor.hasRank) return {{toDimension(count)}, 0};
+  Shape shape = tensor.shape;
+  for (const bool dynamic : {true, false})
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      const int64_t others = elementCount(shape) / std::max(shape[axis], 1);
+      if (isDynamicAxis(tensor, axis) != dynamic || (others != 1 && others != channels) || !canHoldSamples(tensor))
+        continue;
+      // A dynamic axis beside a long one is the batch.
+      if (dynamic ? shape[axis] != 1 : shape[axis] != std::ranges::max(shape)) continue;
+      if (dynamic) shape[axis] = toDimension(count / others);
+      if (elementCount(shape) % channels == 0) return {shape, axis};
+    }
+  fail("{} cannot hold the samples of a sound; this model takes features that are computed from them",
+       expectedTypeText(tensor));
 }
 
 }  // namespace
 
 bool isWav(const Bytes& bytes) { return bytes.text().starts_with("RIFF") && bytes.text().find("WAVE") == 8; }
 
-FittedValue fitSound(const Bytes& file, const Tensor& tensor, std::optional<int> sampleRate) {
-  const MonoSound sound = decodeToMono(file);
-  std::vector<std::string> notes{fmt::format("{} samples at {} Hz", sound.samples.size(), sound.rate)};
-  if (sound.sourceChannels > 1) notes.push_back(fmt::format("{} channels mixed to one", sound.sourceChannels));
-  const bool otherRate = sampleRate && *sampleRate != sound.rate;
-  std::vector<float> samples = otherRate ? resampled(sound, *sampleRate) : sound.samples;
-  if (otherRate) notes.push_back(fmt::format("resampled to {} Hz", *sampleRate));
+FittedValue fitSound(const Bytes& file, const Tensor& tensor, SoundFormat format, bool canAsk) {
+  const Sound sound = decodeSound(file, format.channels);
+  std::vector<std::string> notes{fmt::format("{} samples at {} Hz", sound.samples.size() / sound.channels, sound.rate)};
+  if (sound.sourceChannels > sound.channels)
+    notes.push_back(fmt::format("{} channels mixed to one", sound.sourceChannels));
+  if (sound.sourceChannels < sound.channels) notes.push_back(fmt::format("copied to {} channels", sound.channels));
+  const bool otherRate = format.rate != 0 && format.rate != sound.rate;
+  std::vector<float> samples = otherRate ? resampled(sound, format.rate) : sound.samples;
+  if (otherRate) notes.push_back(fmt::format("resampled to {} Hz", format.rate));
 
-  const Shape shape = shapeForSamples(tensor, samples.size());
-  const auto length = static_cast<size_t>(elementCount(shape));
-  if (length != samples.size())
-    notes.push_back(fmt::format("{} to {} samples", length < samples.size() ? "cut" : "padded with silence", length));
-  samples.resize(length);
-  if (isInteger(tensor.type) && !tensor.quantization.isAffine()) {
-    for (float& sample : samples) sample = std::clamp(std::round(sample * 32768), -32768.0F, 32767.0F);
-    notes.emplace_back("as 16-bit integers");
-  }
-  return fromRealNumbers(Array::of(shape, samples), tensor).after(notes);
+  const auto [shape, timeAxis] = shapeAndTimeAxis(tensor, samples.size(), sound.channels);
+  if (format.rate == 0 && elementCount(tensor.shape) != std::ssize(samples))
+    Question(Question::Topic::SampleRate, "the model does not say that it takes a sound's samples and not features")
+        .raise(canAsk);
+  Array values = Array::zeros({ElementType::Float32, shape});
+  const std::span<float> out = values.writable<float>();
+  const size_t frames = out.size() / sound.channels;
+  if (out.size() != samples.size())
+    notes.push_back(
+        fmt::format("{} to {} samples", out.size() < samples.size() ? "cut" : "padded with silence", frames));
+  const bool planar = elementCount(std::span(shape).first(timeAxis)) > 1;
+  const bool whole = isInteger(tensor.type) && !tensor.quantization.isAffine();
+  for (size_t i = 0; i < std::min(out.size(), samples.size()); ++i)
+    out[planar ? i % sound.channels * frames + i / sound.channels : i] =
+        whole ? std::clamp(std::round(samples[i] * 32768), -32768.0F, 32767.0F) : samples[i];
+  if (whole) notes.emplace_back("as 16-bit integers");
+  return fromRealNumbers(values, tensor).after(notes);
 }
 
 }  // namespace flatlens

@@ -1,12 +1,12 @@
 #include "core/data/tensor_dump.h"
 
-#include <QDir>
-#include <QDirIterator>
-#include <QRegularExpression>
+#include <filesystem>
+#include <regex>
 
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/data/npy.h"
+#include "core/data/number_table.h"
 #include "core/data/value_file.h"
 #include "core/model/references.h"
 
@@ -27,44 +27,74 @@ class DumpNames {
         exact_.emplace(model[tensor].name, tensor);
         loose_.emplace(asFileName(model[tensor].name), tensor);
       }
+    // `run -o` names its arrays so.
+    for (const Signature& signature : model.signatures)
+      for (const SignatureEntry& entry : signature.outputs)
+        if (const TensorRef tensor{signature.subgraph, entry.tensor};
+            model.find(tensor) && !loose_.contains(asFileName(entry.name)))
+          signed_.emplace(entry.name, tensor);
   }
 
   std::optional<TensorRef> find(const std::string& name) const {
     // ONNX exports name their tensors with bare numbers, but an index is what `writeTensorDump` means by one.
-    static const QRegularExpression index(R"(^(?:t|tensor)?[_:\-]?(?:(\d{1,9})[_:])?(\d{1,9})$)");
-    static const QRegularExpression port(R"(^(in|out)put_(\d{1,9})$)");
-    if (const auto match = index.match(QString::fromStdString(name)); match.hasMatch()) {
-      const TensorRef tensor{SubgraphId(match.captured(1).toInt()), TensorId(match.captured(2).toInt())};
+    static const std::regex index(R"((?:t|tensor)?[_:\-]?(?:(\d{1,9})[_:])?(\d{1,9}))");
+    static const std::regex port(R"((in|out)put(?:_?(\d{1,9}))?)");
+    std::smatch match;
+    const auto number = [&](int group) { return match[group].matched ? std::stoi(match[group]) : 0; };
+    if (std::regex_match(name, match, index)) {
+      const TensorRef tensor{SubgraphId(number(1)), TensorId(number(2))};
       const bool bare = name.find_first_not_of("0123456789_") == std::string::npos;
       if (model_.find(tensor) && (bare || !exact_.contains(name))) return tensor;
     }
     if (exact_.count(name) == 1) return exact_.find(name)->second;
     if (loose_.count(asFileName(name)) == 1) return loose_.find(asFileName(name))->second;
-    const auto match = port.match(QString::fromStdString(name));
+    if (signed_.count(name) == 1) return signed_.find(name)->second;
+    if (!std::regex_match(name, match, port)) return std::nullopt;
     const Subgraph& main = model_.subgraphs[model_.mainSubgraph()];
-    const std::vector<TensorId>& ports = match.captured(1) == "in" ? main.inputs : main.outputs;
-    if (!match.hasMatch() || match.captured(2).toUInt() >= ports.size()) return std::nullopt;
-    return TensorRef{model_.mainSubgraph(), ports[match.captured(2).toUInt()]};
+    const std::vector<TensorId>& ports = match[1] == "in" ? main.inputs : main.outputs;
+    if (match[2].matched ? number(2) >= std::ssize(ports) : ports.size() != 1) return std::nullopt;
+    return TensorRef{model_.mainSubgraph(), ports[number(2)]};
   }
 
  private:
   static std::string asFileName(std::string name) {
     std::ranges::replace_if(
-        name, [](char letter) { return !QChar::isLetterOrNumber(static_cast<uchar>(letter)); }, '_');
+        name, [](char letter) { return static_cast<uint8_t>(letter) < 0x80 && std::isalnum(letter) == 0; }, '_');
     return name;
   }
 
   const Model& model_;
   std::multimap<std::string, TensorRef> exact_;
   std::multimap<std::string, TensorRef> loose_;
+  std::multimap<std::string, TensorRef> signed_;
 };
 
-/// A shape may be known only at run time, so an array of the right type is taken whatever its shape.
+/// A shape may be known only at run time, so any is taken. Real numbers for a quantized tensor stay as they are, since
+/// quantizing would clamp those that are far off.
 Array fitExpected(const Array& array, const Tensor& tensor) {
   if (memoryType(array.type()) == memoryType(tensor.type)) return array;
-  Tensor anyShape = tensor;
-  anyShape.shape = array.shape();
-  return fitArray(array, anyShape).value;
+  if (isFloat(array.type()) && isInteger(tensor.type) && tensor.quantization.isAffine()) return array;
+  return fitArray(array, {.type = tensor.type, .shape = array.shape(), .quantization = tensor.quantization}).value;
+}
+
+/// A device prints a quantized tensor as whole numbers that its type holds, or else as real ones.
+Array expectedText(const Bytes& content, const Tensor& tensor) {
+  const std::vector<double> numbers = parseNumberTable(decodeText(content)).numbers;
+  const Array list = Array::of({toDimension(numbers.size())}, numbers);
+  const bool stored =
+      isInteger(tensor.type) && std::ranges::all_of(numbers, [range = integerRange(tensor.type)](double x) {
+        return x == std::floor(x) && x >= range.min && x <= range.max;
+      });
+  return stored ? fromStoredNumbers(list, tensor).value : fitExpected(list, tensor);
+}
+
+Array loadExpected(const std::string& path, const Model& model, TensorRef tensor) {
+  const Bytes content = readFile(path);
+  return within(path, [&] {
+    if (isNpy(content)) return fitExpected(parseNpy(content), model[tensor]);
+    const bool numbers = !hasRawExtension(path) && !isNpz(content) && model[tensor].type != ElementType::String;
+    return numbers ? expectedText(content, model[tensor]) : fitValueFile(path, content, model, tensor).value;
+  });
 }
 
 }  // namespace
@@ -73,7 +103,9 @@ void writeTensorDump(const std::string& path, const TensorValues& values) {
   std::vector<NamedArray> arrays;
   for (const auto& [tensor, value] : values) arrays.push_back({dumpName(tensor), *value});
   if (path.ends_with(".npz")) return writeFile(path, writeNpz(arrays));
-  require(QDir().mkpath(QString::fromStdString(path)), "cannot make the folder {}", path);
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  require(!error, "cannot make the folder {}: {}", path, error.message());
   for (const auto& [name, array] : arrays) writeFile(fmt::format("{}/{}.npy", path, name), writeNpy(array));
 }
 
@@ -81,25 +113,19 @@ TensorDump readTensorDump(const std::string& path, const Model& model) {
   const DumpNames names(model);
   TensorDump dump;
   const auto add = [&](const std::string& name, const std::function<Array(TensorRef)>& load) {
-    if (const std::optional<TensorRef> tensor = names.find(name))
-      dump.values[*tensor] = share(within(describe(model, *tensor), [&] { return load(*tensor); }));
-    else
-      dump.ignored.push_back(printable(name));
+    const std::optional<TensorRef> tensor = names.find(name);
+    if (!tensor) return dump.ignored.push_back(printable(name));
+    within(describe(model, *tensor), [&] {
+      const ArrayPtr value = share(load(*tensor));
+      require(dump.values.emplace(*tensor, value).first->second->bytes() == value->bytes(),
+              "{} gives it twice, with different values", path);
+    });
   };
 
-  const QDir folder(QString::fromStdString(path));
-  if (folder.exists()) {
-    for (QDirIterator files(folder.path(), {"*.npy", "*.bin", "*.raw"}, QDir::Files, QDirIterator::Subdirectories);
-         files.hasNext();) {
-      const std::string file = files.next().toStdString();
-      add(folder.relativeFilePath(files.filePath()).chopped(4).toStdString(), [&](TensorRef tensor) {
-        const Bytes content = readFile(file);
-        return within(file, [&] {
-          return isNpy(content) ? fitExpected(parseNpy(content), model[tensor])
-                                : fitValueFile(file, content, model, tensor).value;
-        });
-      });
-    }
+  if (std::error_code absent; std::filesystem::is_directory(path, absent)) {
+    for (const std::string& file : filesIn(path))
+      add(std::filesystem::path(file).lexically_relative(path).replace_extension().string(),
+          [&](TensorRef tensor) { return loadExpected(file, model, tensor); });
   } else {
     const Bytes content = readFile(path);
     require(isNpz(content), "{} is neither an .npz file nor a folder", path);

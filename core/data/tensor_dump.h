@@ -21,8 +21,9 @@ struct TensorDump {
   std::vector<std::string> ignored;  ///< names that match no tensor
 };
 
-/// Reads .npy files and raw bytes (.bin, .raw). A name is an index as above, perhaps after "t" or "tensor"; a
+/// Reads .npy files, raw bytes (.bin, .raw) and text. A name is an index as above, perhaps after "t" or "tensor"; a
 /// reference; a tensor's name, with any character that is no letter or digit standing for any other; or "output_K".
+/// A quantized tensor's value may be floats, which are real values.
 /// Fails when a file does not fit its tensor, or none names one.
 TensorDump readTensorDump(const std::string& path, const Model& model);
 

@@ -52,7 +52,7 @@ FittedValue quantizeNumbers(const Array& numbers, const Tensor& tensor) {
     saturated += std::abs(held - stored) > 1;
     return held;
   };
-  FittedValue fitted{generateArray({tensor.type, shape}, storedAt)};
+  FittedValue fitted{generateArray({tensor.type, shape}, storedAt), {}, share(numbers)};
   fitted.notes.push_back(fmt::format("quantized to {} as {}", tensor.type, quantizationFormula(quantization)));
   if (saturated > 0)
     fitted.notes.push_back(fmt::format("{} of {} values were out of range", saturated, numbers.size()));
@@ -81,19 +81,27 @@ Shape shapeHolding(const Tensor& tensor, int64_t count) {
   const int64_t declared = elementCount(shape);
   if (count == declared) return shape;
   if (shape.empty() && !tensor.hasRank) return {toDimension(count)};
+  if (std::ranges::count(tensor.shapeSignature, -1) > 1)
+    fail("{} values do not tell the sizes of {}; give a .npy file, which has a shape", count, expectedTypeText(tensor));
   for (size_t axis = 0; axis < shape.size() && declared > 0 && count > 0; ++axis) {
     const int64_t others = declared / shape[axis];
     if (!isDynamicAxis(tensor, axis) || count % others != 0) continue;
     shape[axis] = toDimension(count / others);
     return shape;
   }
-  fail("expected {} values for {} but found {}", declared, expectedTypeText(tensor), count);
+  fail("expected {}{} values for {} but found {}",
+       std::ranges::count(tensor.shapeSignature, -1) > 0 ? "a multiple of " : "", declared, expectedTypeText(tensor),
+       count);
 }
 
 FittedValue fromRealNumbers(const Array& numbers, const Tensor& tensor) {
   if (!holdsRealValues(tensor.type)) fail("expected {} but found real numbers", expectedTypeText(tensor));
   if (isInteger(tensor.type) && tensor.quantization.isAffine()) return quantizeNumbers(numbers, tensor);
-  return {convertNumbers(numbers, tensor.type)};
+  return {convertNumbers(numbers, tensor.type), {}, share(numbers)};
+}
+
+FittedValue fromStoredNumbers(const Array& numbers, const Tensor& tensor) {
+  return {fromRealNumbers(numbers, {.type = tensor.type, .shape = tensor.shape}).value};
 }
 
 FittedValue fitArray(const Array& array, const Tensor& tensor) {
@@ -101,7 +109,7 @@ FittedValue fitArray(const Array& array, const Tensor& tensor) {
       fmt::format("expected {} but found {}", expectedTypeText(tensor), array.arrayType().text());
   const bool convertible = holdsRealValues(array.type()) && holdsRealValues(tensor.type);
   require(acceptsShape(tensor, array.shape()) && (array.type() == tensor.type || convertible), "{}", mismatch);
-  if (array.type() == tensor.type) return {array};
+  if (array.type() == tensor.type) return {array, {}, isFloat(array.type()) ? share(array) : nullptr};
   // The same bytes mean other numbers in the two types, so a conversion that happens to fit would still be wrong.
   const bool otherSign = isInteger(array.type()) && isInteger(tensor.type) && storedBits(array.type()) == 8 &&
                          storedBits(tensor.type) == 8 && tensor.quantization.isAffine();

@@ -13,6 +13,7 @@ namespace flatlens {
 struct FittedValue {
   Array value;
   std::vector<std::string> notes;
+  ArrayPtr reals;  ///< the real numbers that the source gave; null when it gave stored values
 
   /// The same, with `earlier` steps told first.
   FittedValue after(const std::vector<std::string>& earlier) && {
@@ -27,12 +28,15 @@ std::string expectedTypeText(const Tensor& tensor);
 /// An empty shape without `hasRank` is either a scalar or of unknown rank, so it accepts any shape.
 bool acceptsShape(const Tensor& tensor, const Shape& shape);
 
-/// The tensor's shape for that many elements, growing its first dynamic axis if needed. Fails when there is none.
+/// The tensor's shape for that many elements, growing its dynamic axis if needed. Fails unless it has just one.
 Shape shapeHolding(const Tensor& tensor, int64_t count);
 
 /// Real numbers as the tensor stores them: quantized (ties away from zero, saturating) if it is quantized, rounded
 /// if it is a float. Otherwise they must be whole and within its type's range.
 FittedValue fromRealNumbers(const Array& numbers, const Tensor& tensor);
+
+/// Numbers that are stored values already.
+FittedValue fromStoredNumbers(const Array& numbers, const Tensor& tensor);
 
 /// An array of the tensor's own type is taken as stored; floats are real numbers; integers of another width are
 /// stored values if they fit. Fails with what was expected and what was found.

@@ -1,19 +1,15 @@
 #include "core/data/value_file.h"
 
-#include <QString>
+#include <filesystem>
 
 #include "core/base/files.h"
+#include "core/base/text.h"
 #include "core/data/npy.h"
 #include "core/data/number_table.h"
 #include "core/data/sound.h"
 
 namespace flatlens {
 namespace {
-
-bool hasRawExtension(const std::string& path) {
-  const QString name = QString::fromStdString(path).toLower();
-  return name.endsWith(".bin") || name.endsWith(".raw");
-}
 
 FittedValue fitRawBytes(const Bytes& content, const Tensor& tensor) {
   const size_t size = elementSize(tensor.type);
@@ -26,6 +22,11 @@ FittedValue fitRawBytes(const Bytes& content, const Tensor& tensor) {
 
 }  // namespace
 
+bool hasRawExtension(const std::string& path) {
+  const std::string name = lowerCase(path);
+  return name.ends_with(".bin") || name.ends_with(".raw");
+}
+
 FittedValue fitValueFile(const std::string& path, const Bytes& content, const Model& model, TensorRef ref,
                          const ValueFileOptions& options) {
   const Tensor& tensor = model[ref];
@@ -36,19 +37,21 @@ FittedValue fitValueFile(const std::string& path, const Bytes& content, const Mo
     require(arrays.size() == 1, "expected one array but found {}", arrays.size());
     return fitArray(arrays.front().array, tensor);
   }
-  if (isWav(content))
-    return fitSound(content, tensor, options.sampleRate ? options.sampleRate : sampleRateOf(model, ref));
+  if (isWav(content)) {
+    const SoundFormat stated = soundFormatOf(model, ref);
+    return fitSound(content, tensor, {options.sampleRate.value_or(stated.rate), stated.channels}, options.canAsk);
+  }
   if (isPicture(content)) {
     PictureOptions picture = options.picture;
     if (!picture.normalization) {
       picture.normalization = normalizationOf(model, ref);
       picture.normalizationSource = "the model's metadata";
     }
-    return fitPicture(content, tensor, picture);
+    return fitPicture(content, tensor, picture, options.canAsk);
   }
   const std::string text = decodeText(content);
   require(text.find('\0') == std::string::npos,
-          "it is not an array, a picture, a WAV file or text; if it holds raw bytes, give it the extension .bin");
+          "it is not .npy, PNG, JPEG, BMP, WAV or text; if it holds raw bytes, give it the extension .bin");
   return fitText(text, tensor, options.textIsStored);
 }
 
@@ -56,6 +59,22 @@ FittedValue loadValueFile(const std::string& path, const Model& model, TensorRef
                           const ValueFileOptions& options) {
   const Bytes content = readFile(path);
   return within(path, [&] { return fitValueFile(path, content, model, tensor, options); });
+}
+
+std::vector<std::string> filesIn(const std::string& folder) {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (std::filesystem::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code unreadable;  // reading the file will say so
+    if (entry->path().filename().string().starts_with('.'))
+      entry.disable_recursion_pending();
+    else if (!entry->is_directory(unreadable))
+      files.push_back(entry->path().string());
+  }
+  require(!error, "cannot read the folder {}: {}", folder, error.message());
+  std::ranges::sort(files);
+  return files;
 }
 
 }  // namespace flatlens

@@ -1,7 +1,7 @@
 #include "core/debug/breakpoint.h"
 
-#include "core/analysis/tensor_statistics.h"
 #include "core/base/text.h"
+#include "core/debug/inspection.h"
 #include "core/model/references.h"
 
 namespace flatlens {
@@ -82,7 +82,8 @@ Breakpoint parsePlace(const Model& model, Words words) {
 
 std::optional<double> TensorCondition::test(const Model& model, TensorRef tensor, const Array& value) const {
   if (value.size() == 0) return std::nullopt;
-  const double found = measured(measure, tensorStatistics(RealValues(model, tensor, value)));
+  const double found = measured(measure, statisticsWithInfinities(RealValues(model, tensor, value)));
+  if (std::isnan(found) && comparison != "!=") return std::nullopt;
   // Tensors hold float32 at best, so "== 0.1" means the nearest one.
   const bool equal = static_cast<float>(found) == static_cast<float>(threshold);
   const bool holds = comparison == "!=" ? !equal

@@ -11,7 +11,7 @@ struct TensorDifference {
   ArrayPtr expected;
   int64_t count = 0;              ///< of elements that differ; 0 when it is their number that does
   std::vector<int64_t> elements;  ///< the first of them, by flat index
-  double largest = 0;             ///< in stored values
+  double largest = 0;             ///< in the values of `expected`
 
   std::string summary() const;
 };
@@ -25,8 +25,9 @@ struct DeviceMatch {
 inline constexpr double defaultMatchTolerance = 1e-4;
 
 /// Runs the current invocation from its start, and pauses after the first operator whose output is not as expected.
-/// When all agree the pause stays. Integers must be equal; floats may be off by `tolerance` times the tensor's
-/// largest expected magnitude. In a loop, what is expected is the last iteration's value.
+/// When all agree the pause stays. Integers must be equal; floats may be off by `tolerance` times their own
+/// magnitude, or the tensor's largest up to 100. Real values of a quantized tensor must round to its stored ones.
+/// In a loop, what is expected is the last iteration's value.
 DeviceMatch matchDevice(Debugger& debugger, const TensorValues& expected, double tolerance = defaultMatchTolerance,
                         const Progress& progress = {});
 

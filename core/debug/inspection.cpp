@@ -1,6 +1,5 @@
 #include "core/debug/inspection.h"
 
-#include "core/analysis/tensor_statistics.h"
 #include "core/model/connections.h"
 #include "core/model/element_position.h"
 #include "core/model/references.h"
@@ -29,10 +28,9 @@ TracePoint tracePoint(const Timeline& timeline, TensorRef tensor, const Array& v
   TracePoint point{.time = timeline.time(), .invocation = timeline.invocation()};
   const RealValues real(timeline.model(), tensor, value);
   if (element.empty()) {
-    const TensorStatistics statistics = tensorStatistics(real);
-    const bool undefined = statistics.finite() == 0 || statistics.nans > 0;
+    const TensorStatistics statistics = statisticsWithInfinities(real);
     point.min = statistics.min;
-    point.mean = undefined ? std::nan("") : statistics.mean;
+    point.mean = statistics.mean;
     point.max = statistics.max;
   } else {
     point.min = point.mean = point.max = real[flatIndex(value.shape(), element)];
@@ -44,7 +42,31 @@ TracePoint tracePoint(const Timeline& timeline, TensorRef tensor, const Array& v
   return point;
 }
 
+TracePoint merged(TracePoint first, const TracePoint& next) {
+  first.min = std::fmin(first.min, next.min);
+  first.max = std::fmax(first.max, next.max);
+  first.mean = (first.mean * first.count + next.mean * next.count) / (first.count + next.count);
+  first.count += next.count;
+  return first;
+}
+
 }  // namespace
+
+TensorStatistics statisticsWithInfinities(const RealValues& values) {
+  TensorStatistics statistics = tensorStatistics(values);
+  if (statistics.finite() == 0) statistics.min = statistics.max = std::nan("");
+  if (statistics.count == 0 || statistics.nans > 0) statistics.mean = std::nan("");
+  if (statistics.infinities == 0) return statistics;
+  std::vector<double> numbers(statistics.count);
+  readNumbers(values.stored(), 0, numbers);
+  for (const double number : numbers) {
+    if (!std::isinf(number)) continue;
+    statistics.min = std::fmin(statistics.min, number);
+    statistics.max = std::fmax(statistics.max, number);
+    statistics.mean += number;
+  }
+  return statistics;
+}
 
 ArrayPtr valueNow(Timeline& timeline, TensorRef tensor, const Progress& progress) {
   if (ArrayPtr kept = timeline.machine().value(tensor)) return kept;
@@ -124,10 +146,8 @@ std::vector<TracePoint> traceValue(Timeline& timeline, TensorRef tensor, const s
   const uint64_t end = timeline.furthest();
   timeline.seek(0, progress);
   std::vector<TracePoint> points;
-  std::optional<TracePoint> skipped;
   std::optional<uint64_t> iterationBefore;
   uint64_t stride = 1;
-  uint64_t seen = 0;
   for (ArrayPtr previous;; timeline.advance()) {
     const MachineState& state = timeline.machine().state();
     const auto frame = innermostCall(state, tensor.subgraph);
@@ -136,12 +156,16 @@ std::vector<TracePoint> traceValue(Timeline& timeline, TensorRef tensor, const s
     // A loop may hand the very same array to every iteration.
     const bool entered = inCall && frame == state.frames.rbegin() && frame->position == 0;
     if (value && (value != previous || (entered && !timeline.model()[tensor].isVariable))) {
-      skipped = tracePoint(timeline, tensor, *value, element);
+      TracePoint point = tracePoint(timeline, tensor, *value, element);
       // The last operator of a call has returned from it by now, and the loop has moved on.
-      if (!inCall) skipped->iteration = iterationBefore;
-      if (seen++ % stride == 0) points.push_back(*std::exchange(skipped, std::nullopt));
+      if (!inCall) point.iteration = iterationBefore;
+      if (points.empty() || points.back().count == stride)
+        points.push_back(point);
+      else
+        points.back() = merged(points.back(), point);
       if (points.size() > mostPoints) {
-        for (size_t i = 0; 2 * i < points.size(); ++i) points[i] = points[2 * i];
+        for (size_t i = 0; i < points.size(); i += 2)
+          points[i / 2] = i + 1 < points.size() ? merged(points[i], points[i + 1]) : points[i];
         points.resize((points.size() + 1) / 2);
         stride *= 2;
       }
@@ -151,7 +175,6 @@ std::vector<TracePoint> traceValue(Timeline& timeline, TensorRef tensor, const s
     if (timeline.time() == end) break;
     progress.throwIfCancelled();
   }
-  if (skipped) points.push_back(*skipped);
   return points;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/tensor_statistics.h"
 #include "core/debug/timeline.h"
 #include "core/kernels/explanation.h"
 
@@ -28,6 +29,9 @@ std::string indexText(const Shape& shape, int64_t flat);
 /// Takes a number for each axis, or one flat index. Fails when it is outside.
 int64_t flatIndex(const Shape& shape, const std::vector<int64_t>& index);
 
+/// Unlike `tensorStatistics`, its extremes and its mean take infinities in. A NaN makes the mean NaN.
+TensorStatistics statisticsWithInfinities(const RealValues& values);
+
 struct TracePoint {
   uint64_t time = 0;  ///< from which on the tensor has this value
   size_t invocation = 0;
@@ -35,10 +39,11 @@ struct TracePoint {
   double min = 0;
   double mean = 0;
   double max = 0;
+  uint64_t count = 1;  ///< of the values that it stands for, from this one on
 };
 
 /// The real values that a tensor, or one element of it, takes in the whole run so far. Of more than `mostPoints`,
-/// every second, fourth and so on is kept, and the last.
+/// neighbours are merged, which keeps every extreme and every NaN.
 std::vector<TracePoint> traceValue(Timeline& timeline, TensorRef tensor, const std::vector<int64_t>& element,
                                    size_t mostPoints, const Progress& progress = {});
 

@@ -31,7 +31,8 @@ FittedValue loadReplacement(const std::string& path, const Model& model, TensorR
   return loadValueFile(path, resized, tensor, options);
 }
 
-std::vector<ArrayPtr> loadOutputs(std::span<const std::string> paths, const Model& model, OperatorRef op) {
+std::vector<ArrayPtr> loadOutputs(std::span<const std::string> paths, const Model& model, OperatorRef op,
+                                  const ValueFileOptions& options) {
   const std::vector<TensorId>& outputs = model[op].outputs;
   std::vector<ArrayPtr> values;
   if (paths.size() == 1 && outputs.size() > 1) {
@@ -43,7 +44,7 @@ std::vector<ArrayPtr> loadOutputs(std::span<const std::string> paths, const Mode
     });
   }
   for (size_t i = 0; i < paths.size() && paths.size() == outputs.size(); ++i)
-    values.push_back(share(loadValueFile(paths[i], model, {op.subgraph, outputs[i]}).value));
+    values.push_back(share(loadValueFile(paths[i], model, {op.subgraph, outputs[i]}, options).value));
   if (values.size() != outputs.size())
     fail("{} has {}; give a file for each, or one .npz that holds them in order", describe(model, op),
          counted(outputs.size(), "output"));

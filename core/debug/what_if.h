@@ -15,6 +15,7 @@ FittedValue loadReplacement(const std::string& path, const Model& model, TensorR
                             const ValueFileOptions& options = {});
 
 /// The outputs of an operator: one file for each, or one .npz that holds them in order.
-std::vector<ArrayPtr> loadOutputs(std::span<const std::string> paths, const Model& model, OperatorRef op);
+std::vector<ArrayPtr> loadOutputs(std::span<const std::string> paths, const Model& model, OperatorRef op,
+                                  const ValueFileOptions& options);
 
 }  // namespace flatlens

@@ -297,9 +297,11 @@ class DebuggerTest : public QObject {
       QCOMPARE(points[7].iteration, 7U);
       QCOMPARE(points[7].mean, name[0] == 'b' ? 128 : 256);
     }
-    const auto thinned = traceValue(debugger.timeline(), resolveTensor(debugger.model(), "body/limit"), {0}, 4);
-    QCOMPARE(thinned.size(), 4U);
-    QCOMPARE(thinned.back().iteration, 9U);
+    // 1, 2, 4 and so on to 512, four at a time.
+    const auto merged = traceValue(debugger.timeline(), resolveTensor(debugger.model(), "body/x"), {0}, 4);
+    QCOMPARE(merged.size(), 3U);
+    QCOMPARE((std::vector{merged[1].min, merged[1].mean, merged[1].max}), (std::vector<double>{16, 60, 128}));
+    QCOMPARE(merged[2].max, 512);
     QVERIFY(debugger.timeline().atEnd());
   }
 
@@ -328,6 +330,29 @@ class DebuggerTest : public QObject {
     QCOMPARE(where(debugger), "0:1");
     QCOMPARE(matchDevice(debugger, expecting(7, 7, 8)).differing, 3U);
     QCOMPARE(where(debugger), "0:0 2:1#2");
+  }
+
+  void oneHugeElementExcusesNoOther() {
+    const ArrayType type{ElementType::Float32, {2}};
+    ModelBuilder b;
+    const TensorId x = b.input("x", type), y = b.tensor("y", type), z = b.tensor("z", type);
+    b.op("NEG", {x}, {y});
+    b.op("CUSTOM:unknown", {y}, {z});
+    b.outputs({z});
+    const auto pair = [](float first, float second) { return share(Array::of<float>({2}, {first, second})); };
+    Debugger debugger(b.build(), {}, {entry, {pair(-1e9F, -1)}});
+    QVERIFY(!matchDevice(debugger, {{{entry, y}, pair(1.00001e9F, 1)}}).first);
+    VERIFY_FAILS_WITH(matchDevice(debugger, {{{entry, y}, pair(1e9F, 1)}, {{entry, z}, pair(0, 0)}}),
+                      "the rest cannot be compared");
+    QCOMPARE(matchDevice(debugger, {{{entry, y}, pair(1e9F, 51)}}).first.value().largest, 50);
+  }
+
+  void anInfinityIsTheLargestValue() {
+    ModelBuilder b;
+    const TensorRef x{entry, b.input("x", {ElementType::Float32, {2}})};
+    const TensorCondition condition{"max", ">", 6};
+    QCOMPARE(condition.test(b.model(), x, Array::of<float>({2}, {1, infinity})), std::optional<double>(infinity));
+    QVERIFY(!condition.test(b.model(), x, Array::of<float>({2}, {1, -infinity})));
   }
 
   void aDeviceMustAgreeInBothPartsOfAComplexNumber() {

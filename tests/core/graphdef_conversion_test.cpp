@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/convert/conversion.h"
+#include "core/data/input_set.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/runtime/machine.h"
@@ -66,6 +67,20 @@ class GraphDefConversionTest : public QObject {
   }
 
  private slots:
+  void aDecodedSoundKeepsItsShapeAndGetsARate() {
+    const ModelPtr model = convert(
+        placeholder("file", {}, "DT_STRING") +
+            node("wav", "DecodeWav", "file", attr("desired_samples", "i: 640") + attr("desired_channels", "i: 1")) +
+            node("power", "AudioSpectrogram", "wav", attr("window_size", "i: 320") + attr("stride", "i: 160")) +
+            node("mfcc", "Mfcc", "power wav:1"),
+        {.from = {"wav", "wav:1"}});
+    QCOMPARE(tensorOf(model, "wav").shape, (Shape{640, 1}));
+    QVERIFY(tensorOf(model, "wav:1").hasRank);
+    const InputSet inputs = gatherInputs(*model, findEntryPoint(*model), {.randomSeed = 0});
+    QCOMPARE(inputs.values.at(1)->number(0), 16'000);
+    QCOMPARE(Machine(model).invoke(SubgraphId(0), inputs.values).at(0)->shape(), (Shape{1, 3, 13}));
+  }
+
   void foldsBatchNormAndFusesTheActivation() {
     const ModelPtr model = convert(normalizedConvolution());
     QCOMPARE(typesOf(model), Names{"CONV_2D"});

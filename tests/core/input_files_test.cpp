@@ -7,6 +7,7 @@
 #include "core/data/random_values.h"
 #include "core/data/sound.h"
 #include "core/data/value_file.h"
+#include "core/model/graph_nodes.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"
 
@@ -55,6 +56,8 @@ class InputFilesTest : public QObject {
     const Array text = parseNpy(
         npyWith("{'descr': '<U2', 'fortran_order': False, 'shape': (), }", std::string("\xe9\0\0\0\0\0\0\0", 8)));
     QCOMPARE(text.string(0), "é");
+    const Array brain = parseNpy(npyWith("{'descr': '<V2', 'shape': (2,)}", "\xc0\x3f\x20\xc1"));
+    QCOMPARE(numbersOf(fitArray(brain, tensorOf(ElementType::Float32, {2})).value), (Numbers{1.5, -10}));
     VERIFY_FAILS_WITH(parseNpy(npyWith("{'descr': '<f4', 'shape': (9,)}", "1234")), "cut short");
     VERIFY_FAILS_WITH(parseNpy(npyWith("{'descr': '|O', 'shape': (1,)}", "")), "pickled");
   }
@@ -71,14 +74,14 @@ class InputFilesTest : public QObject {
         "1.5\t\xe2\x88\x92"
         "2\n3\t+40\t\n");
     QTest::newRow("printed by numpy") << QByteArray("# note\n[[ 1.5 -2. ]\n [ 3.  40. ]]");
+    QTest::newRow("C") << QByteArray("const float x[4] = {\n  1.5, -2, 3,\n  40,\n};\n");
     QTest::newRow("utf-16") << QByteArray(
         QStringEncoder(QStringEncoder::Utf16LE, QStringEncoder::Flag::WriteBom)(u"1.5\n-2\n3\n40"));
   }
 
   void textAsPeopleSaveIt() {
     QFETCH(QByteArray, file);
-    QCOMPARE(numbersOf(parseNumberTable(decodeText(Bytes::copyOf(file.toStdString()))).value),
-             (Numbers{1.5, -2, 3, 40}));
+    QCOMPARE(parseNumberTable(decodeText(Bytes::copyOf(file.toStdString()))).numbers, (Numbers{1.5, -2, 3, 40}));
   }
 
   void unclearTextIsRefusedWithItsLine() {
@@ -91,11 +94,42 @@ class InputFilesTest : public QObject {
     VERIFY_FAILS_WITH(parseNumberTable("NA 2 3\n4 5 6"), "line 1: 'NA' is not a number");
   }
 
+  void aSpreadsheetsErrorIsNoComment() {
+    VERIFY_FAILS_WITH(parseNumberTable("1,2\n#DIV/0!,4\n5,6"), "line 2: '#DIV/0!' is not a number");
+    VERIFY_FAILS_WITH(parseNumberTable("#WERT!\n4\n5"), "line 1: '#WERT!' is not a number");
+    VERIFY_FAILS_WITH(parseNumberTable("#N/A;#N/A\n4;5"), "line 1: '#N/A' is not a number");
+    VERIFY_FAILS_WITH(parseNumberTable("1.2.3\n4"), "line 1: '1.2.3' is not a number");
+    QCOMPARE(parseNumberTable("#first\n1,2\n# SECOND\n3,4").numbers, (Numbers{1, 2, 3, 4}));
+  }
+
+  void aTablesRowsStayRows() {
+    const auto shapeOf = [](const char* text, const Shape& signature) {
+      Tensor tensor = tensorOf(ElementType::Float32, {});
+      declarePartialShape(tensor, signature);
+      return fitText(text, tensor, false).value.shape();
+    };
+    for (const char* text : {"7,8,1\n9,6,0", "id,x,y\n0,7,8\n1,9,6", "[[7,8,1],[9,6,0]]", "7,8,1,1\n9,6,0,0"})
+      VERIFY_FAILS_WITH(shapeOf(text, {-1, 2}), "remove any index or label column");
+    VERIFY_FAILS_WITH(shapeOf("time,x\n5,7", {-1, 1}), "remove any index or label column");
+    VERIFY_FAILS_WITH(shapeOf("5,7\n6,8", {1, -1}), "remove any index or label column");
+    VERIFY_FAILS_WITH(shapeOf("1,2,3\n4,5,6", {3, 2}), "2 rows of 3 columns are not the rows of FLOAT32[3,2]");
+    VERIFY_FAILS_WITH(shapeOf("0,[7]\n1,[9]", {-1, 1}), "line 2: '1' is outside the brackets");
+    VERIFY_FAILS_WITH(shapeOf("1,2\n3\n4,5,6", {-1, 2}), "line 2 has 1 value, but line 1 has 2");
+    VERIFY_FAILS_WITH(shapeOf("0,1\n0.5,7", {-1, 2}), "line 1 may number the columns");
+    VERIFY_FAILS_WITH(shapeOf("1,2\n3,4", {-1, -1, 2}), "give a .npy file");
+    QCOMPARE(shapeOf("x,y\n0,1\n0.5,7", {-1, 2}), (Shape{2, 2}));
+    QCOMPARE(shapeOf("1,2,3,4", {-1, 2}), (Shape{2, 2}));
+    QCOMPARE(shapeOf("1,2,3,4\n5,6,7,8", {-1, 2, 2}), (Shape{2, 2, 2}));
+    QCOMPARE(shapeOf("1,2,3\n4,5,6", {-1, -1}), (Shape{2, 3}));
+    QCOMPARE(shapeOf("1,2,3", {-1, -1}), (Shape{1, 3}));
+    QCOMPARE(shapeOf("1,2,3,4\n5,6", {2, 3}), (Shape{2, 3}));
+  }
+
   void marginsAreNoGaps() {
     for (const char* text :
          {"a,b\n-,-\n1,2\n3,4", ",1,2,\n,3,4,", "1,2,3\n4,,", "[\n1,\n2, 3\n,4\n]", "\t1, 2,\n\t3, 4"})
-      QCOMPARE(numbersOf(parseNumberTable(text).value), (Numbers{1, 2, 3, 4}));
-    QCOMPARE(numbersOf(parseNumberTable("7;1,500").value), (Numbers{7, 1.5}));
+      QCOMPARE(parseNumberTable(text).numbers, (Numbers{1, 2, 3, 4}));
+    QCOMPARE(parseNumberTable("7;1,500").numbers, (Numbers{7, 1.5}));
   }
 
   void realNumbersAreQuantized() {
@@ -131,6 +165,8 @@ class InputFilesTest : public QObject {
              (Numbers{0, -3, 0, 8, 0, 19}));
     QCOMPARE(numbersOf(fitPicture(twoPixels(), tensorOf(ElementType::Int8, {1, 1, 2, 1}), {}).value),
              (Numbers{18 - 128, 119 - 128}));
+    VERIFY_FAILS_WITH(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 1, 2, 3}), {}), "--mean 127.5 --std");
+    VERIFY_FAILS_WITH(decodePicture(twoPixels().slice(0, 58)), "cut short");
     VERIFY_FAILS_WITH(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 640}), {}),
                       "not the shape of one picture");
   }
@@ -148,25 +184,56 @@ class InputFilesTest : public QObject {
 
   void soundIsMixedResampledAndPadded() {
     const Bytes wav = stereoWav(8000, {16384, 0, -32768, -32768});
-    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Float32, {1, 3}), 8000).value), (Numbers{0.25, -1, 0}));
-    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Int16, {1}), {}).value), (Numbers{8192}));
+    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Float32, {1, 3}), {8000}).value), (Numbers{0.25, -1, 0}));
+    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Int16, {1}), {8000}).value), (Numbers{8192}));
     const Array halved =
-        fitSound(stereoWav(16000, std::vector<int16_t>(4000, 16384)), tensorOf(ElementType::Float32, {2000}), 8000)
+        fitSound(stereoWav(16000, std::vector<int16_t>(4000, 16384)), tensorOf(ElementType::Float32, {2000}), {8000})
             .value;
     QVERIFY(std::abs(halved.number(500) - 0.5) < 1e-3);
     QCOMPARE(halved.number(1500), 0);
   }
 
+  void soundKeepsTheChannelsThatTheModelStates() {
+    const Bytes wav = stereoWav(8000, {16384, 0, -32768, 8192});
+    const auto fitted = [&](const Shape& shape, int channels) {
+      return numbersOf(fitSound(wav, tensorOf(ElementType::Float32, shape), {8000, channels}).value);
+    };
+    QCOMPARE(fitted({1, 6}, 2), (Numbers{0.5, 0, -1, 0.25, 0, 0}));
+    QCOMPARE(fitted({3, 2}, 2), (Numbers{0.5, 0, -1, 0.25, 0, 0}));
+    QCOMPARE(fitted({2, 3}, 2), (Numbers{0.5, -1, 0, 0, 0.25, 0}));
+    VERIFY_FAILS_WITH(fitted({6}, 3), "takes 3 channels, but the sound has 2");
+  }
+
+  void soundIsNotTakenForFeatures() {
+    const Bytes wav = stereoWav(8000, std::vector<int16_t>(20, 16384));
+    VERIFY_FAILS_WITH(fitSound(wav, tensorOf(ElementType::Float32, {1, 640}), {}), "--sample-rate");
+    VERIFY_FAILS_WITH(fitSound(wav, tensorOf(ElementType::Int8, {1, 10}, {{0.1F}, {-128}}), {8000}), "takes features");
+    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Float32, {1, 10}), {}).value), Numbers(10, 0.5));
+    VERIFY_FAILS_WITH(fitSound(wav.slice(0, 60), tensorOf(ElementType::Float32, {10}), {8000}), "cut short");
+  }
+
   void labelsMayBeNumbered() {
-    using Labels = std::vector<std::string>;
-    QCOMPARE(parseLabels("cat\n2 dogs\n\n"), (Labels{"cat", "2 dogs"}));
-    QCOMPARE(parseLabels("0  cat\n\n2: dog\n"), (Labels{"cat", "", "dog"}));
-    QCOMPARE(parseLabels("none, or unclear\n1 finger\n2 fingers").at(0), "none, or unclear");
-    QCOMPARE(parseLabels("0 zero,\n9 nine"), (Labels{"zero,", "", "", "", "", "", "", "", "", "nine"}));
-    QCOMPARE(parseLabels("1 cent\n5 cents\n20 cents"), (Labels{"1 cent", "5 cents", "20 cents"}));
-    for (const char* text :
-         {"\"0\",\"cat, tabby\"\n\"1\",\"dog\"", "index,name,\n0,\"cat, tabby\",\n1,dog,", "\"cat, tabby\"\ndog"})
-      QCOMPARE(parseLabels(text), (Labels{"cat, tabby", "dog"}));
+    using Names = std::vector<std::string>;
+    const std::vector<std::pair<const char*, Names>> cases{
+        {"cat\n2 dogs\n\n", {"cat", "2 dogs"}},
+        {"0  cat\n\n2  dog\n", {"cat", "", "dog"}},
+        {"0  cat\n\n2: dog\n", {"cat", "", "dog"}},
+        {"1: cat\n2: dog", {"cat", "dog"}},
+        {"1 cat\n2 dog", {"", "cat", "dog"}},
+        {"none, or unclear\n1 finger\n2 fingers", {"none, or unclear", "1 finger", "2 fingers"}},
+        {"0 zero,\n9 nine", {"zero,", "", "", "", "", "", "", "", "", "nine"}},
+        {"1 cent\n5 cents\n20 cents", {"1 cent", "5 cents", "20 cents"}},
+        {"1 cent\n2 cents", {"1 cent", "2 cents"}},
+        {"\ncat\ndog\n", {"", "cat", "dog"}},
+        {"\ncat\n\ndog\n", {"cat", "dog"}}};
+    for (const auto& [text, names] : cases) QCOMPARE(parseLabels(text).forClasses(names.size()), names);
+    for (const char* text : {"\"0\",\"cat, tabby\"\n\"1\",\"dog\"", "index,name,\n0,\"cat, tabby\",\n1,dog,",
+                             "\"cat, tabby\"\ndog", "1;dog;red\n0;cat, tabby;blue", "name,id\ndog,1\n\"cat, tabby\",0",
+                             "index,mid,display_name\n0,/m/01,\"cat, tabby\"\n1,/m/02,dog"})
+      QCOMPARE(parseLabels(text).forClasses(2), (Names{"cat, tabby", "dog"}));
+    QCOMPARE(parseLabels("0,a;b\tc\n1,d").forClasses(2), (Names{"a;b\tc", "d"}));
+    VERIFY_FAILS_WITH(parseLabels("0,a\n2,b\n3,c").forClasses(3), "numbered up to 3, but there are 3 classes");
+    QCOMPARE(labelLines("\n0 cents\n\"2\", cents\n\n").forClasses(4), (Names{"", "0 cents", "\"2\", cents", ""}));
     ModelBuilder b;
     const TensorRef y{SubgraphId(0), b.tensor("y", {})};
     const RealValues scores(b.model(), y, Array::of<float>({3}, {1, std::nanf(""), 2}));

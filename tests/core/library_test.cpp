@@ -37,6 +37,15 @@ class LibraryTest : public QObject {
   }
 
  private slots:
+  void takesThePixelRangeThatAModelLacks() {
+    ModelBuilder builder;
+    builder.outputs({builder.input("x", {ElementType::Float32, {1, 112, 112, 1}})});
+    const api::Interpreter interpreter(opened(builder));
+    const std::string picture = sourcePath("resources/samples/digit.png");
+    VERIFY_FAILS_WITH(interpreter.readInput(0, picture), "what range its pixels have");
+    QCOMPARE(interpreter.readInput(0, picture, {{127.5}, {127.5}}).reals().at(0), -1);
+  }
+
   void describesTheGraph() {
     const api::Model model = adder();
     QCOMPARE(model.format(), "tflite");

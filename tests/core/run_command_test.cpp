@@ -131,6 +131,30 @@ class RunCommandTest : public QObject {
       QCOMPARE(runFlatlens(arguments, commands).out, runFlatlens(arguments, "step\nstep\n").out);
   }
 
+  void matchReadsEveryFileAndADifferenceIsAFinding() {
+    QDir(folder_.path()).mkdir("device");
+    const auto status = [&](const char* scores) {
+      written("device/output_0.txt", scores);
+      return runFlatlens({"debug", sample("digits_int8.tflite"), "-i", sample("digit.png"), "-e", "continue", "-e",
+                          "match " + QDir().relativeFilePath(folder_.filePath("device"))})
+          .status;
+    };
+    // The model is sure of its seven, and a score is (stored + 128) / 256.
+    QCOMPARE(status("-128 -128 -128 -128 -128 -128 -128 127 -128 -128"), 0);
+    QCOMPARE(status("0 0 0 0 0 0 0 0.996 0 0"), 0);
+    QCOMPARE(status("-128 -128 -128 -128 -128 -128 -128 77 -128 -128"), 1);
+    QCOMPARE(status("0 0 0 0 0 0 0 50.996 0 0"), 1);
+    written("device/scores.bin", "0123456789");
+    QCOMPARE(status("-128 -128 -128 -128 -128 -128 -128 127 -128 -128"), 2);
+  }
+
+  void traceListsEveryValue() {
+    QStringList feed{"feed"};
+    for (const QString file = signal(); feed.size() < 150;) feed << file;
+    const QList<QJsonObject> lines = answers(debugSums({feed.join(' '), "continue", "trace t:3:0"}));
+    QCOMPARE(lines.at(2)["points"].toArray().size(), 150 * 8);
+  }
+
   void aDumpMatchesItsRunAndNoOther() {
     for (const QString& dump : {folder_.filePath("dump"), folder_.filePath("dump.npz")}) {
       QCOMPARE(runFlatlens({"run", sample("running_sum_rnn.tflite"), "-i", signal(), "--dump", dump}).status, 0);

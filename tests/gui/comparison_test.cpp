@@ -8,6 +8,7 @@
 #include "core/base/files.h"
 #include "tests/gui_support/window_fixture.h"
 #include "tests/support/model_builder.h"
+#include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/testing.h"
 #include "views/diff/change_list.h"
@@ -113,6 +114,17 @@ class ComparisonTest : public QObject {
     const std::optional<ValuePlotData>& plot = fixture.find<ValuePlot>().data();
     QTRY_VERIFY_WITH_TIMEOUT(plot.has_value(), 30'000);
     QVERIFY(plot->map.size() == 2 && plot->map[0] != 0 && plot->map[1] == 0);
+  }
+
+  void runningBothAsksForAnUnstatedPixelRange() {
+    WindowFixture fixture;
+    ModelBuilder builder;
+    builder.outputs({builder.input("x", {ElementType::Float32, {1, 8, 8, 1}})});
+    ComparisonPage& page = dropBoth(fixture, builder.model(), builder.model());
+    const BoxAnswers answers({"−1 to 1"});
+    page.run({.files = {sourcePath("resources/samples/digit.png")}});
+    QTRY_VERIFY_WITH_TIMEOUT(page.state().numbers() != nullptr, 30'000);
+    for (const ArrayPtr& pixels : page.state().numbers()->tensors.at(0).values) QCOMPARE(pixels->number(0), -1);
   }
 
   void theHtmlReportStandsAloneAndKeepsTextAsText() {

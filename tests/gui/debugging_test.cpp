@@ -255,6 +255,26 @@ class DebuggingTest : public QObject {
     QCOMPARE(enter.dropAction(), Qt::CopyAction);
   }
 
+  void anUnstatedPixelRangeIsAskedForOnce() {
+    WindowFixture fixture;
+    const auto blackPixelIn = [&](const QString& name, const QStringList& buttons) {
+      ModelBuilder builder;
+      const ArrayType type{ElementType::Float32, {1, 8, 8, 1}};
+      const TensorId x = builder.input("x", type), y = builder.tensor(name.toStdString(), type);
+      builder.op("NEG", {x}, {y});
+      builder.outputs({y});
+      const Document& document = fixture.open(builder.model(), name + ".tflite");
+      const BoxAnswers answers(buttons);
+      fixture.drop({sample("digit.png")});
+      fixture.settle();
+      return std::pair(-number(document, name.toStdString()), static_cast<int>(answers.seen().size()));
+    };
+    QCOMPARE(blackPixelIn("first", {"−1 to 1"}), std::pair(-1.0, 1));
+    fixture.restart();
+    QCOMPARE(blackPixelIn("first", {"0 to 1"}), std::pair(-1.0, 0));
+    QCOMPARE(blackPixelIn("second", {"0 to 1"}), std::pair(0.0, 1));
+  }
+
   void aRefusedPictureOptionKeepsTheRun() {
     WindowFixture fixture;
     const Document& document = fixture.open(sample("digits_int8.tflite"));

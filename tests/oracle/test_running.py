@@ -62,6 +62,13 @@ def test_a_tone_is_heard_at_any_sample_rate(flatlens, shared, tmp_path):
         assert "Sine wave" in [entry["label"] for entry in json.loads(done.stdout)["outputs"][0]["top"]]
 
 
+def test_a_sound_is_not_taken_for_features(flatlens, shared):
+    micro = shared / "corpus/real/tflite-micro"
+    for rate in ([], ["--sample-rate", 16000]):
+        done = flatlens("run", micro / "micro_speech_quantized.tflite", "-i", micro / "yes_1000ms.wav", *rate, status=2)
+        assert "takes features" in done.stderr
+
+
 def test_arrays_in_any_layout_give_one_result(flatlens, shared, tmp_path):
     model = shared / "corpus/real/mlperf-tiny/pretrainedResnet.tflite"
     plain = np.load(model.with_suffix(".in.npz"))["input_0"]
@@ -99,7 +106,7 @@ def test_intermediate_tensors_equal_litert(flatlens, shared, tmp_path, name):
     for key, value in theirs.items():
         spoiled = int(key) in (wrong, litert.get_output_details()[0]["index"])
         (np.where(value > 1, value - 1, value + 1) if spoiled else value).tofile(device / f"tensor_{key}.bin")
-    (match,) = answers(flatlens("debug", model, "-i", inputs, "--json", "-e", f"match {device}"))
+    (match,) = answers(flatlens("debug", model, "-i", inputs, "--json", "-e", f"match {device}", status=1))
     assert (match["frames"], match["differing"]) == ([{"subgraph": 0, "operator": 5}], 2)
 
 

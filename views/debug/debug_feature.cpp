@@ -32,9 +32,9 @@ void supplyOutputs(Workbench& workbench, DebugSession& session) {
   for (const QString& path : QFileDialog::getOpenFileNames(&workbench, "Choose a File for Each Output, or One .npz"))
     paths.push_back(path.toStdString());
   if (paths.empty()) return;
-  session.move([paths](Debugger& debugger, const Progress&) {
+  session.move([paths, options = session.inputs().options](Debugger& debugger, const Progress&) {
     require(!debugger.pause().stack.empty(), "the run has finished");
-    debugger.supplyOutputs(loadOutputs(paths, debugger.model(), debugger.pause().stack.back().op));
+    debugger.supplyOutputs(loadOutputs(paths, debugger.model(), debugger.pause().stack.back().op, options));
   });
 }
 

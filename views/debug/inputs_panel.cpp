@@ -19,6 +19,7 @@
 #include "views/document/entity_text.h"
 #include "views/document/file_drop.h"
 #include "views/document/plain_text.h"
+#include "views/inputs/input_questions.h"
 #include "views/theme/theme.h"
 
 namespace flatlens {
@@ -132,12 +133,12 @@ bool InputsPanel::changeInputs(const std::function<void(RunInputs&)>& change) {
   return true;
 }
 
-void InputsPanel::feed(const QStringList& paths, std::optional<TensorRef> input) {
-  if (paths.empty()) return;
+std::vector<RunInputs> InputsPanel::readFiles(RunInputs inputs, const QStringList& paths,
+                                              std::optional<TensorRef> input) {
   const ModelPtr model = document()->model();
-  std::vector<RunInputs> sequence{session()->inputs()};
-  attempt(this, "That file cannot be an input of this model.", [&] {
-    const size_t perInvocation = input ? 1 : sequence[0].entryPoint(*model).inputs.size();
+  const size_t perInvocation = input ? 1 : inputs.entryPoint(*model).inputs.size();
+  std::vector<RunInputs> sequence{inputs};
+  try {
     const bool loaded = Jobs::wait(this, "Reading inputs", [&](const Progress& progress) {
       for (qsizetype i = 0; i < paths.size(); ++i) {
         progress.report(static_cast<double>(i) / paths.size());
@@ -145,7 +146,21 @@ void InputsPanel::feed(const QStringList& paths, std::optional<TensorRef> input)
         sequence.back().assign(*model, paths[i].toStdString(), input);
       }
     });
-    if (!loaded) return;
+    return loaded ? sequence : std::vector<RunInputs>();
+  } catch (const Question& question) {
+    const Bytes file = document()->file().bytes;
+    if (!settleQuestion(this, question, file, inputs.options)) return {};
+    sequence = readFiles(inputs, paths, input);
+    if (question.topic == Question::Topic::PixelRange) rememberPixelRange(file, inputs.options.picture.normalization);
+    return sequence;
+  }
+}
+
+void InputsPanel::feed(const QStringList& paths, std::optional<TensorRef> input) {
+  if (paths.empty()) return;
+  attempt(this, "That file cannot be an input of this model.", [&] {
+    const std::vector<RunInputs> sequence = readFiles(session()->inputs(), paths, input);
+    if (sequence.empty()) return;
     session()->stop();
     session()->setInputs(sequence.front());
     session()->move([sequence](Debugger& debugger, const Progress& progress) {
@@ -178,6 +193,7 @@ void InputsPanel::applyPictureOptions() {
     inputs.invocation(*document()->model());
   });
   if (!changed) return;
+  rememberPixelRange(document()->file().bytes, session()->inputs().options.picture.normalization);
   session()->stop();
   session()->move([](Debugger& debugger, const Progress& progress) { debugger.resume(progress); });
 }

@@ -26,6 +26,8 @@ class InputsPanel : public SessionPanel {
   void dropEvent(QDropEvent* event) override;
   void documentReplaced() override;
   void refresh() override;
+  /// The inputs of each invocation, after asking what the model does not state. Empty when the user cancels.
+  std::vector<RunInputs> readFiles(RunInputs inputs, const QStringList& paths, std::optional<TensorRef> input);
   void refreshInputs();
   void refreshPreview();
   /// False after showing why the change is refused.

@@ -79,7 +79,7 @@ QString PlotPanel::placeText(const TracePoint& point) const {
   QStringList parts;
   if (points_.back().invocation > 0 || !point.iteration) parts << QString("invocation %1").arg(point.invocation + 1);
   if (point.iteration) parts << QString("iteration %1").arg(*point.iteration);
-  return parts.join(", ");
+  return parts.join(", ") + (point.count > 1 ? QString(" and the next %1").arg(point.count - 1) : "");
 }
 
 void PlotPanel::paintEvent(QPaintEvent* /*event*/) {

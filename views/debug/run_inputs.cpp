@@ -24,7 +24,7 @@ FittedValue RunInputs::valueOf(const Model& model, TensorRef input) const {
       return fitValueFile(source.path, source.content, model, input, options);
     if (source.kind == Source::Kind::Random) {
       std::mt19937_64 random(source.seed << 32 | static_cast<uint32_t>(input.id.value));
-      return {randomValues(model[input], random)};
+      return {randomInput(model, input, random, options.sampleRate)};
     }
     if (!model[input].quantization.isAffine()) return {Array::zeros(model[input].arrayType())};
     return fromRealNumbers(Array::zeros({ElementType::Float32, model[input].shape}), model[input]);
@@ -45,7 +45,7 @@ TensorRef RunInputs::assign(const Model& model, const std::string& path, std::op
   if (isNpz(content) && parseNpz(content).size() > 1) {
     const InputSet set = gatherInputs(model, entry, {.files = {path}, .randomSeed = 0});
     for (size_t i = 0; i < set.values.size(); ++i)
-      sources[entry.inputs[i].tensor] = {Source::Kind::File, 0, path, writeNpy(*set.values[i])};
+      if (!set.random[i]) sources[entry.inputs[i].tensor] = {Source::Kind::File, 0, path, writeNpy(*set.values[i])};
     return entry.inputs.front().tensor;
   }
 

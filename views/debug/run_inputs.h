@@ -20,8 +20,8 @@ struct RunInputs {
 
   std::string signature;
   std::map<TensorRef, Source> sources;  ///< an input that is not here is random
-  ValueFileOptions options;
-  std::vector<std::string> labels;  ///< in place of the packed ones
+  ValueFileOptions options{.canAsk = true};
+  Labels labels;  ///< in place of the packed ones
 
   /// The main one when an edit has taken the chosen signature away.
   EntryPoint entryPoint(const Model& model) const;

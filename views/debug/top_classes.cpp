@@ -26,8 +26,8 @@ void listTopClasses(QTreeWidget& list, const DebugSession& session) {
       const TensorRef output{run->entry, outputs[i]};
       const RealValues scores(*run->model, output, *run->state.outputs.at(i));
       if (!looksLikeScores(scores)) return;
-      const std::vector<std::string>& chosen = session.inputs().labels;
-      const std::vector<std::string> labels = chosen.empty() ? packedLabelsOf(*run->model, output) : chosen;
+      const Labels& chosen = session.inputs().labels;
+      const Labels labels = chosen.empty() ? packedLabelsOf(*run->model, output) : chosen;
       // Without labels, nothing says that the model is a classifier.
       if (labels.empty()) list.setHeaderLabels({"Largest outputs", "Value"});
       for (const RankedClass& entry : topClasses(scores, labels, shownClasses)) {

@@ -6,6 +6,7 @@
 #include <QLabel>
 #include <QMenu>
 #include <QSplitter>
+#include <QTimer>
 #include <QToolBar>
 #include <QToolButton>
 #include <QVBoxLayout>
@@ -18,6 +19,7 @@
 #include "views/diff/html_report.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
+#include "views/inputs/input_questions.h"
 #include "views/theme/icons.h"
 
 namespace flatlens {
@@ -131,21 +133,47 @@ QMenu* ComparisonPage::makeRunMenu() {
   menu->addAction("On Each File of a Folder…", this, [this, runOn] {
     runOn({QFileDialog::getExistingDirectory(this, "A folder of inputs", lastModelFolder())});
   });
-  menu->addAction("On Random Inputs", this, [this] { run({.randomSeed = 0}, randomSamplesInWindow); });
+  menu->addAction("On Random Inputs", this, [this] { run({.randomSeed = 0}, {randomSamplesInWindow}); });
   return menu;
 }
 
-void ComparisonPage::run(const InputRequest& request, int64_t randomSamples) {
+void ComparisonPage::run(InputRequest request, SampleOptions samples) {
+  using Outcome = std::variant<NumbersPtr, Question>;
   const std::vector<Signature>& signatures = state_.comparison().model(SideA).signatures;
   const auto signature = std::ranges::find(signatures, graphs_->subgraphs()[SideA], &Signature::subgraph);
+  request.options.canAsk = true;
   const auto work = [comparison = state_.sharedComparison(), key = signature != signatures.end() ? signature->key : "",
-                     request, randomSamples](const Progress& progress) {
-    const PairedInputs inputs(comparison, key, request, randomSamples);
-    return std::make_shared<const NumericComparison>(
-        compareNumbers(*comparison, inputs, {.keepValues = true}, progress));
+                     request, samples](const Progress& progress) -> Outcome {
+    try {
+      const PairedInputs inputs(comparison, key, request, samples);
+      return std::make_shared<const NumericComparison>(
+          compareNumbers(*comparison, inputs, {.keepValues = true}, progress));
+    } catch (const Question& question) {
+      return question;
+    }
   };
-  run_ = workbench_.jobs().run("Running both models", work,
-                               [this](NumbersPtr numbers) { state_.setNumbers(std::move(numbers)); });
+  run_ = workbench_.jobs().run("Running both models", work, [=, this](Outcome outcome) {
+    if (const Question* question = std::get_if<Question>(&outcome))
+      return QTimer::singleShot(0, this, [=, this, asked = *question] { askAndRun(asked, request, samples); });
+    if (request.options.picture.normalization)
+      rememberPixelRange(state_.comparison().sides[SideA].file, request.options.picture.normalization);
+    state_.setNumbers(std::get<NumbersPtr>(std::move(outcome)));
+  });
+}
+
+void ComparisonPage::askAndRun(const Question& question, InputRequest request, SampleOptions samples) {
+  attempt(this, "The models were not run.", [&] {
+    if (question.topic == Question::Topic::StoredScale) {
+      samples.trustsScale = askUser(this, "Trust the quantized model's input scale?",
+                                    "These samples are stored values, and only that scale says what they mean. If it "
+                                    "is wrong, the comparison will not show it. Real values would.",
+                                    {"Trust It"}) == 0;
+      if (!samples.trustsScale) return;
+    } else if (!settleQuestion(this, question, state_.comparison().sides[SideA].file, request.options)) {
+      return;
+    }
+    run(request, samples);
+  });
 }
 
 void ComparisonPage::askWhereToSave() {

@@ -22,13 +22,14 @@ class ComparisonPage : public QWidget {
 
   ComparisonState& state() { return state_; }
   /// Runs both models on another thread, from the subgraph in front if a signature names it.
-  void run(const InputRequest& request, int64_t randomSamples = 1);
+  void run(InputRequest request, SampleOptions samples = {});
   /// The suffix tells the format: .html, .json, .csv, or else text.
   void saveReport(const QString& path);
 
  private:
   QToolBar* makeToolBar();
   QMenu* makeRunMenu();
+  void askAndRun(const Question& question, InputRequest request, SampleOptions samples);
   void askWhereToSave();
 
   Workbench& workbench_;

@@ -158,6 +158,8 @@ class GraphReader {
         first.buffer = model_.buffers.add({within(placeOf(node), [&] { return constantBytes(*value, saved_); })});
       } else if (const PartialShape shape = placeholderShape(node)) {
         declarePartialShape(first, shape);
+      } else if (node.op() == "DecodeWav") {
+        declareSoundShapes(subgraph, op.outputs, node.attr());
       }
     }
   }
@@ -166,6 +168,17 @@ class GraphReader {
     const auto& shapes = attribute(attributes, "_output_shapes").list().shape();
     for (int i = 0; i < shapes.size() && i < std::ssize(tensors); ++i)
       declarePartialShape(subgraph.tensors.edit(tensors[i]), shapeFor(shapes[i]));
+  }
+
+  /// No rule converts DecodeWav, so nothing else would tell the shapes of a graph that starts from its outputs.
+  static void declareSoundShapes(Subgraph& subgraph, const std::vector<TensorId>& outputs, const Attrs& attributes) {
+    const auto desired = [&](const char* name) {
+      const int64_t size = attribute(attributes, name).i();
+      return size > 0 && size <= INT32_MAX ? static_cast<int32_t>(size) : -1;
+    };
+    declarePartialShape(subgraph.tensors.edit(outputs[0]),
+                        Shape{desired("desired_samples"), desired("desired_channels")});
+    if (outputs.size() > 1) declarePartialShape(subgraph.tensors.edit(outputs[1]), Shape());
   }
 
   PartialShape placeholderShape(const Node& node) const {

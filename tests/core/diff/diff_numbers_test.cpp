@@ -5,6 +5,7 @@
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
+#include "core/data/npy.h"
 #include "core/diff/numeric_comparison.h"
 #include "diff_models.h"
 #include "tests/support/paths.h"
@@ -107,6 +108,43 @@ class DiffNumbersTest : public QObject {
     graph.tensors.edit(graph.operators[layer].inputs[1]).quantization.scales[0] *= 40;
     const NumericComparison result = numbers(original, damaged, {.files = {sourcePath("resources/samples/digit.png")}});
     QCOMPARE(result.tensors[result.ranking.at(0)].producer.value, layer.value);
+  }
+
+  void aWrongInputScaleCannotHide() {
+    Model narrow = sampleModel("digits_int8.tflite");
+    const TensorRef input{SubgraphId(0), narrow.subgraphs[SubgraphId(0)].inputs[0]};
+    narrow.edit(input).quantization.scales[0] /= 10;
+    Model real = sampleModel("digits_float.tflite");
+    const ComparisonPtr stated = compared(real, narrow);
+    narrow.metadata.clear();
+    real.metadata.clear();
+    const Array stored = Array::of({1, 28, 28, 1}, std::vector<int8_t>(784, 127));
+    const std::string bin = file("stored.bin", stored.bytes()), picture = sourcePath("resources/samples/digit.png");
+    const std::string text = file("stored.txt", Bytes::copyOf(QByteArray("127 ").repeated(784).toStdString()));
+    const auto load = [](const ComparisonPtr& both, const InputRequest& request, SampleOptions options = {}) {
+      std::vector<std::string> notes;
+      return PairedInputs(both, {}, request, options).load(0, notes);
+    };
+    for (const ComparisonPtr& both : {compared(real, narrow), compared(narrow, real)}) {
+      for (const std::string& path :
+           {bin, text, file("stored.npy", writeNpy(stored)), file("stored.npz", writeNpz({{"input_0", stored}}))})
+        VERIFY_FAILS_WITH(load(both, {.files = {path}, .options = {.textIsStored = true}}), "would go unseen");
+      VERIFY_FAILS_WITH(load(both, {.files = {picture}}), "what range its pixels have");
+      VERIFY_FAILS_WITH(load(both, {.randomSeed = 0}, {.givesVerdict = true}), "would go unseen");
+    }
+    QCOMPARE(
+        static_cast<float>(load(compared(real, narrow), {.files = {bin}}, {.trustsScale = true})[SideA][0]->number(0)),
+        0.1F);
+
+    // The float model gets pixels up to 1, though the other holds no more than 0.1.
+    for (const InputRequest& request : {InputRequest{.files = {picture}}, InputRequest{.randomSeed = 0}}) {
+      const ArrayPtr pixels = load(stated, request, {.givesVerdict = true})[SideA][0];
+      QVERIFY(std::ranges::max(pixels->values<float>()) > 0.9 && std::ranges::min(pixels->values<float>()) >= 0);
+    }
+    // Stored values mean what they do to A: -103 is 25 steps there, and 250 of a tenth of the size.
+    const std::string dim = file("dim.bin", Bytes::copyOf(std::vector<int8_t>(784, -103)));
+    QCOMPARE(load(compared(sampleModel("digits_int8.tflite"), narrow), {.files = {dim}})[SideB][0]->number(0),
+             250 - 128);
   }
 
   void theExitStatusCanGateAJob() {

@@ -1,7 +1,5 @@
 // Each parser, and what flatlens does at once with what it gives. Nothing here has a path, so no file is touched.
 
-#include <QRegularExpression>
-
 #include "core/analysis/tensor_statistics.h"
 #include "core/base/files.h"
 #include "core/convert/conversion.h"
@@ -27,7 +25,7 @@ namespace {
 
 void inspectTensor(const Model& model, TensorRef ref) {
   attempt([&] { normalizationOf(model, ref); });
-  attempt([&] { sampleRateOf(model, ref); });
+  attempt([&] { soundFormatOf(model, ref); });
   attempt([&] { packedLabelsOf(model, ref); });
   quantizationFormula(model[ref].quantization);
   if (!model.isConstant(model[ref])) return;
@@ -152,8 +150,7 @@ void feedNpy(const Bytes& input) {
   }
   const std::string text = decodeText(input);
   fitToSomeTensors([&](const Tensor& tensor) { fitText(text, tensor, text.size() % 2 == 0); });
-  // A label's number may have six digits, and a list that long is past what the fuzzer allocates.
-  if (!QString::fromStdString(text).contains(QRegularExpression(R"(\d{6})"))) parseLabels(text);
+  parseLabels(text).forClasses(text.size() % 8);
 }
 
 }  // namespace flatlens::fuzz
