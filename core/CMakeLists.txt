@@ -5,8 +5,9 @@ function(core_module name)
 endfunction()
 
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
+pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 
-core_module(base USES fmt::fmt Threads::Threads PRIVATE Qt6::Core PkgConfig::LIBZIP)
+core_module(base USES fmt::fmt Threads::Threads PRIVATE PkgConfig::ICU PkgConfig::LIBZIP)
 
 # Newer versions spell the package in lower case. Debian's static library cannot go into a shared one.
 find_package(FlatBuffers REQUIRED NAMES flatbuffers FlatBuffers)
@@ -16,8 +17,7 @@ include(schema/compile_declarations.cmake)
 find_package(Eigen3 REQUIRED NO_MODULE)
 core_module(model USES core_schema PRIVATE Eigen3::Eigen)
 
-find_package(ZLIB REQUIRED)
-core_module(formats PRIVATE ZLIB::ZLIB USES core_model)
+core_module(formats USES core_model)
 include(formats/graphdef/compile_messages.cmake)
 
 core_module(ops USES core_model)
@@ -52,7 +52,7 @@ core_module(diff USES core_data PRIVATE nlohmann_json::nlohmann_json)
 
 core_module(convert USES core_formats PRIVATE core_edit core_runtime)
 
-core_module(export USES core_edit core_fit PRIVATE core_convert core_data Qt6::Core nlohmann_json::nlohmann_json)
+core_module(export USES core_edit core_fit PRIVATE core_convert core_data nlohmann_json::nlohmann_json)
 
 core_module(debug USES core_analysis core_data)
 

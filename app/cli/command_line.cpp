@@ -1,6 +1,7 @@
 #include "app/cli/command_line.h"
 
 #include <filesystem>
+#include <sstream>
 
 #include <CLI/CLI.hpp>
 
@@ -8,6 +9,9 @@
 #include "app/cli/output.h"
 #include "app/cli/shell_help.h"
 #include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/mapped_files.h"
+#include "core/base/text.h"
 
 namespace flatlens::cli {
 namespace {
@@ -53,7 +57,10 @@ ExitStatus parseAndRun(int argc, char** argv) {
   try {
     parser.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return parser.exit(error) == 0 ? ExitStatus::Fine : ExitStatus::Trouble;
+    std::ostringstream complaint;
+    const int status = parser.exit(error, std::cout, complaint);
+    std::cerr << printableLines(complaint.str());
+    return status == 0 ? ExitStatus::Fine : ExitStatus::Trouble;
   }
   return std::ranges::find(commands, parser.get_subcommands().front()->get_name(), &Command::name)->run();
 }
@@ -71,7 +78,9 @@ bool asksForWindow(int argc, char** argv) {
 
 int runCommandLine(int argc, char** argv) {
   try {
+    treatReadFilesAsInputs(true);
     const ExitStatus status = parseAndRun(argc, argv);
+    requireMappedFilesUnchanged(true);
     require(std::fflush(stdout) == 0 && !std::ferror(stdout), "cannot write to standard output");
     return static_cast<int>(status);
   } catch (const std::bad_alloc&) {

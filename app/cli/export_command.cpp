@@ -52,10 +52,8 @@ ExitStatus exportModels(const ExportOptions& options) {
     fmt::print("{}\n", printable(path));
   };
   const auto printLines = [&](const std::string& text) {
-    std::vector<std::string> lines;
-    for (const std::string_view line : split(text, '\n')) lines.push_back(printable(line));
     bar.clear();
-    printMessage(fmt::format("{}", fmt::join(lines, "\n")));
+    printMessage(text);
   };
   const BatchCounts counts = runBatch(plan, batch, {printPath, printLines, [&](size_t done) { bar.show(done); }});
   if (counts.exported == 0) return ExitStatus::Trouble;

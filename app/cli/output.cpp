@@ -2,17 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "core/base/text.h"
+
 namespace flatlens::cli {
 
 void printJson(const Json& json) {
-  fmt::print("{}\n", json.dump(-1, ' ', false, Json::error_handler_t::replace));
+  fmt::print("{}\n", printableJson(json.dump(-1, ' ', false, Json::error_handler_t::replace)));
   std::fflush(stdout);
 }
 
 void printMessage(std::string_view message) {
   std::fflush(stdout);
   // fmt would throw when standard error is closed, and this is what reports exceptions.
-  const std::string line = fmt::format("flatlens: {}\n", message);
+  const std::string line = fmt::format("flatlens: {}\n", printableLines(message));
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
@@ -26,7 +28,7 @@ void printTable(const std::vector<std::vector<std::string>>& rows, int indent) {
   for (const auto& row : rows) {
     std::string line(indent, ' ');
     for (size_t column = 0; column < row.size(); ++column) line += fmt::format("{:<{}}  ", row[column], widths[column]);
-    fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
+    fmt::print("{}\n", printable(line.substr(0, line.find_last_not_of(' ') + 1)));
   }
 }
 

@@ -1,5 +1,8 @@
+#include <unistd.h>
+
 #include "app/cli/command.h"
 #include "app/cli/output.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/containers/model_source.h"
 #include "core/formats/containers/unpacking.h"
@@ -24,18 +27,24 @@ Container containerToUnpack(const std::string& path) {
 ExitStatus unpack(const UnpackOptions& options) {
   require(!options.folder.empty() || options.names.size() == 1, "give a folder with -o, or one name to print");
   const Container container = containerToUnpack(options.file);
+  ExitStatus status = ExitStatus::Fine;
+  const auto skip = [&](const Error& damage) {
+    printMessage(fmt::format("{}: {}", options.file, damage.what()));
+    status = ExitStatus::Finding;
+  };
   within(options.file, [&] {
     require(!container.members.empty(), "no files are packed into it");
     if (options.folder.empty()) {
-      const Bytes content = memberNamed(container, options.names.front()).read();
+      Bytes content = memberNamed(container, options.names.front()).read();
+      if (isatty(STDOUT_FILENO) != 0) content = Bytes::copyOf(printableLines(decodeText(content)));
       require(std::fwrite(content.data(), 1, content.size(), stdout) == content.size() && std::fflush(stdout) == 0,
               "cannot write to standard output");
       return;
     }
-    for (const std::string& path : unpackMembers(container, options.names, options.folder))
+    for (const std::string& path : unpackMembers(container, options.names, options.folder, skip))
       fmt::print("{}\n", printable(path));
   });
-  return ExitStatus::Fine;
+  return status;
 }
 
 }  // namespace

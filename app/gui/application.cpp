@@ -8,6 +8,7 @@
 #include <QTimer>
 
 #include "app/gui/main_window.h"
+#include "core/base/files.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
 #include "views/welcome/appearance.h"
@@ -65,6 +66,7 @@ void endProcessSoon(int status) {
 int runWindow(const std::function<void(MainWindow&)>& start) {
   require(!(qgetenv("DISPLAY") + qgetenv("WAYLAND_DISPLAY") + qgetenv("QT_QPA_PLATFORM")).isEmpty(),
           "there is no display to open the window on. {}", withoutDisplayHint);
+  treatReadFilesAsInputs(false);  // each command of the window names its own
   int argc = 1;
   char name[] = "flatlens";
   char* argv[] = {name, nullptr};

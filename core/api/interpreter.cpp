@@ -3,6 +3,7 @@
 #include "core/convert/called_models.h"
 #include "core/convert/conversion.h"
 #include "core/data/value_file.h"
+#include "core/formats/containers/model_source.h"
 #include "core/model/references.h"
 #include "core/runtime/entry_point.h"
 #include "core/runtime/machine.h"
@@ -32,6 +33,7 @@ Interpreter::Interpreter(const Model& model, std::string_view signature, int thr
   require(threads >= 1, "an interpreter needs 1 thread or more, not {}", threads);
   state_ = std::make_unique<State>(withCalledModels(runnableModel(model.data_->model), model.data_->path), signature,
                                    threads);
+  requireUnchanged(model.data_->origin);
 }
 
 Interpreter::Interpreter(Interpreter&&) noexcept = default;

@@ -2,6 +2,7 @@
 #include "core/base/files.h"
 #include "core/edit/check.h"
 #include "core/edit/edit.h"
+#include "core/formats/containers/model_source.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/schema/field_text.h"
@@ -76,7 +77,10 @@ Value Model::constant(std::string_view tensor) const {
   const flatlens::Model& model = *data_->model;
   const TensorRef ref = resolveTensor(model, tensor);
   require(model.isConstant(model[ref]), "{} is not a constant", describe(model, ref));
-  return Value({decodeConstant(model, model[ref]), data_->model, ref});
+  const Array decoded = decodeConstant(model, model[ref]);
+  const Array copy(decoded.arrayType(), Bytes::copyOf(decoded.bytes().text()));
+  requireUnchanged(data_->origin);
+  return Value({copy, data_->model, ref});
 }
 
 std::vector<Problem> Model::check() const {
@@ -84,12 +88,14 @@ std::vector<Problem> Model::check() const {
   for (const flatlens::Problem& found : checkModel(*data_->model, data_->origin))
     problems.push_back(
         {found.severity == Severity::Error, std::string(found.code), locationText(found.where), found.message});
+  requireUnchanged(data_->origin);
   return problems;
 }
 
 Model Model::edited(std::string_view script) const {
   const std::vector<EditResult> results =
       performEdits(*data_->model, parseEditScript(decodeText(Bytes::copyOf(script))));
+  requireUnchanged(data_->origin);
   if (results.empty()) return *this;
   const ModelPtr& model = results.back().model;
   for (const flatlens::Problem& caused : problemsCaused(*data_->model, *model))

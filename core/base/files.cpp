@@ -1,128 +1,208 @@
 #include "core/base/files.h"
 
-#include <algorithm>
-#include <array>
 #include <filesystem>
 #include <list>
 #include <map>
 #include <mutex>
+#include <random>
 
-#include <QFile>
-#include <QFileInfo>
-#include <QSaveFile>
-#include <QTextStream>
-
-#include <sys/mman.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/mapped_files.h"
 
 namespace flatlens {
 namespace {
 
-/// Dropping pages is harmless in a mapped file and wipes any other memory, so the mappings are listed.
-class Mappings {
- public:
-  static Mappings& instance() {
-    static auto* const mappings = new Mappings;  // outlives every model
-    return *mappings;
-  }
+namespace fs = std::filesystem;
 
-  Bytes adopt(const std::shared_ptr<QFile>& file, const uint8_t* start, size_t size) {
-    const std::scoped_lock lock(mutex_);
-    sizes_[reinterpret_cast<uintptr_t>(start)] = size;
-    const auto forget = [this, file](const uint8_t* address) {
-      const std::scoped_lock forgetting(mutex_);
-      sizes_.erase(reinterpret_cast<uintptr_t>(address));
-    };
-    return {std::shared_ptr<const uint8_t>(start, forget), size};
-  }
+constexpr auto noteAttribute = "user.flatlens.output";
 
-  void dropPages(std::string_view range) {
-    const auto address = reinterpret_cast<uintptr_t>(range.data());
-    const std::scoped_lock lock(mutex_);
-    auto mapping = sizes_.upper_bound(address);
-    if (mapping == sizes_.begin()) return;
-    --mapping;
-    if (address + range.size() > mapping->first + mapping->second) return;
-    const size_t lead = address % sysconf(_SC_PAGESIZE);
-    madvise(const_cast<char*>(range.data() - lead), lead + range.size(), MADV_DONTNEED);
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<uintptr_t, size_t> sizes_;
+struct Input {
+  std::string path;
+  const InputFiles* holder;  ///< null for the command
 };
 
-/// Qt would open a file of another name.
-QString qtPath(const std::string& path) {
-  QString converted = QString::fromStdString(path);
-  require(converted.toStdString() == path, "the path {} is not UTF-8", converted.toStdString());
-  return converted;
+std::mutex inputsMutex;
+std::multimap<std::pair<dev_t, ino_t>, Input> inputs;
+std::atomic<bool> readsAreInputs = false;
+
+void addInput(const std::string& path, const InputFiles* holder) {
+  const std::scoped_lock lock(inputsMutex);
+  if (struct stat status{}; stat(path.c_str(), &status) == 0)
+    inputs.insert({{status.st_dev, status.st_ino}, {path, holder}});
 }
 
-void checkWriting(const QSaveFile& file, bool done) {
-  if (!done) fail("cannot write {}: {}", file.fileName().toStdString(), file.errorString().toStdString());
+void forgetInputs(const InputFiles* holder) {
+  const std::scoped_lock lock(inputsMutex);
+  std::erase_if(inputs, [&](const auto& input) { return input.second.holder == holder; });
+}
+
+/// The path is asked again, since a new file may get the number of a deleted one.
+bool isInput(const std::string& path, const struct stat& status) {
+  const std::scoped_lock lock(inputsMutex);
+  const auto [first, last] = inputs.equal_range({status.st_dev, status.st_ino});
+  std::error_code error;
+  return std::any_of(first, last, [&](const auto& input) { return fs::equivalent(input.second.path, path, error); });
+}
+
+/// It holds only until the file is written again, which keeps its attributes.
+std::string noteFor(const std::string& kind, const struct stat& status) {
+  return fmt::format("{} {} {}.{}", kind, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+bool isEarlierOutput(const FileContent& file, const struct stat& status) {
+  std::string note(256, '\0');
+  note.resize(std::max<ssize_t>(getxattr(file.path.c_str(), noteAttribute, note.data(), note.size()), 0));
+  if (note == noteFor(file.kind->name, status)) return true;
+  const Bytes present = readIfPresent(file.path).value_or(Bytes());
+  if (present.empty() || (file.kind->recognizes && file.kind->recognizes(present))) return true;
+  std::string_view rest = present.text();
+  for (const Bytes& piece : file.pieces) {
+    if (!rest.starts_with(piece.text())) return false;
+    rest.remove_prefix(piece.size());
+  }
+  return rest.empty();
+}
+
+std::string lastSystemError() { return std::generic_category().message(errno); }
+
+Bytes contentOf(const std::string& path) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  struct stat before {};
+  if (!file || fstat(fileno(file.get()), &before) != 0) fail("cannot read {}: {}", path, lastSystemError());
+  require(!S_ISDIR(before.st_mode), "cannot read {}: it is a folder", path);
+  if (static_cast<uint64_t>(before.st_size) > limits::largestFileReadWhole) return mapFile(fileno(file.get()), path);
+  // A pipe has no size, so the block grows until a read falls short.
+  Bytes block = Bytes::allocate(before.st_size + 1);
+  size_t size = 0;
+  while ((size += std::fread(block.writable() + size, 1, block.size() - size, file.get())) == block.size()) {
+    Bytes larger = Bytes::allocate(2 * size);
+    std::memcpy(larger.writable(), block.data(), size);
+    block = larger;
+  }
+  struct stat after {};
+  if (std::ferror(file.get()) || fstat(fileno(file.get()), &after) != 0)
+    fail("cannot read {}: {}", path, lastSystemError());
+  require(!S_ISREG(before.st_mode) || noteFor({}, before) == noteFor({}, after),
+          "cannot read {}: another program is writing it", path);
+  return block.slice(0, size);
+}
+
+/// A link stays, and the file that it leads to is written.
+fs::path placeOf(fs::path path) {
+  constexpr int mostLinks = 40;
+  std::error_code error;
+  for (int links = 0; links < mostLinks && fs::is_symlink(path, error); ++links)
+    path = path.parent_path() / fs::read_symlink(path, error);
+  return path;
 }
 
 }  // namespace
 
-void forEachChunk(const Bytes& bytes, const std::function<void(std::string_view chunk)>& visit) {
-  constexpr size_t chunkBytes = size_t{8} << 20;
-  for (size_t offset = 0; offset < bytes.size(); offset += chunkBytes) {
-    const std::string_view chunk = bytes.text().substr(offset, chunkBytes);
-    visit(chunk);
-    Mappings::instance().dropPages(chunk);
-  }
-}
-
 Bytes readFile(const std::string& path) {
-  const auto file = std::make_shared<QFile>(qtPath(path));
-  const auto check = [&](bool done) {
-    if (!done) fail("cannot read {}: {}", path, file->errorString().toStdString());
-  };
-  require(!QFileInfo(*file).isDir(), "cannot read {}: it is a folder", path);
-  check(file->open(QIODevice::ReadOnly));
-  if (const uint64_t size = file->size(); size > limits::largestFileReadWhole) {
-    const uint8_t* mapping = file->map(0, file->size());
-    check(mapping != nullptr);
-    return Mappings::instance().adopt(file, mapping, size);
-  }
-  const auto content = std::make_shared<const QByteArray>(file->readAll());
-  check(file->error() == QFile::NoError);
-  return {std::shared_ptr<const uint8_t>(content, reinterpret_cast<const uint8_t*>(content->constData())),
-          static_cast<size_t>(content->size())};
+  if (readsAreInputs) addInput(path, nullptr);
+  return contentOf(path);
 }
 
-std::string decodeText(const Bytes& bytes) {
-  QTextStream stream(QByteArray::fromRawData(bytes.text().data(), bytes.size()));
-  return stream.readAll().replace("\r\n", "\n").replace('\r', '\n').toStdString();
+std::optional<Bytes> readIfPresent(const std::string& path) {
+  std::error_code error;
+  return fs::is_regular_file(path, error) ? std::optional(contentOf(path)) : std::nullopt;
+}
+
+InputFiles::InputFiles(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) addInput(path, this);
+}
+
+InputFiles::~InputFiles() { forgetInputs(this); }
+
+void treatReadFilesAsInputs(bool enabled) {
+  readsAreInputs = enabled;
+  forgetInputs(nullptr);
+  if (enabled) addInput("/dev/stdin", nullptr);
+}
+
+void requireReplaceable(const FileContent& file) {
+  const std::string& path = file.path;
+  require(!path.empty() && path.find('\0') == std::string::npos, "cannot write '{}': no file can have that name", path);
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return require(errno == ENOENT, "cannot write {}: {}", path, lastSystemError());
+  require(S_ISREG(status.st_mode), "cannot write {}: it is {}", path,
+          S_ISDIR(status.st_mode) ? "a folder" : "a device or a pipe");
+  if (access(path.c_str(), W_OK) != 0) fail("cannot write {}: {}", path, lastSystemError());
+  if (file.isUpdate) return;
+  require(!isInput(path, status), "cannot write {}: it is one of the inputs, and would be lost; write elsewhere", path);
+  require(!file.kind || isEarlierOutput(file, status),
+          "cannot write {}: a file with other content is in the way; remove it, or write elsewhere", path);
+}
+
+StagedFile::StagedFile(const FileContent& target)
+    : name_(target.path), kind_(target.kind ? target.kind->name : ""), place_(placeOf(target.path)) {
+  requireReplaceable(target);
+  struct stat former {};
+  const bool replaces = stat(place_.c_str(), &former) == 0;
+  do {
+    temporary_ = fs::path(place_).replace_filename(fmt::format(".flatlens-{:08x}", std::random_device()()));
+    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+  } while (descriptor_ < 0 && errno == EEXIST);
+  check(descriptor_ >= 0);
+  if (!replaces) return;
+  std::ignore = fchown(descriptor_, geteuid() == 0 ? former.st_uid : geteuid(), former.st_gid);
+  fchmod(descriptor_, former.st_mode & 0777);
+}
+
+StagedFile::~StagedFile() {
+  close(descriptor_);
+  if (!temporary_.empty()) unlink(temporary_.c_str());
+}
+
+void StagedFile::check(bool done) const {
+  if (!done) fail("cannot write {}: {}", name_, lastSystemError());
+}
+
+void StagedFile::write(std::string_view content) {
+  for (std::string_view rest = content; !rest.empty();) {
+    const ssize_t count = ::write(descriptor_, rest.data(), rest.size());
+    const int cause = errno;
+    requireUnchanged(content);
+    errno = cause;
+    check(count >= 0 || cause == EINTR);
+    rest.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+}
+
+void StagedFile::commit() {
+  if (readsAreInputs) requireMappedFilesUnchanged();
+  struct stat status {};
+  check(fdatasync(descriptor_) == 0 && fstat(descriptor_, &status) == 0);
+  if (const std::string note = noteFor(kind_, status); !kind_.empty())
+    fsetxattr(descriptor_, noteAttribute, note.data(), note.size(), 0);
+  check(rename(temporary_.c_str(), place_.c_str()) == 0);
+  temporary_.clear();
 }
 
 void writeFiles(std::span<const FileContent> files, const Progress& progress) {
   double total = 0;
   double written = 0;
-  for (const FileContent& content : files)
-    for (const Bytes& piece : content.pieces) total += piece.size();
-  std::list<QSaveFile> staged;
+  std::list<StagedFile> staged;
   for (const FileContent& content : files) {
-    QSaveFile& file = staged.emplace_back(qtPath(content.path));
-    std::error_code absent;
-    require(!std::filesystem::is_other(content.path, absent), "cannot write {}: it is a device or a pipe",
-            content.path);
-    checkWriting(file, file.open(QIODevice::WriteOnly));
-    for (const Bytes& piece : content.pieces) {
+    staged.emplace_back(content);
+    for (const Bytes& piece : content.pieces) total += piece.size();
+  }
+  for (size_t index = 0; StagedFile & file : staged) {
+    for (const Bytes& piece : files[index++].pieces) {
       forEachChunk(piece, [&](std::string_view chunk) {
-        checkWriting(file, file.write(chunk.data(), chunk.size()) == static_cast<qint64>(chunk.size()));
+        file.write(chunk);
         written += chunk.size();
         progress.report(written / total);
       });
     }
-    // Qt 6.4's commit renames the file even when its last buffered bytes could not be written.
-    checkWriting(file, file.flush());
   }
-  for (QSaveFile& file : staged) checkWriting(file, file.commit());
+  for (StagedFile& file : staged) file.commit();
 }
 
 void writeFile(const std::string& path, std::span<const Bytes> pieces, const Progress& progress) {

@@ -49,18 +49,6 @@ std::string lowerCase(std::string_view text) {
   return lower;
 }
 
-std::string printable(std::string_view text) {
-  std::string result;
-  result.reserve(text.size());
-  for (const char letter : text) {
-    if (const auto code = static_cast<unsigned char>(letter); code < 0x20 || code == 0x7f)
-      result += fmt::format("\\x{:02x}", code);
-    else
-      result += letter;
-  }
-  return result;
-}
-
 std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

@@ -17,8 +17,15 @@ std::string_view trimmed(std::string_view text);
 /// Of ASCII letters only.
 std::string lowerCase(std::string_view text);
 
-/// A model's own text made safe for a terminal or a one-line label: control characters become escapes such as \x1b.
+/// Bytes that are not UTF-8 become U+FFFD.
+std::string validUtf8(std::string_view text);
+/// A model's own text made safe for a terminal or a one-line label: valid UTF-8, in which control characters and those
+/// that turn the direction of writing are escapes such as \x1b and \u202e.
 std::string printable(std::string_view text);
+/// The same, but line feeds and tabs stay.
+std::string printableLines(std::string_view text);
+/// The same with JSON's escapes, so that it parses to what it did before.
+std::string printableJson(std::string_view json);
 
 /// "1 operator", "2 operators".
 std::string counted(uint64_t count, std::string_view noun);

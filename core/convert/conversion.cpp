@@ -1,10 +1,12 @@
 #include "core/convert/conversion.h"
 
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/convert/dialect_conversion.h"
 #include "core/edit/edit.h"
 #include "core/formats/containers/container.h"
 #include "core/formats/containers/json.h"
+#include "core/formats/containers/model_source.h"
 #include "core/formats/weight_storage.h"
 
 namespace flatlens {
@@ -68,6 +70,12 @@ void convertFile(const ModelFile& source, const ConversionEnds& ends, const std:
   if (path.ends_with(".tflite.json") || path.ends_with(".circle.json")) dialect = dialectOfJson(path, 0);
   ModelPtr model =
       dialect ? convertModel(source.model, ends, *dialect, progress) : runnableModel(source.model, ends, progress);
+  // Unlike an edit, a conversion is no next version of its source.
+  if (const ModelPath target = splitModelPath(path);
+      model != source.model && (target.member.empty() || target.member == sourceOf(source).member)) {
+    const InputFiles inputs(filesOf(source));
+    requireReplaceable({target.file});
+  }
   if (!weights.empty()) model = applyEdit(*model, {{"store-weights", std::string(weights)}});
   saveModel(path, *model, source, UnknownContent::Refuse, progress);
 }

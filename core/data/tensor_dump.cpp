@@ -106,7 +106,17 @@ void writeTensorDump(const std::string& path, const TensorValues& values) {
   std::error_code error;
   std::filesystem::create_directories(path, error);
   require(!error, "cannot make the folder {}: {}", path, error.message());
-  for (const auto& [name, array] : arrays) writeFile(fmt::format("{}/{}.npy", path, name), writeNpy(array));
+  const auto fileOf = [&](const NamedArray& each) { return fmt::format("{}/{}.npy", path, each.name); };
+  const bool isFullDump =
+      std::ranges::all_of(arrays, [&](auto& each) { return std::filesystem::exists(fileOf(each)); });
+  const OutputKind kind{"dump", [&](const Bytes& present) { return isFullDump && isNpy(present); }};
+  for (const bool writes : {false, true}) {
+    for (const NamedArray& each : arrays) {
+      const Bytes content = writeNpy(each.array);
+      const FileContent file{fileOf(each), {&content, 1}, kind};
+      writes ? writeFiles({&file, 1}) : requireReplaceable(file);
+    }
+  }
 }
 
 TensorDump readTensorDump(const std::string& path, const Model& model) {

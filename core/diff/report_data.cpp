@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/csv.h"
+#include "core/base/text.h"
 #include "core/diff/report.h"
 
 namespace flatlens {
@@ -103,7 +104,7 @@ std::string jsonReport(const Report& report) {
   for (const Change* change : report.changes()) changes.push_back(changeJson(*change));
   json["changes"] = std::move(changes);
   if (report.numbers) addNumbers(json, *report.numbers);
-  return json.dump(-1, ' ', false, ReportJson::error_handler_t::replace) + '\n';
+  return printableJson(json.dump(-1, ' ', false, ReportJson::error_handler_t::replace)) + '\n';
 }
 
 std::string csvReport(const Report& report) {

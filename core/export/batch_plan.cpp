@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <regex>
 #include <set>
-
-#include <QRegularExpression>
 
 #include "core/base/error.h"
 #include "core/formats/containers/container.h"
@@ -40,9 +39,9 @@ void searchFolder(const fs::path& folder, const fs::path& within, const fs::path
 
 /// Whether one of these stems has further files that would be named as this stem's are.
 bool isCompanionName(const std::string& stem, const std::map<std::string, int>& stems) {
-  static const QRegularExpression companion(R"(\A\.(model\d+|subgraph\d+|tile\d+-\d+|tensors|layout)\z)");
+  static const std::regex companion(R"(\.(model\d+|subgraph\d+|tile\d+-\d+|tensors|layout))");
   fs::path rest = stem;
-  while (companion.match(QString::fromStdString(rest.extension())).hasMatch())
+  while (std::regex_match(rest.extension().string(), companion))
     if (stems.contains(rest.replace_extension())) return true;
   return false;
 }

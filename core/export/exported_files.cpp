@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/export/earlier_exports.h"
 
 namespace flatlens {
 
@@ -12,18 +13,24 @@ ExportedFile exportedText(std::string suffix, std::string text) {
   return {std::move(suffix), {Bytes({owner, reinterpret_cast<const uint8_t*>(owner->data())}, owner->size())}};
 }
 
-void writeExportedFiles(const std::string& stem, const ExportedFiles& files, const Progress& progress) {
+void writeExportedFiles(const std::string& stem, const ExportedFiles& files, const Progress& progress,
+                        bool userNamedFirst) {
   const std::filesystem::path folder = std::filesystem::absolute(stem).parent_path();
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   require(!error, "cannot make the folder {}: {}", folder.string(), error.message());
+  std::vector<FileContent> contents;
+  for (const ExportedFile& file : files) {
+    FileContent content{stem + file.suffix, file.pieces, kindOfExport(stem, file)};
+    if (userNamedFirst && contents.empty()) content.kind->recognizes = [](const Bytes&) { return true; };
+    requireReplaceable(contents.emplace_back(std::move(content)));
+  }
   std::vector<std::string> created;
   try {
     for (size_t i = files.size(); i-- > 0;) {
-      const std::string path = stem + files[i].suffix;
-      const bool isNew = !std::filesystem::exists(path, error);
-      writeFile(path, files[i].pieces, {progress.stop});
-      if (isNew) created.push_back(path);
+      const bool isNew = !std::filesystem::exists(contents[i].path, error);
+      writeFiles({&contents[i], 1}, {progress.stop});
+      if (isNew) created.push_back(contents[i].path);
     }
   } catch (...) {
     for (const std::string& path : created) std::filesystem::remove(path, error);

@@ -19,7 +19,9 @@ using ExportedFiles = std::vector<ExportedFile>;
 ExportedFile exportedText(std::string suffix, std::string text);
 
 /// Makes the folder, and writes from the last file to the first, so that a main file shows that the others are
-/// there. After a failure, those that were not there before are removed.
-void writeExportedFiles(const std::string& stem, const ExportedFiles& files, const Progress& progress = {});
+/// there. After a failure, those that were not there before are removed. Nothing is written if a file is in the
+/// way that no export made, unless the user named that one.
+void writeExportedFiles(const std::string& stem, const ExportedFiles& files, const Progress& progress = {},
+                        bool userNamedFirst = false);
 
 }  // namespace flatlens

@@ -286,7 +286,7 @@ std::string structureJson(ExportSubject& subject) {
     text += text.back() == '[' ? "\n" : ",\n";
     appendSubgraph(text, subject, id);
   }
-  return text + "]}\n";
+  return printableJson(text) + "]}\n";
 }
 
 std::vector<std::pair<std::string, std::string>> namedReferences(SubgraphId subgraph,

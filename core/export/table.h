@@ -22,7 +22,4 @@ struct ExportTable {
 /// UTF-8, with a line of headings.
 std::string tableCsv(const ExportTable& table);
 
-/// Bytes that are not UTF-8 become U+FFFD.
-std::string validUtf8(std::string_view text);
-
 }  // namespace flatlens

@@ -1,12 +1,11 @@
 #include "core/export/weights.h"
 
-#include <QRegularExpression>
+#include <regex>
 
 #include "core/analysis/compressed_tensors.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/data/npy.h"
-#include "core/export/table.h"
 #include "core/formats/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/real_values.h"
@@ -33,10 +32,10 @@ Array weightArray(const Model& model, TensorRef ref, const LookupTable* table, W
 /// A key is the name of a file in the archive, which someone may unpack. It must not pass for another's key.
 bool servesAsKey(const std::string& name) {
   constexpr size_t longest = 1000;
-  static const QRegularExpression reserved(R"(\At:\d+:\d+\z|\.(npy|undecoded)\z)");
-  if (reserved.match(QString::fromStdString(name)).hasMatch()) return false;
+  static const std::regex reference(R"(t:\d+:\d+)");
   return !name.empty() && name.size() <= longest && !name.starts_with('/') && name.find("..") == std::string::npos &&
-         name.find('\\') == std::string::npos && validUtf8(printable(name)) == name;
+         name.find('\\') == std::string::npos && printable(name) == name && !name.ends_with(".npy") &&
+         !name.ends_with(".undecoded") && !std::regex_match(name, reference);
 }
 
 }  // namespace

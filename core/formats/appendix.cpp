@@ -1,58 +1,14 @@
 #include "core/formats/appendix.h"
 
-#include <limits>
+#include "core/base/zip_offsets.h"
 
 namespace flatlens {
 namespace {
 
-// The records of a zip archive that hold offsets.
-constexpr std::string_view endSignature = "PK\5\6";
-constexpr uint32_t entrySignature = 0x02014b50;
-constexpr uint64_t endRecordSize = 22;
-constexpr uint64_t entrySize = 46;
-constexpr uint64_t directorySizeInEnd = 12;
-constexpr uint64_t directoryOffsetInEnd = 16;
-constexpr uint64_t commentSizeInEnd = 20;
-constexpr uint64_t headerOffsetInEntry = 42;
+/// XNNPACK reads this far past the last buffer.
+constexpr size_t bytesPastBuffers = 16;
 
-struct ZipOffsets {
-  uint64_t directory = 0;           ///< where the central directory really is
-  std::vector<uint64_t> positions;  ///< of every stored offset; the directory's own is last
-};
-
-/// Nothing unless the bytes end in a whole zip archive without 64-bit extensions.
-std::optional<ZipOffsets> findZipOffsets(const Bytes& bytes) {
-  const uint64_t searchFrom = bytes.size() - std::min<uint64_t>(bytes.size(), endRecordSize + 0xffff);
-  const size_t found = bytes.text().substr(searchFrom).rfind(endSignature);
-  const uint64_t end = searchFrom + found;
-  if (found == std::string_view::npos || !bytes.contains(end, endRecordSize)) return std::nullopt;
-  const auto directorySize = bytes.load<uint32_t>(end + directorySizeInEnd);
-  if (directorySize > end || !bytes.contains(end + endRecordSize, bytes.load<uint16_t>(end + commentSizeInEnd)))
-    return std::nullopt;
-
-  ZipOffsets offsets{.directory = end - directorySize};
-  for (uint64_t entry = offsets.directory; entry < end;) {
-    if (entry + entrySize > end || bytes.load<uint32_t>(entry) != entrySignature) return std::nullopt;
-    offsets.positions.push_back(entry + headerOffsetInEntry);
-    const uint64_t nameExtraAndComment =
-        bytes.load<uint16_t>(entry + 28) + bytes.load<uint16_t>(entry + 30) + bytes.load<uint16_t>(entry + 32);
-    entry += entrySize + nameExtraAndComment;
-  }
-  offsets.positions.push_back(end + directoryOffsetInEnd);
-  return offsets;
-}
-
-Bytes withOffsetsMoved(const Bytes& archive, int64_t distance) {
-  const std::optional<ZipOffsets> offsets = findZipOffsets(archive);
-  require(offsets.has_value(), "the packed files are not a zip archive");
-  Bytes moved = Bytes::copyOf(archive.text());
-  for (const uint64_t position : offsets->positions) {
-    const int64_t offset = archive.load<uint32_t>(position) + distance;
-    require(offset < std::numeric_limits<uint32_t>::max(), "packed files cannot follow more than 4 GiB of model");
-    std::memcpy(moved.writable() + position, &offset, sizeof(uint32_t));
-  }
-  return moved;
-}
+bool isPadding(std::string_view bytes) { return bytes.find_first_not_of('\0') == std::string_view::npos; }
 
 Bytes zeroBytes(size_t count) { return Bytes::copyOf(std::string(count, '\0')); }
 
@@ -66,32 +22,29 @@ Bytes AppendixReader::claim(uint64_t offset, uint64_t size) {
 }
 
 void AppendixReader::findArchive(Appendix& appendix) {
-  const std::optional<ZipOffsets> offsets = findZipOffsets(file_);
-  if (!offsets) return;
-  uint64_t firstOffset = std::numeric_limits<uint64_t>::max();
-  for (const uint64_t position : offsets->positions)
-    firstOffset = std::min<uint64_t>(firstOffset, file_.load<uint32_t>(position));
-  const uint64_t directoryOffset = file_.load<uint32_t>(offsets->positions.back());
-  if (directoryOffset > offsets->directory) return;
-  const uint64_t origin = offsets->directory - directoryOffset;
-  const uint64_t begin = origin + firstOffset;
+  const std::optional<ZipPlace> zip = findZip(file_);
   // A zip inside a buffer is that buffer's content.
-  if (begin < start_ || std::ranges::any_of(claimed_, [&](const auto& range) { return range.second > begin; })) return;
-  appendix.archive = withOffsetsMoved(claim(begin, file_.size() - begin), -static_cast<int64_t>(firstOffset));
-  appendix.archiveIsRelative = origin != 0;
+  if (!zip || zip->begin < start_ ||
+      std::ranges::any_of(claimed_, [&](const auto& range) { return range.second > zip->begin; }))
+    return;
+  claim(zip->begin, file_.size() - zip->begin);
+  appendix.archive = zipMovedTo(file_, *zip, 0);
+  appendix.archiveIsRelative = zip->origin != 0;
 }
 
 void AppendixReader::finish(Appendix& appendix) {
+  uint64_t lastEnd = 0;
+  for (const auto& range : claimed_) lastEnd = std::max(lastEnd, range.second);
   findArchive(appendix);
   claimed_.emplace_back(file_.size(), file_.size());
   std::ranges::sort(claimed_);
   uint64_t position = start_;
   for (const auto& [begin, end] : claimed_) {
-    if (begin > position) {
-      const Bytes gap = file_.slice(position, begin - position);
-      const bool padding = gap.text().find_first_not_of('\0') == std::string_view::npos;
-      if (!padding) appendix.unclaimed.push_back(gap);
-    }
+    const Bytes gap = begin > position ? file_.slice(position, begin - position) : Bytes();
+    // The writer makes these zeros anew, so they would pile up if they were kept.
+    const size_t zeros = position == lastEnd ? bytesPastBuffers : position == start_ ? -start_ % 4 : 0;
+    if (!isPadding(gap.text()))
+      appendix.unclaimed.push_back(gap.from(isPadding(gap.text().substr(0, zeros)) ? zeros : 0));
     position = std::max(position, end);
   }
 }
@@ -112,14 +65,13 @@ uint64_t AppendixWriter::place(const Bytes& bytes, uint64_t alignment) {
 }
 
 std::vector<Bytes> AppendixWriter::finish(const Appendix& appendix) {
-  // XNNPACK reads 16 bytes past the last buffer. More zeros before unclaimed bytes would pile up with each save.
-  size_t missing = empty() ? 0 : 16;
-  for (const Bytes& bytes : appendix.unclaimed) missing -= std::min(missing, bytes.size());
-  append(zeroBytes(missing));
+  if (!empty()) append(zeroBytes(bytesPastBuffers));
   for (const Bytes& bytes : appendix.unclaimed) append(bytes);
-  if (!appendix.archive.empty())
-    append(appendix.archiveIsRelative ? appendix.archive
-                                      : withOffsetsMoved(appendix.archive, static_cast<int64_t>(end_)));
+  if (!appendix.archive.empty()) {
+    const std::optional<ZipPlace> zip = findZip(appendix.archive);
+    require(zip.has_value(), "the packed files are not a zip archive");
+    append(zipMovedTo(appendix.archive, *zip, appendix.archiveIsRelative ? 0 : end_));
+  }
   return std::move(pieces_);
 }
 

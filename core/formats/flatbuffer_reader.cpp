@@ -84,7 +84,11 @@ class FlatbufferReader {
     spend(sizeof(Record) + vtableSize);
     const TablePlace place{at, static_cast<uint64_t>(vtable), vtableSize / 2 - 2};
     // Padding at the table's end belongs to the flatbuffer, though no field reaches it.
-    result_.end = std::max<uint64_t>(result_.end, std::min(at + bytes_.load<uint16_t>(vtable + 2), bytes_.size()));
+    // So does the table that the field list was made for, which follows it, though nothing may point at that any more.
+    const uint64_t maker = vtable + vtableSize;
+    const bool isThere = maker > at && bytes_.contains(maker, 4) && bytes_.load<int32_t>(maker) == vtableSize;
+    const uint64_t tableEnd = (isThere ? maker : at) + bytes_.load<uint16_t>(vtable + 2);
+    result_.end = std::max(result_.end, std::min(tableEnd, bytes_.size()));
 
     Record record(type);
     for (const Field& field : type.fields) {

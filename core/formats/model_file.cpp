@@ -4,11 +4,14 @@
 #include <filesystem>
 
 #include "core/base/files.h"
+#include "core/base/mapped_files.h"
 #include "core/base/text.h"
+#include "core/formats/containers/c_source.h"
 #include "core/formats/containers/json.h"
 #include "core/formats/containers/model_source.h"
 #include "core/formats/graphdef/graph_reader.h"
 #include "core/formats/model_reader.h"
+#include "core/formats/model_text.h"
 #include "core/formats/model_writer.h"
 #include "core/formats/weight_storage.h"
 
@@ -72,7 +75,7 @@ ModelFile readFrom(const Container& container, const ModelPath& path) {
     require(path.member.empty(), "it is no bundle, so it has no member '{}'", printable(path.member));
   }
   const bool isJson = container.packaging == Packaging::Json;
-  if (isJson) bytes = flatbufferFromJson(decodeText(bytes), path.file);
+  if (isJson) bytes = flatbufferFromJson(decodeModelText(bytes), path.file);
   Model model = readBareModel(bytes);
   require(!isJson || std::ranges::none_of(model.buffers.ids(), [&](BufferId id) { return model.buffers[id].outside; }),
           "its buffers give offsets into the original file, so the weights are not in the JSON");
@@ -91,6 +94,23 @@ const ModelSource& sourceOf(const ModelFile& file) {
   return file.source ? *file.source : none;
 }
 
+std::vector<std::string> filesOf(const ModelFile& file) {
+  const ModelSource& source = sourceOf(file);
+  const Packaging packaging = source.container.packaging;
+  const std::filesystem::path path = source.file;
+  std::vector<std::string> files{path};
+  if (packaging == Packaging::Json) files.push_back(packedFilesBeside(path));
+  if (packaging == Packaging::CSource) files.push_back(headerOfArray(path, source.container.bytes, source.member));
+  if (packaging != Packaging::Zip && packaging != Packaging::LiteRtLm)
+    for (const auto& [name, content] : source.weightFiles) files.push_back(path.parent_path() / name);
+  return files;
+}
+
+void requireUnchanged(const ModelFile& file) {
+  requireUnchanged(file.bytes.text());
+  for (const auto& [name, content] : sourceOf(file).weightFiles) requireUnchanged(content.text());
+}
+
 std::string packedFilesBeside(const std::string& jsonPath) { return jsonPath + ".files.zip"; }
 
 ModelFile parseModelFile(const Bytes& bytes) { return readFrom(readContainer(bytes), {}); }
@@ -102,7 +122,14 @@ Container openContainer(const std::string& path) {
 }
 
 ModelFile openModelIn(const Container& container, const std::string& path) {
-  return within(path, [&] { return readFrom(container, splitModelPath(path)); });
+  try {
+    ModelFile file = within(path, [&] { return readFrom(container, splitModelPath(path)); });
+    requireUnchanged(container.bytes.text());
+    return file;
+  } catch (const Error&) {
+    requireUnchanged(container.bytes.text());  // the cause of whatever else seems wrong
+    throw;
+  }
 }
 
 ModelFile parseModelFrom(const Bytes& bytes, const ModelSource& source) {

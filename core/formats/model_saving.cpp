@@ -1,6 +1,7 @@
 // Chooses the form in which a model is saved, and puts it back into what surrounded it.
 
 #include <filesystem>
+#include <list>
 
 #include "core/base/files.h"
 #include "core/base/limits.h"
@@ -14,38 +15,17 @@
 namespace flatlens {
 namespace {
 
-std::optional<Bytes> readIfPresent(const std::string& path) {
-  std::error_code error;
-  return std::filesystem::is_regular_file(path, error) ? std::optional(readFile(path)) : std::nullopt;
-}
-
 bool isSameFile(const std::string& first, const std::string& second) {
   std::error_code error;
   return std::filesystem::equivalent(first, second, error);
 }
 
-/// Where the source's #include has the header's file name, or npos.
-size_t findInclude(std::string_view source, const std::filesystem::path& header) {
-  const std::string name = header.filename().string() + '"';
-  const size_t at = std::min(source.find('"' + name), source.find('/' + name));
-  return at == std::string_view::npos ? at : at + 1;
-}
-
-/// The header of the same stem that the source includes, or else the one that ends in ".h".
-std::string headerBeside(std::filesystem::path path, const Bytes& source) {
-  for (const char* extension : {".hpp", ".hh"})
-    if (std::error_code error;
-        findInclude(source.text(), path.replace_extension(extension)) != std::string_view::npos &&
-        std::filesystem::exists(path, error))
-      return path;
-  return path.replace_extension(".h");
-}
-
-void renameInclude(std::string& source, const std::filesystem::path& former, const std::filesystem::path& header) {
-  const size_t at = findInclude(source, former);
-  if (at == std::string::npos) return;
-  const size_t begin = source.rfind('"', at - 1) + 1;
-  source.replace(begin, at + former.filename().string().size() - begin, header.filename());
+/// A bundle with the same members.
+OutputKind copyOfBundle(const Container& source) {
+  return {"bundle", [&source](const Bytes& present) {
+            return packagingOf(present) == Packaging::Zip &&
+                   std::ranges::equal(readContainer(present).members, source.members, {}, &Member::name, &Member::name);
+          }};
 }
 
 class Saving {
@@ -61,24 +41,30 @@ class Saving {
         inPlace_(isSameFile(target_.file, source_.file)) {}
 
   void run() {
+    const InputFiles inputs(filesOf(origin_));
+    requireUnchanged(origin_);
     within("cannot save " + target_.file, [&] { prepare(); });
-    std::vector<FileContent> files{{target_.file, pieces_}};
-    for (const auto& [path, content] : companions_) files.insert(files.begin(), {path, std::span(&content, 1)});
-    writeFiles(files, progress_);
+    files_.push_back({target_.file, pieces_, kind_, inPlace_});
+    requireUnchanged(origin_);
+    writeFiles(files_, progress_);
     if (!obsolete_.empty()) std::filesystem::remove(obsolete_);
   }
 
  private:
+  void addCompanion(const std::string& path, Bytes content, OutputKind kind, bool isUpdate) {
+    files_.push_back({path, {&companions_.emplace_back(std::move(content)), 1}, std::move(kind), isUpdate});
+  }
+
   void prepare() {
     Packaging packaging = inPlace_ ? source_.container.packaging : packagingForName(target_.file);
     // Under any name, a bundle or a C source that is there keeps its other contents.
     if (const std::optional<Bytes> present = readIfPresent(target_.file)) {
-      const bool holdsOthers = packaging != Packaging::Bare || !target_.member.empty() ||
-                               (extensionOf(target_.file) != ".tflite" && extensionOf(target_.file) != ".circle");
-      if (holdsOthers) existing_ = readContainer(*present);
       const bool copiesSource = !inPlace_ && target_.member.empty() && packaging == Packaging::Zip &&
                                 source_.container.packaging == Packaging::Zip;
-      if (copiesSource) existing_ = {};
+      if (copiesSource)
+        kind_ = copyOfBundle(source_.container);
+      else if (packaging != Packaging::Bare || !target_.member.empty() || !hasModelName(target_.file))
+        existing_ = readContainer(*present);
       if (existing_.hasMembers()) packaging = existing_.packaging;
     }
     const bool hasMembers =
@@ -110,11 +96,9 @@ class Saving {
       require(!isSameFile(path, target_.file) && name != std::filesystem::path(target_.file).filename().string(),
               "that is the name of the file with the model's weights");
       if (isSameFile(path, std::filesystem::path(source_.file).parent_path() / name)) continue;
-      const std::optional<Bytes> present = readIfPresent(path);
-      require(!present || *present == content, "the model needs its weights as {}, which is another file", path);
       std::error_code error;
       std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
-      if (!present) companions_.emplace_back(path, content);
+      if (readIfPresent(path) != content) addCompanion(path, content, {}, false);
     }
   }
 
@@ -155,23 +139,24 @@ class Saving {
     const bool isHeader = isHeaderName(target_.file);
     const auto headerOf = [&](const std::string& path) { return isHeader ? std::nullopt : readIfPresent(path); };
     const bool replacesArray = existing_.packaging == Packaging::CSource;
-    const std::string headerPath = headerBeside(target_.file, replacesArray ? existing_.bytes : Bytes());
+    const std::string headerPath =
+        replacesArray ? headerOfArray(target_.file, existing_.bytes, member()) : headerOfArray(target_.file, {}, {});
+    if (!replacesArray) kind_.emplace();  // a source without a model is someone's code
     const std::optional<Bytes> present = headerOf(headerPath);
     CSourceFiles files;
     if (replacesArray) {
       files = withArrayReplaced(target_.file, existing_.bytes, present, member(), inlineBytes());
     } else if (source_.container.packaging == Packaging::CSource && isHeader == isHeaderName(source_.file)) {
       // The copy gets a header of its own, since the former one may state the former length.
-      const std::string former = headerBeside(source_.file, source_.container.bytes);
+      const std::string former = headerOfArray(source_.file, source_.container.bytes, member());
       files = withArrayReplaced(target_.file, source_.container.bytes, headerOf(former), member(), inlineBytes());
       if (files.header) renameInclude(files.source, former, headerPath);
     } else {
       files = newCSource(target_.file, inlineBytes());
     }
     pieces_ = {Bytes::copyOf(files.source)};
-    if (!files.header || (present && files.header == present->text())) return;
-    require(!present || replacesArray, "its header would replace {}, which has other content", headerPath);
-    companions_.emplace_back(headerPath, Bytes::copyOf(*files.header));
+    if (files.header && !(present && files.header == present->text()))
+      addCompanion(headerPath, Bytes::copyOf(*files.header), {}, replacesArray);
   }
 
   void prepareJson() {
@@ -189,8 +174,9 @@ class Saving {
             "it would be read back as the other dialect; end its name in .{}.json", formatName(model_.format));
     pieces_ = {Bytes::copyOf(recordJson(parsed.root))};
     const std::string packed = packedFilesBeside(target_.file);
+    const auto goesWithTarget = [this](const Bytes&) { return existing_.packaging == Packaging::Json; };
     if (!model_.appendix.archive.empty())
-      companions_.emplace_back(packed, model_.appendix.archive);
+      addCompanion(packed, model_.appendix.archive, {"packed", goesWithTarget}, inPlace_);
     else if (inPlace_ && !origin_.model->appendix.archive.empty())
       obsolete_ = packed;
     else
@@ -206,7 +192,9 @@ class Saving {
   bool inPlace_;
   Container existing_;
   std::vector<Bytes> pieces_;
-  std::vector<std::pair<std::string, Bytes>> companions_;
+  std::optional<OutputKind> kind_;
+  std::list<Bytes> companions_;
+  std::vector<FileContent> files_;
   std::string obsolete_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/formats/appendix.h"
 #include "core/formats/dialect.h"
+#include "core/formats/flatbuffer_reader.h"
 #include "core/formats/flatbuffer_writer.h"
 #include "core/formats/npu_bytecode.h"
 #include "core/formats/weight_storage.h"
@@ -288,6 +289,9 @@ std::vector<Bytes> writeModel(const Model& model) {
   constexpr uint64_t madeUpSize = 16;
   AppendixWriter trial(madeUpSize);
   Bytes flatbuffer = ModelWriter(model, trial).write();
+  // A reader would take the padding at the flatbuffer's end for a part of the unclaimed bytes.
+  if (trial.empty() && !model.appendix.unclaimed.empty())
+    flatbuffer = flatbuffer.slice(0, (parseFlatbuffer(flatbuffer, dialectOf(model.format).model).end + 3) / 4 * 4);
   AppendixWriter appendix(flatbuffer.size());
   if (!trial.empty()) {
     const size_t size = flatbuffer.size();

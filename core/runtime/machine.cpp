@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "core/base/mapped_files.h"
 #include "core/model/ggml_blocks.h"
 #include "core/model/references.h"
 #include "core/runtime/plans.h"
@@ -23,6 +24,11 @@ void requireTypeOf(const Model& model, TensorRef ref, const ArrayPtr& value) {
     fail("{} is {} but is given {}", describe(model, ref), model[ref].type, value->type());
 }
 
+void requireWeightsUnchanged(const Model& model) {
+  if (anyMappedFileChanged())
+    for (const BufferId id : model.buffers.ids()) requireUnchanged(model.buffers[id].data.text());
+}
+
 }  // namespace
 
 Machine::Machine(ModelPtr model, RunOptions options)
@@ -41,7 +47,9 @@ OperatorRef Machine::operatorAt(const Frame& frame) const {
 template <typename Action>
 void Machine::advance(Action action) {
   try {
+    requireWeightsUnchanged(*model_);
     action();
+    requireWeightsUnchanged(*model_);
     while (!finished() && !operatorAt(state_.frames.back()).id) leaveFrame();
   } catch (const Error& error) {
     // A frame that cannot be left is its caller's failure.

@@ -92,7 +92,7 @@ class CArraysTest : public QObject {
 
   void leavesAStrangeHeaderAlone() {
     put("m.h", "void mine();");
-    VERIFY_FAILS_WITH(saveModel(at("m.cc"), additionModel()), "has other content");
+    VERIFY_FAILS_WITH(saveModel(at("m.cc"), additionModel()), "in the way");
     QVERIFY(!QFile::exists(folder_->filePath("m.cc")));
     QCOMPARE(contentOf("m.h"), "void mine();");
   }
@@ -145,6 +145,22 @@ class CArraysTest : public QObject {
     QCOMPARE(grown(twins + "N;"), twins + "12;");
     VERIFY_FAILS_WITH(grown("uint8_t m[] = {@}; int m_size = (2 + 3) * 2;"), "is an expression");
     VERIFY_FAILS_WITH(grown("uint8_t m[5 * 2] = {@};"), "is an expression");
+  }
+
+  void mendsEveryStaleLength() {
+    for (const QString rest :
+         {"int m_size = ~;", "int m_bytes = ~;", "int m_len = sizeof m, m_size = ~;", "int m_length = ~, m_size = ~;"})
+      QCOMPARE(grown("alignas(8) uint8_t m[] = {@};" + QString(rest).replace('~', "9")),
+               "alignas(8) uint8_t m[] = {@};" + QString(rest).replace('~', "12"));
+  }
+
+  void findsTheLengthInAHeaderOfAnotherName() {
+    put("data.cc", "#include \"util.h\"\n#include \"app/model.h\"\nuint8_t m[] = {" + elements("{},") + "};");
+    put("util.h", "int frame_size = 96;");
+    put("model.h", fmt::format("constexpr int m_size = {};", plain().size()));
+    renameAndSave(at("data.cc"), at("data.cc"));
+    QCOMPARE(contentOf("model.h"),
+             fmt::format("constexpr int m_size = {};", openModelFile(at("data.cc")).bytes.size()));
   }
 
   void spellsElementsAsTheirTypeTakesThem() {

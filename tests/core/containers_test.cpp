@@ -92,6 +92,36 @@ class ContainersTest : public QObject {
     VERIFY_FAILS_WITH(renameAndSave(path + "#embedder.tflite", path), "does not write .litertlm");
   }
 
+  void modelsOfALiteRtLmFindTheirWeightsOnceUnpacked() {
+    const Bytes model = fileBytes(additionWithWeightsIn("tflite_weights"));
+    const Bytes zeros = text(std::string(20, '\0'));
+    const auto weightsOf = [](const std::string& path) {
+      const ModelPtr opened = openModelFile(path).model;
+      return opened->storedData((*opened)[weights]);
+    };
+    unpackMembers(readContainer(litertlmFile({{3, "", model}, {7, "", additionWeights()}})), {}, at("one"));
+    QVERIFY(weightsOf(at("one/section_0.tflite")) == additionWeights().from(4));
+    const std::string two = put(
+        "two.litertlm", litertlmFile({{3, "a", model}, {7, "a", zeros}, {3, "a", model}, {7, "a", additionWeights()}}));
+    QVERIFY(weightsOf(two + "#section_2_a.tflite") == additionWeights().from(4));
+    unpackMembers(openContainer(two), {}, at("two"));
+    QVERIFY(weightsOf(at("two/a/a.tflite")) == zeros.from(4));
+    QVERIFY(weightsOf(at("two/section_2_a/section_2_a.tflite")) == additionWeights().from(4));
+  }
+
+  void textIsDecodedByItsMark() {
+    using namespace std::string_view_literals;
+    for (const std::string_view file : {"\xc3\xa9\r\na\r"sv, "\xef\xbb\xbf\xc3\xa9\na\n"sv,
+                                        "\xff\xfe\xe9\0\r\0\n\0a\0\n\0"sv, "\xfe\xff\0\xe9\0\n\0a\0\n"sv})
+      QCOMPARE(decodeText(text(file)), "é\na\n");
+    const QString manySteps = QString("é€\r\n").repeated(700'000);
+    QVERIFY(decodeText(text(manySteps.toStdString())) == QString(manySteps).remove('\r').toStdString());
+    VERIFY_FAILS_WITH(parseModelFile(text("{version: 3, subgraphs: [],\ndescription: \"caf\xe9\"}")),
+                      "line 2: a string");
+    QCOMPARE(parseModelFile(text("{version: 3, // caf\xe9\nsubgraphs: [], description: \"é\"}")).model->description,
+             "é");
+  }
+
   void jsonKeepsEveryBitAndThePackedFiles() {
     Model model = additionModel();
     model.description = "quote \" é \xff\n";
@@ -134,7 +164,8 @@ class ContainersTest : public QObject {
     VERIFY_FAILS_WITH(writeFiles(files), "a device or a pipe");
     QCOMPARE(contentOf("first"), "old");
     QVERIFY(std::filesystem::is_fifo(at("pipe")));
-    VERIFY_FAILS_WITH(writeFile(at("caf") + "\xe9", content), "not UTF-8");
+    writeFile(at("caf") + "\xe9", content);
+    QCOMPARE(std::filesystem::file_size(at("caf") + "\xe9"), 3);
   }
 
   void externalWeightsFollowTheModel() {

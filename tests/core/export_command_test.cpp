@@ -178,7 +178,7 @@ class ExportCommandTest : public QObject {
   void neverReplacesOrReadsBackItsOwnModels() {
     put("out/m.tflite", smallModel());
     const QString script = put("edits", Bytes::copyOf("set-description changed\n"));
-    QVERIFY(exported({at("out")}, "tflite", {"--script", script}).err.contains("would replace the model"));
+    QVERIFY(exported({at("out")}, "tflite", {"--script", script}).err.contains("one of the inputs"));
     QCOMPARE(contentOf("out/m.tflite").toStdString(), smallModel().text());
     put("n.tflite", smallModel());
     QCOMPARE(exported({at(".")}, "circle", {"--no-index"}).status, 0);
@@ -190,10 +190,10 @@ class ExportCommandTest : public QObject {
     const auto errorOf = [&](const QString& model, const QString& format, const QString& folder) {
       return runFlatlens({"export", at(model), "--format", format, "-o", at(folder)}).err;
     };
-    QVERIFY(errorOf("in/m.tflite", "tflite", "new/../in").contains("would replace the model"));
+    QVERIFY(errorOf("in/m.tflite", "tflite", "new/../in").contains("one of the inputs"));
     QCOMPARE(errorOf("in/m.tflite", "cc", "in"), "");
     QDir().rename(at("in/m.cc"), at("in/m.cpp"));
-    QVERIFY(errorOf("in/m.cpp", "cc", "in").contains("would replace the model"));
+    QVERIFY(errorOf("in/m.cpp", "cc", "in").contains("one of the inputs"));
   }
 
   void aFailureKeepsTheFilesOfAnEarlierExport() {

@@ -65,11 +65,11 @@ class ExportMenuTest : public QObject {
     QCOMPARE(QByteArray::fromStdString(contentOf(fixture, "body.pdf")).count("/Type /Page\n"), 1);
   }
 
-  void asksBeforeReplacingAFileThatWasNotChosen() {
+  void replacesNoFileThatWasNotChosen() {
     WindowFixture fixture;
     fixture.open(loopModel());
     writeFile(fixture.pathOf("array.h").toStdString(), Bytes::copyOf("mine"));
-    const BoxAnswers answers({"Cancel"});
+    const BoxAnswers answers({"OK"});
     exportTo(fixture, "model-cc", "array.cc");
     QCOMPARE(answers.seen().size(), 1);
     QCOMPARE(contentOf(fixture, "array.h"), "mine");

@@ -113,7 +113,8 @@ def test_names_stay_text(hostile, index):
 
     assert graphviz_counts(hostile / f"{index}.dot") == graphviz_counts(hostile / "plain.dot")
     assert json.loads((hostile / f"{index}.json").read_bytes())["description"] == name
-    assert {row["name"] for row in rows_of(hostile / f"{index}.tensors.csv")} == {"'" * (name[0] == "=") + name}
+    cell = "'" * (name[0] == "=") + name.replace("\0", "\\x00").replace("\x1b", "\\x1b")
+    assert {row["name"] for row in rows_of(hostile / f"{index}.tensors.csv")} == {cell}
 
     main = hostile.parents[2] / f"main{index}.cc"
     main.write_text(

@@ -12,6 +12,7 @@
 #include <QVBoxLayout>
 
 #include "core/base/files.h"
+#include "core/formats/containers/model_source.h"
 #include "views/diff/change_list.h"
 #include "views/diff/detail_panel.h"
 #include "views/diff/error_panel.h"
@@ -186,6 +187,10 @@ void ComparisonPage::saveReport(const QString& path) {
   const NumbersPtr numbers = state_.numbers();
   const Report report{state_.comparison(), numbers.get(), state_.ignored()};
   const QString suffix = QFileInfo(path).suffix().toLower();
+  std::vector<std::string> files;
+  for (const ComparedModel& side : state_.comparison().sides) files.push_back(splitModelPath(side.name).file);
+  for (const Document* document : workbench_.documents()) files.push_back(sourceOf(document->file()).file);
+  const InputFiles inputs(files);
   const bool saved = Jobs::wait(this, "Saving the report", [&](const Progress& progress) {
     const std::string content = suffix == "html"   ? htmlReport(report, progress)
                                 : suffix == "json" ? jsonReport(report)

@@ -1,5 +1,6 @@
 #include "views/document/document.h"
 
+#include "core/formats/containers/model_source.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 
@@ -15,7 +16,7 @@ Document::Document(ModelFile file, QString path, QString title)
 }
 
 bool Document::apply(const Edit& edit) {
-  if (const QString refusal = failureOf([&] { history_.apply(edit); }); !refusal.isNull()) {
+  if (const QString refusal = failureOf([&] { requireUnchanged(file_), history_.apply(edit); }); !refusal.isNull()) {
     emit editRefused(refusal);
     return false;
   }

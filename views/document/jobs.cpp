@@ -5,6 +5,7 @@
 #include <QScopedValueRollback>
 #include <QTimer>
 
+#include "core/formats/containers/model_source.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {
@@ -51,7 +52,11 @@ Job Jobs::start(const QString& title, std::function<void(const Progress&)> work,
 }
 
 void Jobs::tieNewestTo(Document& document) {
-  const Entry& entry = entries_.back();
+  Entry& entry = entries_.back();
+  entry.done = [done = std::move(entry.done), file = document.file()] {
+    requireUnchanged(file);
+    done();
+  };
   const auto abandon = [state = entry.state] { abandonJob(*state); };
   connect(&document, &Document::modelChanged, entry.ties.get(), abandon);
   connect(&document, &QObject::destroyed, entry.ties.get(), abandon);

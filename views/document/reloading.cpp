@@ -7,6 +7,7 @@
 #include <QPointer>
 #include <QPushButton>
 
+#include "core/base/mapped_files.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
@@ -46,6 +47,7 @@ void FileWatch::start() {
 void FileWatch::check() {
   const QString file = fileOfModel(document_.path());
   if (watcher_.files().isEmpty() && QFileInfo::exists(file)) watcher_.addPath(file);
+  if (anyMappedFileChanged()) emit document_.valuesChanged();
   if (!paused_ && std::exchange(announced_, stamp()) != announced_ && hasChanged()) emit changed();
 }
 

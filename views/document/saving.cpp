@@ -134,6 +134,12 @@ bool saveDocumentAs(Workbench& workbench, Document& document, QString path) {
   return written;
 }
 
+InputFiles inputFilesOf(const Document& document) {
+  std::vector<std::string> files = filesOf(document.file());
+  files.push_back(fileOfModel(document.path()).toStdString());
+  return InputFiles(files);
+}
+
 bool confirmClosing(Workbench& workbench, Document& document) {
   commitTyping(workbench);
   if (!document.isModified()) return true;

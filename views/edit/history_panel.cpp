@@ -10,6 +10,7 @@
 #include "views/document/document_panel.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
+#include "views/document/saving.h"
 #include "views/edit/edit_form.h"
 #include "views/edit/panels.h"
 #include "views/theme/icons.h"
@@ -99,6 +100,7 @@ class HistoryPanel : public DocumentPanel {
 }  // namespace
 
 void saveEditScript(const Document& document, const QString& path) {
+  const InputFiles inputs = inputFilesOf(document);
   writeFile(path.toStdString(), Bytes::copyOf(document.history().script()));
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <mutex>
 
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/thread_pool.h"
 #include "core/export/model_copies.h"
@@ -15,10 +16,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty when there is no such file. "new/../m.tflite" is one as soon as the export has made its folder.
-std::string realPath(const fs::path& path) {
-  std::error_code error;
-  return fs::canonical(fs::weakly_canonical(fs::absolute(path, error), error), error);
+/// One model's export may come before another is read.
+std::vector<std::string> modelFilesOf(const BatchPlan& plan) {
+  std::vector<std::string> files;
+  files.reserve(plan.tasks.size());
+  for (const ExportTask& task : plan.tasks) files.push_back(splitModelPath(task.path).file);
+  return files;
 }
 
 struct TaskOutcome {
@@ -31,15 +34,7 @@ struct TaskOutcome {
 class Batch {
  public:
   Batch(const BatchPlan& plan, const BatchOptions& options, const BatchListener& listener)
-      : plan_(plan), options_(options), listener_(listener) {
-    for (const ExportTask& task : plan.tasks) {
-      const std::string file = splitModelPath(task.path).file;
-      sources_.insert(realPath(file));
-      if (packagingForName(file) == Packaging::CSource)
-        sources_.insert(realPath(fs::path(file).replace_extension(".h")));
-    }
-    sources_.erase("");
-  }
+      : plan_(plan), options_(options), listener_(listener), inputs_(modelFilesOf(plan)) {}
 
   BatchCounts run() {
     constexpr int64_t mostJobs = 256;
@@ -104,11 +99,14 @@ class Batch {
     });
     if (!formats.empty() || summarize) {
       const ModelFile opened = openModelIn(container, task.path);
+      std::optional<InputFiles> header;  // the one file of a model that is not read
+      if (container.packaging == Packaging::CSource) header.emplace(filesOf(opened));
       within(task.path, [&] {
         const ModelFile file = withScriptApplied(opened, options_.script, options_.force);
         ExportSubject subject(task.name, file, file.model);
         const ExportedFiles files = makeFiles(subject, formats, stem);
         std::vector<std::string> row = summarize ? summaryRow(subject, task.stem) : std::vector<std::string>();
+        requireUnchanged(opened);
         writeExportedFiles(stem, files);
         for (const ExportedFile& each : files) outcome.written.push_back(stem + each.suffix);
         for (const std::string& notice : subject.notices()) outcome.messages.push_back(task.path + ": " + notice);
@@ -123,9 +121,6 @@ class Batch {
     ExportJob job(subject, options_.settings, stem);
     ExportedFiles files;
     for (const ExportFormat* format : formats) std::ranges::move(format->make(job), std::back_inserter(files));
-    for (const ExportedFile& file : files)
-      require(!sources_.contains(realPath(stem + file.suffix)),
-              "it would replace the model {}{}; export into another folder", stem, file.suffix);
     return files;
   }
 
@@ -144,15 +139,20 @@ class Batch {
   }
 
   /// A model keeps its name, so these files give way to one that is called as they are.
-  void writeIndexFile(std::string stem, const std::string& format, std::string content) const {
+  void writeIndexFile(std::string stem, const std::string& format, std::string content) {
     if (std::ranges::count(options_.formats, format, &ExportFormat::name) > 0)
       while (std::ranges::count(plan_.tasks, stem, &ExportTask::stem) > 0) stem.insert(0, "_");
     const std::string path = options_.folder / stem;
-    writeExportedFiles(path, {exportedText('.' + format, std::move(content))});
+    try {
+      writeExportedFiles(path, {exportedText('.' + format, std::move(content))});
+    } catch (const Error& error) {
+      ++counts_.failed;
+      return listener_.message(error.what());
+    }
     listener_.written(path + '.' + format);
   }
 
-  void writeIndex() const {
+  void writeIndex() {
     writeIndexFile("index", "html", indexPage(summary_, options_.formats, options_.settings.dark));
     writeIndexFile("summary", "csv", tableCsv(summary_));
   }
@@ -160,7 +160,7 @@ class Batch {
   const BatchPlan& plan_;
   const BatchOptions& options_;
   const BatchListener& listener_;
-  std::set<std::string> sources_;
+  const InputFiles inputs_;
 
   std::mutex mutex_;
   std::map<size_t, TaskOutcome> waiting_;  ///< done, but behind a task that is not

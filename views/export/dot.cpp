@@ -10,7 +10,7 @@ namespace {
 std::string dotText(std::string_view text) {
   constexpr size_t longest = 500;
   std::string escaped;
-  for (const char letter : validUtf8(printable(text.substr(0, longest)))) {
+  for (const char letter : printable(text.substr(0, longest))) {
     if (letter == '"' || letter == '\\') escaped += '\\';
     escaped += letter;
     if (letter == '&') escaped += "amp;";

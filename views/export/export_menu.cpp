@@ -5,9 +5,11 @@
 #include <QMenu>
 #include <QMessageBox>
 
+#include "core/formats/containers/model_source.h"
 #include "core/model/connections.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
+#include "views/document/saving.h"
 #include "views/export/export_formats.h"
 #include "views/theme/icons.h"
 #include "views/theme/theme.h"
@@ -105,16 +107,6 @@ class ExportMenu : public QObject {
     return settings;
   }
 
-  /// The file dialog has asked about the chosen file only.
-  bool mayReplace(const QString& chosen, const QString& stem, const ExportedFiles& files) const {
-    QStringList present;
-    for (const ExportedFile& file : files)
-      if (const QString path = stem + toQt(file.suffix); path != chosen && QFileInfo::exists(path))
-        present.append(QFileInfo(path).fileName());
-    return present.isEmpty() || askUser(&workbench_, "Replace " + countText(present.size(), "more file") + '?',
-                                        present.mid(0, 10).join('\n'), {"Replace"}) == 0;
-  }
-
   /// The name's ending chooses among `formats`; without any of theirs, it gets that of the first.
   void run(const Document& document, ExportScope scope, const std::vector<const ExportFormat*>& formats) {
     std::optional<ExportPart> part;
@@ -145,12 +137,16 @@ class ExportMenu : public QObject {
       ExportSubject subject(title, origin, model, part, progress);
       ExportJob job(subject, settings, stem.toStdString());
       files = format.make(job);
+      requireUnchanged(origin);
       for (const std::string& notice : subject.notices()) notices.append(displayText(notice));
     };
     if (!Jobs::wait(&workbench_, "Exporting", make)) return;
     if (named != formats.end()) files.front().suffix = path.mid(stem.size()).toStdString();
-    const auto write = [&](const Progress& progress) { writeExportedFiles(stem.toStdString(), files, progress); };
-    if (!mayReplace(path, stem, files) || !Jobs::wait(&workbench_, "Exporting", write)) return;
+    const InputFiles inputs = inputFilesOf(document);
+    const auto write = [&](const Progress& progress) {
+      writeExportedFiles(stem.toStdString(), files, progress, named != formats.end());
+    };
+    if (!Jobs::wait(&workbench_, "Exporting", write)) return;
     const QString saved = "Saved " + stem + toQt(files.front().suffix) +
                           (files.size() > 1 ? " and " + countText(std::ssize(files) - 1, "more file") : "");
     workbench_.showStatus(saved);

@@ -1,8 +1,8 @@
 #include "views/export/html_page.h"
 
 #include <QCryptographicHash>
+#include <QResource>
 
-#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/fit/fit_report.h"
 #include "views/document/plain_text.h"
@@ -12,6 +12,8 @@ namespace flatlens {
 namespace {
 
 using Kind = ExportTable::Kind;
+
+std::string resourceText(const char* path) { return QResource(path).uncompressedData().toStdString(); }
 
 std::string themeVariables(bool dark) {
   const GraphTheme& theme = GraphTheme::of(dark);
@@ -53,7 +55,7 @@ std::string escapedHtml(std::string_view text) { return displayText(text).toHtml
 std::string htmlPage(std::string_view title, std::string_view body, const HtmlPageOptions& options) {
   std::string policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:", script;
   if (options.scripted) {
-    for (const char* part : {":/report/page.js", ":/report/graph.js"}) script += readFile(part).text();
+    for (const char* part : {":/report/page.js", ":/report/graph.js"}) script += resourceText(part);
     const QByteArray hash = QCryptographicHash::hash(QByteArray::fromStdString(script), QCryptographicHash::Sha256);
     policy += fmt::format("; script-src 'sha256-{}'", hash.toBase64().toStdString());
     script = "<script>" + script + "</script>\n";
@@ -68,7 +70,7 @@ std::string htmlPage(std::string_view title, std::string_view body, const HtmlPa
 {}{}</body></html>
 )",
                      options.dark ? "dark" : "light", policy, escapedHtml(title), themeVariables(false),
-                     themeVariables(true), readFile(":/report/page.css").text(), body, script);
+                     themeVariables(true), resourceText(":/report/page.css"), body, script);
 }
 
 std::string htmlHeader(std::string_view title, const std::vector<std::pair<std::string, std::string>>& sections) {

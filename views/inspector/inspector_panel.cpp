@@ -6,11 +6,13 @@
 #include <QMenu>
 #include <QToolButton>
 
+#include "core/formats/containers/model_source.h"
 #include "core/model/constants.h"
 #include "core/model/operator_facts.h"
 #include "views/document/entity_text.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
+#include "views/document/saving.h"
 #include "views/inspector/tensor_export.h"
 #include "views/inspector/tensor_view.h"
 #include "views/inspector/value_grid.h"
@@ -130,6 +132,10 @@ void InspectorPanel::followSelection() {
 void InspectorPanel::refresh() {
   if (!view_) build();
   if (!document()) return;
+  if (const QString failure = failureOf([&] { requireUnchanged(document()->file()); }); !failure.isNull()) {
+    loading_ = {};
+    return showMessage("No values can be shown: " + failure);
+  }
   followSelection();
   const ModelPtr& model = document()->model();
   const Tensor* tensor = target_ ? model->find(*target_) : nullptr;
@@ -220,8 +226,9 @@ void InspectorPanel::save() {
   if (!values) return;
   const QString path = askWhereToWrite(this, "Save the Tensor", tensorTitle(*source_.model, source_.tensor),
                                        {{"NumPy array", "npy"}, {"CSV", "csv"}});
-  if (path.isEmpty()) return;
+  if (path.isEmpty() || !document()) return;
   attempt(this, "The tensor was not saved.", [&] {
+    const InputFiles inputs = inputFilesOf(*document());
     if (Jobs::wait(this, "Saving the tensor", [&](const Progress& progress) { saveTensor(path, *values, progress); }))
       workbench().showStatus("Saved " + path);
   });

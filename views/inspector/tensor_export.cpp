@@ -1,8 +1,8 @@
 #include "views/inspector/tensor_export.h"
 
-#include <QSaveFile>
-
 #include "core/base/files.h"
+#include "core/base/mapped_files.h"
+#include "core/base/text.h"
 #include "core/data/npy.h"
 
 namespace flatlens {
@@ -13,21 +13,18 @@ void saveCsv(const QString& path, const ShownValues& values, const Progress& pro
   constexpr size_t chunkBytes = 1 << 20;
   const Array& stored = values.stored();
   const int64_t width = stored.rank() < 2 ? 1 : stored.shape().back();
-  QSaveFile file(path);
-  const auto check = [&](bool done) {
-    if (!done) fail("cannot write {}: {}", path.toStdString(), file.errorString().toStdString());
-  };
-  check(file.open(QIODevice::WriteOnly));
+  StagedFile file({path.toStdString()});
   std::string chunk;
   for (int64_t i = 0; i < stored.size(); ++i) {
     chunk += spreadsheetCell(values, i);
     chunk += (i + 1) % width == 0 ? '\n' : ',';
     if (chunk.size() < chunkBytes && i + 1 < stored.size()) continue;
-    check(file.write(chunk.data(), std::ssize(chunk)) == std::ssize(chunk));
+    file.write(chunk);
     chunk.clear();
     progress.report(static_cast<double>(i) / stored.size());
   }
-  check(file.commit());
+  requireUnchanged(stored.bytes().text());
+  file.commit();
 }
 
 }  // namespace
@@ -35,7 +32,8 @@ void saveCsv(const QString& path, const ShownValues& values, const Progress& pro
 std::string spreadsheetCell(const ShownValues& values, int64_t index) {
   std::string text = values.exactText(index);
   if (values.stored().type() != ElementType::String) return text;
-  std::string quoted = text.find_first_of("=+-@\t\r") == 0 ? "\"'" : "\"";
+  text = printableLines(text);
+  std::string quoted = text.find_first_of("=+-@\t") == 0 ? "\"'" : "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';
 }
@@ -43,6 +41,7 @@ std::string spreadsheetCell(const ShownValues& values, int64_t index) {
 void saveTensor(const QString& path, const ShownValues& values, const Progress& progress) {
   if (path.endsWith(".csv", Qt::CaseInsensitive)) return saveCsv(path, values, progress);
   const Bytes content = writeNpy(values.toArray());
+  requireUnchanged(values.stored().bytes().text());
   writeFile(path.toStdString(), {&content, 1}, progress);
 }
 

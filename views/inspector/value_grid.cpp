@@ -6,6 +6,7 @@
 #include <QKeyEvent>
 #include <QScopedValueRollback>
 
+#include "core/base/mapped_files.h"
 #include "views/document/plain_text.h"
 #include "views/inspector/tensor_export.h"
 #include "views/theme/theme.h"
@@ -53,7 +54,7 @@ int64_t GridModel::element(const QModelIndex& cell) const {
 }
 
 QVariant GridModel::data(const QModelIndex& cell, int role) const {
-  if (!cell.isValid()) return {};
+  if (!cell.isValid() || !failureOf([&] { requireUnchanged(values_->stored().bytes().text()); }).isNull()) return {};
   switch (role) {
     case Qt::DisplayRole: return values_->shortText(element(cell));
     case Qt::EditRole: return toQt(values_->exactText(element(cell)));

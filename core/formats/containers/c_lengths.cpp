@@ -13,14 +13,6 @@ namespace {
 
 constexpr std::array<std::string_view, 4> lengthWords{"len", "length", "size", "bytes"};
 
-/// "len" for m_len or M_LEN and the array m; empty unless that is one of `lengthWords`.
-std::string lengthWordOf(std::string_view name, std::string_view array) {
-  if (array.empty() || !lowerCase(name).starts_with(lowerCase(array))) return {};
-  name.remove_prefix(array.size());
-  if (name.starts_with('_')) name.remove_prefix(1);
-  return std::ranges::count(lengthWords, lowerCase(name)) > 0 ? lowerCase(name) : "";
-}
-
 class LengthSearch {
  public:
   LengthSearch(std::span<const std::string_view> texts, const FoundArray& array, bool hasTwinOfItsSize, int64_t size)
@@ -30,7 +22,13 @@ class LengthSearch {
 
   std::vector<std::string_view> find() && {
     for (const CStatement& bound : statements_.bounds) followBound(bound);
-    if (!followNamedLengths() && !mendStaleLength() && !followLengthsByValue())
+    const bool found = followNamedLengths() || mendStaleLengths("len") || followLengthsByValue();
+    // Beside a length that is right, another number is a former length only if it is near.
+    for (const auto& [name, constant] : statements_.constants)
+      if (const int64_t stated = resolved(constant).number().value_or(0);
+          isOwn(name) && stated > formerSize_ / 2 && stated < formerSize_ * 2)
+        change(constant);
+    if (!found && !mendStaleLengths(""))
       for (const auto& [name, constant] : statements_.constants)
         if (isOwn(name) && resolved(constant).isArithmetic() && !resolved(constant).number() && size_ != formerSize_)
           change(constant);
@@ -85,13 +83,16 @@ class LengthSearch {
     return found;
   }
 
-  bool mendStaleLength() {
-    const auto stale = std::ranges::find_if(statements_.constants, [&](const auto& entry) {
-      return isOwn(entry.first) && lengthWordOf(entry.first, array_.name).starts_with("len") &&
-             resolved(entry.second).number().value_or(0) != 0;
-    });
-    if (stale != statements_.constants.end()) change(stale->second);
-    return stale != statements_.constants.end();
+  bool mendStaleLengths(std::string_view word) {
+    bool found = false;
+    for (const auto& [name, constant] : statements_.constants) {
+      if (!isOwn(name) || !lengthWordOf(name, array_.name).starts_with(word) ||
+          resolved(constant).number().value_or(0) == 0)
+        continue;
+      change(constant);
+      found = true;
+    }
+    return found;
   }
 
   bool followLengthsByValue() {
@@ -116,6 +117,13 @@ class LengthSearch {
 };
 
 }  // namespace
+
+std::string lengthWordOf(std::string_view name, std::string_view array) {
+  if (array.empty() || !lowerCase(name).starts_with(lowerCase(array))) return {};
+  name.remove_prefix(array.size());
+  if (name.starts_with('_')) name.remove_prefix(1);
+  return std::ranges::count(lengthWords, lowerCase(name)) > 0 ? lowerCase(name) : "";
+}
 
 std::vector<std::string_view> findLengths(std::span<const std::string_view> texts, const FoundArray& array,
                                           bool hasTwinOfItsSize, size_t size) {

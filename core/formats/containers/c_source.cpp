@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/containers/c_lengths.h"
 #include "core/formats/containers/c_tokens.h"
@@ -70,9 +71,49 @@ std::string alignmentFor(const std::string& path) {
   return extensionOf(path) == ".c" || extensionOf(path) == ".h" ? "__attribute__((aligned(16))) " : "alignas(16) ";
 }
 
+/// What stands between the quotes of each #include.
+std::vector<std::string_view> includesOf(std::string_view source) {
+  std::vector<std::string_view> names;
+  CTokens tokens(source);
+  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next())
+    if (token == "#" && tokens.next() == "include" && (token = tokens.next()).size() > 2 && token[0] == '"')
+      names.push_back(token.substr(1, token.size() - 2));
+  return names;
+}
+
 }  // namespace
 
 bool isHeaderName(const std::string& path) { return extensionOf(path).starts_with(".h"); }
+
+std::string headerOfArray(const std::string& path, const Bytes& source, std::string_view array) {
+  namespace fs = std::filesystem;
+  const fs::path folder = fs::path(path).parent_path();
+  const Bytes text = asNarrowText(source);
+  std::string found = fs::path(path).replace_extension(".h");
+  bool namesArray = false;
+  for (const fs::path included : includesOf(text.text())) {
+    // The include path is not known, so a header is also looked for by its bare name.
+    for (const fs::path& header : {folder / included, folder / included.filename()}) {
+      const std::optional<Bytes> content = isHeaderName(header) ? readIfPresent(header) : std::nullopt;
+      if (!content) continue;
+      if (header.stem() == fs::path(path).stem()) return header;
+      const Bytes declared = asNarrowText(*content);
+      CTokens tokens(declared.text());
+      for (std::string_view token; !namesArray && !(token = tokens.next()).empty();)
+        if ((namesArray = token == array || !lengthWordOf(token, array).empty())) found = header;
+    }
+  }
+  return found;
+}
+
+void renameInclude(std::string& source, const std::string& former, const std::string& header) {
+  using Path = std::filesystem::path;
+  for (const std::string_view included : includesOf(source)) {
+    if (Path(included).filename() != Path(former).filename()) continue;
+    source.replace(included.data() - source.data(), included.size(), Path(header).filename());
+    return;
+  }
+}
 
 std::vector<ModelArray> modelArraysIn(const Bytes& source) {
   const Bytes text = asNarrowText(source);

@@ -19,6 +19,11 @@ std::vector<ModelArray> modelArraysIn(const Bytes& source);
 
 bool isHeaderName(const std::string& path);
 
+/// The first header that the source includes and that names the array, or else the one of its stem that ends in ".h".
+std::string headerOfArray(const std::string& path, const Bytes& source, std::string_view array);
+/// Makes the source include `header` in place of `former`.
+void renameInclude(std::string& source, const std::string& former, const std::string& header);
+
 struct CSourceFiles {
   std::string source;
   std::optional<std::string> header;

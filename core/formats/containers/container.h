@@ -18,6 +18,8 @@ Packaging packagingForName(const std::string& path);
 /// In lower case, with its dot.
 std::string extensionOf(const std::string& path);
 
+/// Ends in .tflite or .circle.
+bool hasModelName(const std::string& name);
 /// A GraphDef has no signature, so in a bundle its name tells.
 bool hasGraphName(const std::string& name);
 

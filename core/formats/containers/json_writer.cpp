@@ -4,6 +4,7 @@
 
 #include <flatbuffers/util.h>
 
+#include "core/base/text.h"
 #include "core/formats/containers/json.h"
 
 namespace flatlens {
@@ -20,7 +21,11 @@ class JsonWriter {
  private:
   void newLine(size_t depth) { text_.append("\n").append(2 * depth, ' '); }
 
-  void writeString(std::string_view text) { flatbuffers::EscapeString(text.data(), text.size(), &text_, true, true); }
+  void writeString(std::string_view text) {
+    std::string quoted;
+    flatbuffers::EscapeString(text.data(), text.size(), &quoted, true, true);
+    text_ += printableJson(quoted);
+  }
 
   void writeFloat(uint32_t bits) {
     const auto value = std::bit_cast<float>(bits);

@@ -18,6 +18,11 @@ struct ModelSource {
 /// Bare and without a file for a model that was not read.
 const ModelSource& sourceOf(const ModelFile& file);
 
+/// The model's file, and those beside it that hold its weights, its packed files or its length.
+std::vector<std::string> filesOf(const ModelFile& file);
+/// Fails when one of them is mapped and has changed, so that what was read from the model cannot be trusted.
+void requireUnchanged(const ModelFile& file);
+
 /// The two steps of `openModelFile`, for who wants to see the members first. `path` is FILE or FILE#member.
 Container openContainer(const std::string& path);
 ModelFile openModelIn(const Container& container, const std::string& path);

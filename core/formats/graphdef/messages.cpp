@@ -9,6 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/formats/model_text.h"
 
 namespace flatlens::tf {
 namespace {
@@ -65,7 +66,7 @@ void parseText(const Bytes& bytes, pb::Message& root) {
   parser.RecordErrorsTo(&complaint);
   parser.AllowUnknownField(true);
   parser.SetRecursionLimit(limits::protobufNesting);
-  const bool parsed = parser.ParseFromString(decodeText(bytes), &root);
+  const bool parsed = parser.ParseFromString(decodeModelText(bytes), &root);
   require(parsed && complaint.text.empty(), "not a valid GraphDef in text form: {}", complaint.text);
 }
 
