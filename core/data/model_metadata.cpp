@@ -44,11 +44,18 @@ SoundFormat soundFormatOf(const Model& model, TensorRef input) {
 Labels packedLabelsOf(const Model& model, TensorRef output) {
   if (model.appendix.archive.empty()) return {};
   const Record entry = tensorMetadata(model, output, &Subgraph::outputs, "output_tensor_metadata");
-  for (const Record& file : entry.tables("associated_files")) {
-    if (file.enumName("type") != "TENSOR_AXIS_LABELS") continue;
-    for (const ZipMember& member : readZip(model.appendix.archive))
-      if (member.name == file.text("name")) return labelLines(decodeText(member.content));
-  }
+  const auto labelsIn = [&](std::string_view name) {
+    for (const ZipEntry& member : listZip(model.appendix.archive))
+      if (member.name == name) return labelLines(decodeText(member.content()));
+    return Labels();
+  };
+  for (const Record& file : entry.tables("associated_files"))
+    if (file.enumName("type") == "TENSOR_AXIS_LABELS") return labelsIn(file.text("name"));
+  // Without metadata, labels.txt can only be meant for a sole output that has a class for each line.
+  const Shape& shape = model[output].shape;
+  if (output.subgraph == model.mainSubgraph() && model.subgraphs[output.subgraph].outputs == std::vector{output.id})
+    if (Labels labels = labelsIn("labels.txt"); !shape.empty() && std::ssize(labels.lines) == shape.back())
+      return labels;
   return {};
 }
 

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import zipfile
 
+import numpy as np
 import pytest
 from editing import unpack
 from test_containers import MODEL, RENAME, ROOT, SAMPLE, is_renamed
@@ -69,6 +70,13 @@ def test_packed_files_survive_a_save(flatlens, tmp_path, counted):
     with zipfile.ZipFile(model) as archive:
         assert archive.read("labels.txt") == LABELS
         assert model.read_bytes()[archive.infolist()[1].header_offset :].startswith(b"PK\3\4")
+
+
+def test_labels_in_a_zip64_name_the_classes(flatlens, shared, tmp_path):
+    flatlens("edit", shared / "corpus/faults/packed_zip64.tflite", *RENAME, "-o", tmp_path / "m.tflite")
+    result = flatlens("run", tmp_path / "m.tflite", "--random", "1", "--top", "1", "-o", tmp_path / "out.npz")
+    (scores,) = np.load(tmp_path / "out.npz").values()
+    assert f"class {'abcdefgh'[scores.argmax()]}" in result.stdout
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
