@@ -1,5 +1,9 @@
 #include "core/data/csv_rows.h"
 
+#include <algorithm>
+#include <array>
+#include <memory>
+
 #include <csv.h>
 
 #include "core/base/error.h"

@@ -122,8 +122,8 @@ Shape shapeForTable(const NumberTable& table, Tensor tensor) {
     fail("line {} has {}, but line {} has {}", uneven->first, counted(uneven->second, "value"), firstLine, columns);
   require(fixed || rows == 1 || !startsWithColumnNumbers(table),
           "line {} may number the columns or be a sample; remove it, or put a line of names above it", firstLine);
-  const Shape shape = within(fmt::format("{} of {}", counted(rows, "row"), counted(columns, "column")),
-                             [&] { return shapeHolding(tensor, count); });
+  Shape shape = within(fmt::format("{} of {}", counted(rows, "row"), counted(columns, "column")),
+                       [&] { return shapeHolding(tensor, count); });
   int64_t run = 1, innermost = 1;
   for (size_t axis = shape.size(); axis-- > 0 && run < columns && (rows > 1 || axis > 0 || shape.size() == 1);) {
     run *= shape[axis];

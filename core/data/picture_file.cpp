@@ -120,7 +120,9 @@ Picture decodeBmp(const Bytes& file) {
                                  [](void* self) -> int { return static_cast<Source*>(self)->rest.empty(); }};
   int width = 0, height = 0;
   const bool known = stbi_info_from_memory(file.data(), static_cast<int>(file.size()), &width, &height, nullptr) != 0;
-  require(known, "it is a compressed or damaged BMP; save it as PNG");
+  // stb misreads the palette that follows OS/2's header of 12 bytes.
+  const bool oldPalette = file.load<uint32_t>(14) == 12 && file.load<uint16_t>(24) <= 8;
+  require(known && !oldPalette, "it is a compressed, very old or damaged BMP; save it as PNG");
   require(std::abs(int64_t{width} * height) / 8 <= std::ssize(file), "it is cut short");
   const std::unique_ptr<uint8_t, decltype(&stbi_image_free)> pixels(
       stbi_load_from_callbacks(&access, &source, &width, &height, nullptr, 4), stbi_image_free);

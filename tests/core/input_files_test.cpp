@@ -166,6 +166,8 @@ class InputFilesTest : public QObject {
     QCOMPARE(numbersOf(fitPicture(twoPixels(), tensorOf(ElementType::Int8, {1, 1, 2, 1}), {}).value),
              (Numbers{18 - 128, 119 - 128}));
     VERIFY_FAILS_WITH(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 1, 2, 3}), {}), "--mean 127.5 --std");
+    const std::string oldPalette = "BM" + words({36, 0, 32, 12, 0x10001, 0x10001}) + "abcdef" + words({0});
+    VERIFY_FAILS_WITH(decodePicture(Bytes::copyOf(oldPalette)), "very old");
     VERIFY_FAILS_WITH(decodePicture(twoPixels().slice(0, 58)), "cut short");
     VERIFY_FAILS_WITH(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 640}), {}),
                       "not the shape of one picture");
