@@ -8,6 +8,7 @@
 #include "app/cli/debug_console.h"
 #include "app/cli/ends_arguments.h"
 #include "core/base/files.h"
+#include "core/base/mapped_files.h"
 #include "core/edit/edit.h"
 
 namespace flatlens::cli {
@@ -47,6 +48,7 @@ LineResult executeLine(DebugConsole& console, const std::string& line) {
     for (const Edit& command : parseEditScript(line)) {
       if (command.words.front() == "quit") return LineResult::Quit;
       const StopOnInterrupt interrupt;
+      requireMappedFilesUnchanged();
       console.execute(command.words, StopOnInterrupt::progress());
     }
     return LineResult::Done;

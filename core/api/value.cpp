@@ -1,4 +1,5 @@
 #include "core/api/handles.h"
+#include "core/base/mapped_files.h"
 #include "core/model/real_values.h"
 
 namespace flatlens::api {
@@ -24,7 +25,10 @@ std::string Value::type() const { return typeName(data_->array.type()); }
 
 std::vector<int32_t> Value::shape() const { return data_->array.shape(); }
 
-std::span<const std::byte> Value::bytes() const { return std::as_bytes(data_->array.bytes().span()); }
+std::span<const std::byte> Value::bytes() const {
+  requireUnchanged(data_->array.bytes().text());  // an output may be a constant
+  return std::as_bytes(data_->array.bytes().span());
+}
 
 std::vector<double> Value::reals() const {
   const Array& array = data_->array;
@@ -33,6 +37,7 @@ std::vector<double> Value::reals() const {
     RealValues(*data_->model, data_->tensor, array).read(0, numbers);
   else
     for (int64_t i = 0; i < array.size(); ++i) numbers[i] = array.number(i);
+  requireUnchanged(array.bytes().text());
   return numbers;
 }
 

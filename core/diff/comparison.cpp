@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "core/base/mapped_files.h"
 #include "core/diff/change_finders.h"
 #include "core/formats/model_file.h"
 #include "core/model/references.h"
@@ -117,6 +118,8 @@ Comparison::Comparison(Both<ComparedModel> compared, const Progress& progress)
     if (!matching.find(SideA, id)) changes.push_back({ChangeKind::Removed, {id, EntityRef()}});
   findSignatureChanges(*this);
   findModelChanges(*this);
+  for (const ComparedModel& side : sides)
+    for (const BufferId id : side.model->buffers.ids()) requireUnchanged(side.model->buffers[id].data.text());
 }
 
 std::string Comparison::title(const Change& change) const {

@@ -1,5 +1,6 @@
 #include "core/export/earlier_exports.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/base/error.h"

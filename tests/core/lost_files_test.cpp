@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include <QProcess>
 #include <QTemporaryDir>
 
 #include "core/base/files.h"

@@ -5,6 +5,7 @@
 
 #include "core/base/files.h"
 #include "core/base/limits.h"
+#include "core/diff/comparison.h"
 #include "core/formats/model_file.h"
 #include "core/runtime/machine.h"
 #include "tests/support/bundles.h"
@@ -56,6 +57,8 @@ class MappedFilesTest : public QObject {
     }
     if (how.endsWith("time")) fs::last_write_time(at("w"), time);
     VERIFY_FAILS_WITH(addsRightly(file), "another program changed");
+    const Both<ComparedModel> sides{ComparedModel{file.model}, ComparedModel{other.model}};
+    VERIFY_FAILS_WITH(std::make_shared<Comparison>(sides), "another program changed");
     VERIFY_FAILS_WITH(saveModel(at("m.cc"), *file.model, file), "another program changed");
     QVERIFY(!fs::exists(at("m.cc")) && addsRightly(other));
   }

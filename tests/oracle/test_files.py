@@ -10,11 +10,10 @@ import zipfile
 
 import numpy as np
 import pytest
+import random_edits
 from editing import unpack
 from test_containers import MODEL, RENAME, ROOT, SAMPLE, is_renamed
 from test_export import renamed_everywhere
-
-import random_edits
 
 BARE = MODEL[: MODEL.index(b"PK\3\4")]
 LABELS = b"".join(b"class %d\n" % i for i in range(1000))
@@ -157,7 +156,8 @@ CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e
     "line",
     [
         *(f"{line}{form}" for form in ("", " --json") for line in (
-            "info M", "info P", "info M --fit", "info B", "check M", "check M --target micro", "diff M S", "diff S M --all",
+            "info M", "info P", "info M --fit", "info B", "check M", "check M --target micro",
+            "diff M S", "diff S M --all",
             "run M --random 1", "run M --random 1 --profile", "run M --random 1 --signature none",
             "run P --random 1", "run P --random 1 --profile", "diff P P --run --random 1",
             "debug P --random 1 -e step -e where -e continue", "debug M --random 1 -e continue",
@@ -174,9 +174,8 @@ def test_no_control_character_gets_out(tmp_path, line):
     for tensor in plain.subgraphs[0].tensors:
         tensor.name = HOSTILE + tensor.name
     random_edits.save(plain, tmp_path / "p.tflite")
-    (tmp_path / "p.tflite").write_bytes(
-        zipped({"labels.txt": (name[:-2] + "\n") * 10}, (tmp_path / "p.tflite").read_bytes())
-    )
+    bare = (tmp_path / "p.tflite").read_bytes()
+    (tmp_path / "p.tflite").write_bytes(zipped({"labels.txt": (name[:-2] + "\n") * 10}, bare))
     (tmp_path / f"{name}.task").write_bytes(zipped({f"{name}{i}.tflite": MODEL for i in range(2)}))
     files = {"M": f"{name}.tflite", "B": f"{name}.task", "P": "p.tflite", "S": SAMPLE}
     words = [files.get(word, word.replace("\t", " ")) for word in line.split(" ")]

@@ -76,8 +76,9 @@ std::vector<std::string_view> includesOf(std::string_view source) {
   std::vector<std::string_view> names;
   CTokens tokens(source);
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next())
-    if (token == "#" && tokens.next() == "include" && (token = tokens.next()).size() > 2 && token[0] == '"')
-      names.push_back(token.substr(1, token.size() - 2));
+    if (token == "#" && tokens.next() == "include")
+      if (const std::string_view name = tokens.next(); name.size() > 2 && name[0] == '"')
+        names.push_back(name.substr(1, name.size() - 2));
   return names;
 }
 
@@ -99,8 +100,10 @@ std::string headerOfArray(const std::string& path, const Bytes& source, std::str
       if (header.stem() == fs::path(path).stem()) return header;
       const Bytes declared = asNarrowText(*content);
       CTokens tokens(declared.text());
-      for (std::string_view token; !namesArray && !(token = tokens.next()).empty();)
-        if ((namesArray = token == array || !lengthWordOf(token, array).empty())) found = header;
+      for (std::string_view token = tokens.next(); !namesArray && !token.empty(); token = tokens.next()) {
+        namesArray = token == array || !lengthWordOf(token, array).empty();
+        if (namesArray) found = header;
+      }
     }
   }
   return found;
