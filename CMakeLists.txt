@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(flatlens VERSION 0.1.0 LANGUAGES CXX)
 
 option(FLATLENS_WERROR "Treat compiler warnings as errors" OFF)
-option(FLATLENS_UNITY "Compile the files of a folder together: quicker once, slower after each change" OFF)
+option(FLATLENS_UNITY "Compile the files of a folder together: quicker once, slower after each change" ON)
 option(FLATLENS_TESTS "Build the tests" ON)
 
 include(cmake/toolchain.cmake)

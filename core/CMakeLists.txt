@@ -20,22 +20,28 @@ core_module(model USES core_schema PRIVATE Eigen3::Eigen)
 core_module(formats USES core_model)
 include(formats/graphdef/compile_messages.cmake)
 
-core_module(ops USES core_model)
-
-core_module(analysis USES core_ops core_formats)
-
-core_module(fit USES core_analysis)
-
-find_library(FARMHASH farmhash REQUIRED)
-core_module(kernels USES core_ops PRIVATE Eigen3::Eigen ${FARMHASH} protobuf::libprotobuf)
+core_module(kernels USES core_model)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(kernels/fast/simd/target_avx2.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  set_source_files_properties(kernels/simd/target_avx2.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                               COMPILE_OPTIONS "-mavx2;-mfma")
-  set_source_files_properties(kernels/fast/simd/target_avx512.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  set_source_files_properties(kernels/simd/target_avx512.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                               COMPILE_OPTIONS "-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni;-mbmi2")
 endif()
 
-core_module(runtime USES core_kernels)
+# Each file enters its operators by itself, so the linker must keep files that nothing refers to.
+find_library(FARMHASH farmhash REQUIRED)
+flatlens_module(core_ops_archive core/ops HEADERS core_headers USES core_kernels
+                PRIVATE Eigen3::Eigen ${FARMHASH} protobuf::libprotobuf)
+add_library(core_ops INTERFACE)
+target_link_libraries(core_ops INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,core_ops_archive>)
+
+core_module(targets USES core_ops core_formats)
+
+core_module(runtime USES core_targets)
+
+core_module(analysis USES core_targets)
+
+core_module(fit USES core_analysis)
 
 core_module(edit USES core_analysis PRIVATE core_data Qt6::Core)
 

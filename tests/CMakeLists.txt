@@ -36,7 +36,7 @@ endfunction()
 
 get_directory_property(core_modules DIRECTORY ${PROJECT_SOURCE_DIR}/core BUILDSYSTEM_TARGETS)
 list(FILTER core_modules INCLUDE REGEX "^core_")
-list(REMOVE_ITEM core_modules core_api core_headers core_headers_flags)
+list(REMOVE_ITEM core_modules core_api core_ops_archive core_headers core_headers_flags)
 flatlens_tests(core test_headers ${core_modules} nlohmann_json::nlohmann_json)
 target_link_libraries(core_tests PRIVATE $<TARGET_OBJECTS:core_api>)
 set_source_files_properties(core/library_test.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/include/core_api)

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/cli/output.h"
-#include "core/analysis/problem.h"
 #include "core/fit/footprint.h"
 #include "core/formats/model_file.h"
+#include "core/model/problem.h"
 
 // Whether a model fits its device, as `info` tells it. docs/fit.md lists the fields.
 namespace flatlens::cli {

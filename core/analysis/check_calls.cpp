@@ -23,17 +23,17 @@ bool isOneBoolean(const Tensor* tensor) {
          std::ranges::all_of(tensor->shape, [](int32_t size) { return size == 1; });
 }
 
-void requireFit(const Subgraph& caller, const Operator& op, const CallForm& form, std::string_view role,
+void requireFit(const Subgraph& caller, const Operator& op, const OpSpec& spec, std::string_view role,
                 const Subgraph& callee) {
-  const auto arguments = std::span(op.inputs).subspan(std::min(form.firstArgument, op.inputs.size()));
+  const auto arguments = std::span(op.inputs).subspan(std::min(spec.firstArgument(), op.inputs.size()));
   requireSameTypes(caller, arguments, callee, callee.inputs, "input");
-  if (form.loops && role == "cond") {
+  if (spec.call == Call::Loop && role == "cond") {
     require(callee.outputs.size() == 1 && isOneBoolean(callee.tensors.find(callee.outputs[0])),
             "must give exactly one BOOL");
     return;
   }
   requireSameTypes(caller, op.outputs, callee, callee.outputs, "output");
-  if (form.loops) requireSameTypes(caller, arguments, callee, callee.outputs, "output");
+  if (spec.call == Call::Loop) requireSameTypes(caller, arguments, callee, callee.outputs, "output");
 }
 
 /// By subgraph id: a number that it shares with just the subgraphs that it leads to and that lead back to it.
@@ -84,15 +84,15 @@ void checkCall(Findings& findings, OperatorRef ref, const std::vector<SubgraphCa
   const Model& model = findings.model;
   const Subgraph& caller = model.subgraphs[ref.subgraph];
   const Operator& op = caller.operators[ref.id];
-  const std::optional<CallForm> form = callFormOf(op);
+  const OpSpec& spec = opSpec(op);
   const auto reject = [&](std::string_view code, const std::string& message) {
     findings.runError(code, ref, message);
     findings.malformed.insert(ref);
   };
-  if (form && calls.empty()) reject("missing-subgraph", "its options name no subgraph");
-  if (form && form->loops && calls.size() == 2 && calls[0].subgraph == calls[1].subgraph)
+  if (spec.callsSubgraphs() && calls.empty()) reject("missing-subgraph", "its options name no subgraph");
+  if (spec.call == Call::Loop && calls.size() == 2 && calls[0].subgraph == calls[1].subgraph)
     reject("call-mismatch", "its condition and its body are the same subgraph");
-  if (op.type() == "IF" && !op.inputs.empty() && !isOneBoolean(caller.tensors.find(op.inputs[0])))
+  if (spec.call == Call::Branch && !op.inputs.empty() && !isOneBoolean(caller.tensors.find(op.inputs[0])))
     reject("call-mismatch", "its condition must be one BOOL");
   for (const SubgraphCall& call : calls) {
     const Subgraph* callee = model.subgraphs.find(call.subgraph);
@@ -101,9 +101,9 @@ void checkCall(Findings& findings, OperatorRef ref, const std::vector<SubgraphCa
     } else if (circles[call.subgraph.value] == circles[ref.subgraph.value]) {
       reject("recursion",
              fmt::format("its {}, {}, leads back to this operator", call.role, describe(model, call.subgraph)));
-    } else if (form) {
+    } else if (spec.callsSubgraphs()) {
       try {
-        requireFit(caller, op, *form, call.role, *callee);
+        requireFit(caller, op, spec, call.role, *callee);
       } catch (const Error& error) {
         reject("call-mismatch", fmt::format("its {}, {}, {}", call.role, describe(model, call.subgraph), error.what()));
       }
@@ -119,7 +119,8 @@ void checkCalls(Findings& findings) {
     const Subgraph& subgraph = findings.model.subgraphs[id];
     for (const OperatorId op : subgraph.order) {
       const std::vector<SubgraphCall> calls = calledSubgraphs(subgraph.operators[op]);
-      if (!calls.empty() || callFormOf(subgraph.operators[op])) checkCall(findings, {id, op}, calls, circles);
+      if (!calls.empty() || opSpec(subgraph.operators[op]).callsSubgraphs())
+        checkCall(findings, {id, op}, calls, circles);
     }
   }
 }

@@ -2,7 +2,6 @@
 
 #include "core/analysis/checks.h"
 #include "core/analysis/data_flow.h"
-#include "core/analysis/supported_types.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/ggml_blocks.h"
@@ -28,8 +27,7 @@ bool isFullyDeclared(const Tensor& tensor, size_t fromAxis) {
 
 class ShapeCheck {
  public:
-  ShapeCheck(Findings& findings, Evaluator evaluator)
-      : findings_(findings), model_(findings.model), evaluator_(evaluator) {}
+  explicit ShapeCheck(Findings& findings) : findings_(findings), model_(findings.model) {}
 
   void run() {
     for (const SubgraphId id : entrySubgraphs(model_))
@@ -75,7 +73,7 @@ class ShapeCheck {
       return known->second.arguments == types ? known->second.results : ShapeFacts();
 
     const Subgraph& subgraph = model_.subgraphs[id];
-    Walk walk{id, subgraph, {model_, id, evaluator_}, std::vector<bool>(subgraph.tensors.idLimit())};
+    Walk walk{id, subgraph, {model_, id}, std::vector<bool>(subgraph.tensors.idLimit())};
     for (size_t i = 0; i < arguments.size(); ++i) {
       const TensorId input = subgraph.inputs[i];
       if (!subgraph.tensors.find(input)) continue;
@@ -91,19 +89,25 @@ class ShapeCheck {
   void checkOperator(Walk& walk, OperatorId id, int depth) {
     const OperatorRef ref{walk.id, id};
     const Operator& op = walk.subgraph.operators[id];
+    const OpSpec& spec = opSpec(op);
     bool certain = true;
     Inferred inferred;
     if (!findings_.malformed.contains(ref)) {
       certain = std::ranges::none_of(op.inputs, [&](TensorId input) { return input && walk.uncertain[input.value]; });
-      const std::optional<CallForm> form = callFormOf(op);
-      inferred = form ? inferCall(walk, op, *form, depth) : walk.inference.infer(id);
-      if (!inferred.outputs) explain(ref, inferred.refusal, certain);
-      const Tensor* first = op.inputs.empty() ? nullptr : walk.subgraph.tensors.find(op.inputs[0]);
-      if (first && model_.format == Format::TfLite && liteRtLacksKernel(op.type(), first->type))
-        findings_.runError("unsupported-type", ref, fmt::format("LiteRT cannot compute it for {}", first->type));
+      inferred = spec.callsSubgraphs() ? inferCall(walk, op, spec, depth) : walk.inference.infer(id);
+      if (!inferred.outputs) explain(ref, inferred.refusal, certain || inferred.isAboutTypes);
+      if (spec.kernel.prepare && inferred.refusal.empty())
+        if (std::string refusal = walk.inference.kernelRefusal(id, inferred); !refusal.empty())
+          findings_.kernelRefusals[ref] = std::move(refusal);
+      if (spec.rule && !inferred.outputs && inferred.refusal.empty()) {
+        const Inferred guessed = walk.inference.inferWithMadeUpValues(id);
+        if (!guessed.outputs) explain(ref, guessed.refusal, false);
+        for (size_t i = 0; guessed.outputs && i < op.outputs.size(); ++i)
+          if (op.outputs[i]) compareType(ref, {walk.id, op.outputs[i]}, (*guessed.outputs)[i].element);
+      }
     }
     // A variable has the shape of its last assignment, whatever is declared.
-    if (op.type() == "READ_VARIABLE") inferred.outputs.reset();
+    if (spec.has(Trait::ReadsState) && spec.has(Trait::OnVariable)) inferred.outputs.reset();
     for (size_t i = 0; i < op.outputs.size(); ++i) {
       const Tensor* declared = walk.subgraph.tensors.find(op.outputs[i]);
       if (!declared) continue;
@@ -115,14 +119,9 @@ class ShapeCheck {
 
   void explain(OperatorRef ref, const std::string& refusal, bool certain) {
     const Operator& op = model_[ref];
-    const OpSpec* spec = findOpSpec(op.type());
-    if (!spec) {
-      if (unknownTypes_.insert(op.type()).second)
-        findings_.warning("unchecked-operator", ref, "flatlens knows nothing about this operator, so cannot check it");
-      return;
-    }
+
     try {
-      checkArity(*spec, op);
+      checkArity(opSpec(op), op);
     } catch (const Error& error) {
       findings_.runError("arity", ref, error.what());
       return;
@@ -135,18 +134,29 @@ class ShapeCheck {
     hasRefused_ = true;
   }
 
+  void compareType(OperatorRef ref, TensorRef output, ElementType computed) {
+    const Tensor& declared = model_[output];
+    if (memoryType(valueType(declared.type)) != memoryType(computed))
+      findings_
+          .runError(
+              "type-mismatch", ref,
+              fmt::format("it computes {} but {} is declared {}", computed, describe(model_, output), declared.type))
+          .fix = {"set-type", referenceText(output), typeName(computed)};
+  }
+
   void compare(Walk& walk, OperatorRef ref, int index, const ArrayType& computed, bool certain) {
     const TensorRef output{walk.id, model_[ref].outputs[index]};
     const Tensor& declared = model_[output];
-    if (memoryType(valueType(declared.type)) != memoryType(computed.element))
-      findings_
-          .runError("type-mismatch", ref,
-                    fmt::format("it computes {} but {} is declared {}", computed.element, describe(model_, output),
-                                declared.type))
-          .fix = {"set-type", referenceText(output), typeName(computed.element)};
+    compareType(ref, output, computed.element);
     if (declared.shape == computed.shape) return;
     walk.inference.assume(output.id, {declared.type, computed.shape});
-    if (certain && isFullyDeclared(declared, 0))
+    // XNNPACK goes by what is declared, and fails on more axes than it has room for.
+    if (declared.shape.size() > std::max<size_t>(computed.shape.size(), 6))
+      findings_
+          .runError("stale-shape", output,
+                    fmt::format("it is declared with {} axes but has {}", declared.shape.size(), computed.shape.size()))
+          .fix = {"infer-shapes"};
+    else if (certain && isFullyDeclared(declared, 0))
       findings_
           .warning(
               "stale-shape", output,
@@ -155,17 +165,17 @@ class ShapeCheck {
   }
 
   /// Gives outputs only where all branches, or all rounds, are sure to agree.
-  Inferred inferCall(const Walk& walk, const Operator& op, const CallForm& form, int depth) {
+  Inferred inferCall(const Walk& walk, const Operator& op, const OpSpec& spec, int depth) {
     if (depth > limits::callDepth) return {};
     ShapeFacts arguments;
     OutputTypes carried;
-    for (size_t i = form.firstArgument; i < op.inputs.size(); ++i)
+    for (size_t i = spec.firstArgument(); i < op.inputs.size(); ++i)
       carried.push_back(arguments.emplace_back(walk.fact(op.inputs[i])).type);
-    std::optional<OutputTypes> agreed = form.loops ? std::optional(carried) : std::nullopt;
+    std::optional<OutputTypes> agreed = spec.call == Call::Loop ? std::optional(carried) : std::nullopt;
     bool sure = true;
     for (const SubgraphCall& call : calledSubgraphs(op)) {
       const ShapeFacts results = visit(call.subgraph, arguments, depth + 1);
-      if (form.loops && call.role == "cond") continue;
+      if (spec.call == Call::Loop && call.role == "cond") continue;
       OutputTypes types;
       for (const ShapeFact& result : results) {
         types.push_back(result.type);
@@ -179,15 +189,15 @@ class ShapeCheck {
 
   Findings& findings_;
   const Model& model_;
-  Evaluator evaluator_;
+
   std::map<SubgraphId, Visit> visits_;
-  std::set<std::string> unknownTypes_;
+
   /// After one refusal, those about uncertain shapes are most likely its echoes.
   bool hasRefused_ = false;
 };
 
 }  // namespace
 
-void checkShapes(Findings& findings, Evaluator evaluator) { ShapeCheck(findings, evaluator).run(); }
+void checkShapes(Findings& findings) { ShapeCheck(findings).run(); }
 
 }  // namespace flatlens

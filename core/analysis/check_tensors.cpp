@@ -3,13 +3,13 @@
 #include <cmath>
 
 #include "core/analysis/checks.h"
-#include "core/analysis/compressed_tensors.h"
 #include "core/base/text.h"
 #include "core/formats/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/ggml_blocks.h"
 #include "core/model/mx_blocks.h"
 #include "core/model/references.h"
+#include "core/targets/micro/compressed_tensors.h"
 
 namespace flatlens {
 namespace {
@@ -86,14 +86,12 @@ void checkAffine(Findings& findings, TensorRef ref, const Tensor& tensor) {
   }
   const auto rank = std::ssize(tensor.shape);
   if (quantization.axis < 0 || (rank > 0 && quantization.axis >= rank)) {
-    // TFLite Micro takes such a bias; LiteRT does not.
     const bool harmless = rank == 1 && (count == 1 || std::cmp_equal(count, tensor.shape[0]));
     const std::string message = fmt::format("it is quantized along axis {} but has rank {}", quantization.axis, rank);
-    if (harmless)
-      findings.warning("quantization-axis", ref, message + "; TFLite Micro accepts that, LiteRT may not").fix = {
-          "set-quantization-axis", referenceText(ref), "0"};
-    else
-      findings.error("quantization-axis", ref, message);
+    Problem& problem = findings.error("quantization-axis", ref,
+                                      harmless ? message + ", which LiteRT refuses and TFLite Micro takes" : message);
+    problem.onlyInLiteRt = harmless;
+    if (harmless) problem.fix = {"set-quantization-axis", referenceText(ref), "0"};
   } else if (count > 1 && rank > 0 && !std::cmp_equal(count, tensor.shape[quantization.axis])) {
     findings.error("quantization-count", ref,
                    fmt::format("it has {} scales but axis {} has size {}", count, quantization.axis,
@@ -117,6 +115,7 @@ void checkAffine(Findings& findings, TensorRef ref, const Tensor& tensor) {
 
 void checkTensors(Findings& findings) {
   const std::map<TensorRef, BufferId> compressed = compressedTensors(findings.model);
+  const std::set<TensorRef> encoded = encodedTensors(findings.model);
   for (const SubgraphId subgraph : findings.model.subgraphs.ids()) {
     const EntityTable<Tensor>& tensors = findings.model.subgraphs[subgraph].tensors;
     for (const TensorId id : tensors.ids()) {
@@ -124,7 +123,8 @@ void checkTensors(Findings& findings) {
       const Tensor& tensor = tensors[id];
       if (!checkDeclaration(findings, ref, tensor)) continue;
       if (!compressed.contains(ref)) checkData(findings, ref, tensor);
-      if (tensor.quantization.isAffine() && !tensor.quantization.details()) checkAffine(findings, ref, tensor);
+      if (tensor.quantization.isAffine() && !tensor.quantization.details() && !encoded.contains(ref))
+        checkAffine(findings, ref, tensor);
       for (const TensorId part : quantizationTensors(tensor))
         if (!tensors.find(part))
           findings.error("missing-tensor", ref, "the tensor with its scales or zero points does not exist");

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/analysis/inference.h"
 #include "core/analysis/validator.h"
 
 // The parts of the validator.
@@ -24,6 +25,8 @@ class Findings {
   const Model& model;
   /// Operators whose operands are so wrong that nothing else can be said about them.
   std::set<OperatorRef> malformed;
+  std::set<OperatorRef> faulty;  ///< those that have an error
+  std::map<OperatorRef, std::string> kernelRefusals;
 
  private:
   std::set<SubgraphId> reachable_;
@@ -33,7 +36,10 @@ class Findings {
 void checkTensors(Findings& findings);
 void checkWiring(Findings& findings, SubgraphId id);
 void checkCalls(Findings& findings);
-void checkShapes(Findings& findings, Evaluator evaluator);
+void checkShapes(Findings& findings);
+void checkState(Findings& findings);
 void checkOperatorQuantization(Findings& findings, SubgraphId id);
+/// Comes last, and passes over operators that have an error already, whose message and fix say more.
+void checkKernels(Findings& findings);
 
 }  // namespace flatlens

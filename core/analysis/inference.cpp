@@ -2,6 +2,8 @@
 
 #include "core/model/constants.h"
 #include "core/model/ggml_blocks.h"
+#include "core/ops/declared_op.h"
+#include "core/ops/kernel.h"
 
 namespace flatlens {
 namespace {
@@ -54,10 +56,53 @@ Inferred Inference::infer(OperatorId op) {
     } catch (const ValueNotKnown&) {
       continue;
     } catch (const Error& error) {
-      return {.refusal = error.what()};
+      return {.refusal = error.what(), .isAboutTypes = dynamic_cast<const WrongType*>(&error) != nullptr};
     }
   }
   return {};
+}
+
+std::string Inference::kernelRefusal(OperatorId op, const Inferred& inferred) const {
+  const OperatorRef ref{subgraph_, op};
+  const OpContext context(model_, ref, opSpec(model_[ref]), scratch_.list);
+  try {
+    if (inferred.outputs)
+      checkKernel({context, *inferred.outputs});
+    else
+      requireKernelType(context);
+  } catch (const ValueNotKnown&) {
+    return {};
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+Inferred Inference::inferWithMadeUpValues(OperatorId id) {
+  const DeclaredOp op(model_, {subgraph_, id});
+  std::set<std::string> refusals;
+  for (const Shape& numbers : {Shape{0}, Shape{1}, op.output().shape}) {
+    try {
+      Operands operands;
+      const OpContext context = gather(id, opSpec(op.op), Values::SmallIntegers, 0, operands);
+      for (size_t i = 0; i < operands.list.size(); ++i) {
+        const ArrayType& type = operands.types[i];
+        if (!operands.list[i].tensor || operands.values[i] || elementCount(type.shape) > largestComputedValue) continue;
+        Array madeUp = Array::zeros(type);
+        if (indexTypes.contains(type.element))
+          for (int64_t k = 0; k < madeUp.size() && !numbers.empty(); ++k)
+            std::memcpy(madeUp.writableBytes() + k * elementSize(type.element), &numbers[k % numbers.size()],
+                        sizeof(int32_t));
+        operands.list[i].value = (operands.values[i] = share(madeUp)).get();
+      }
+      return {.outputs = inferOutputs(context)};
+    } catch (const ValueNotKnown&) {
+      return {};
+    } catch (const Error& error) {
+      refusals.insert(error.what());
+    }
+  }
+  return {.refusal = refusals.size() == 1 ? *refusals.begin() : ""};
 }
 
 ArrayPtr Inference::value(TensorId tensor, int depth) {
@@ -69,7 +114,7 @@ ArrayPtr Inference::value(TensorId tensor, int depth) {
       const bool costly = elementCount(declared.shape) > largestComputedValue * largestComputedValue;
       return replaceable || costly ? nullptr : share(decodeConstant(model_, declared));
     }
-    if (!evaluator_ || depth > longestComputation) return nullptr;
+    if (depth > longestComputation) return nullptr;
     if (const auto [known, isNew] = computed_.try_emplace(tensor); !isNew) return known->second;
     if (elementCount(type(tensor).shape) > largestComputedValue) return nullptr;
     if (!connections_) connections_.emplace(subgraph);
@@ -79,7 +124,7 @@ ArrayPtr Inference::value(TensorId tensor, int depth) {
     const OpSpec& spec = opSpec(op.type());
     if (!spec.rule || spec.hasEffects) return nullptr;
 
-    const bool readsOnlyShape = op.type() == "SHAPE" || op.type() == "RANK";
+    const bool readsOnlyShape = spec.has(Trait::ReadsOnlyShape);
     Operands operands;
     const OpContext context = gather(producer, spec, readsOnlyShape ? Values::None : Values::All, depth + 1, operands);
     for (size_t i = 0; i < op.inputs.size() && !readsOnlyShape; ++i)
@@ -87,7 +132,7 @@ ArrayPtr Inference::value(TensorId tensor, int depth) {
     const OutputTypes types = inferOutputs(context);
     for (const ArrayType& output : types)
       if (elementCount(output.shape) > largestComputedValue) return nullptr;
-    const std::vector<ArrayPtr> outputs = evaluator_(context, types);
+    const std::vector<ArrayPtr> outputs = evaluateOnce(context, types);
     for (size_t i = 0; i < outputs.size(); ++i) computed_[op.outputs[i]] = outputs[i];
     return computed_[tensor];
   } catch (const Error&) {
@@ -95,14 +140,6 @@ ArrayPtr Inference::value(TensorId tensor, int depth) {
   } catch (const ValueNotKnown&) {
     return nullptr;
   }
-}
-
-std::optional<CallForm> callFormOf(const Operator& op) {
-  const std::string_view type = op.type();
-  if (type == "WHILE" || type == "STABLEHLO_WHILE") return CallForm{.loops = true};
-  if (type == "IF" || type == "STABLEHLO_CASE") return CallForm{.firstArgument = 1};
-  if (type == "CALL" || type == "CALL_ONCE" || type == "STABLEHLO_COMPOSITE") return CallForm{};
-  return std::nullopt;
 }
 
 }  // namespace flatlens

@@ -9,27 +9,29 @@
 
 namespace flatlens {
 
-/// Computes an operator whose rule has passed. Throws Error or ValueNotKnown. With one, inference follows shapes that
-/// the model works out for itself, as in SHAPE, STRIDED_SLICE, PACK and RESHAPE.
-using Evaluator = std::vector<ArrayPtr> (*)(const OpContext& context, const OutputTypes& types);
-
 /// Neither is set for an operator whose outputs only a run can tell.
 struct Inferred {
   std::optional<OutputTypes> outputs;
   std::string refusal;  ///< what its rule objects to
+  bool isAboutTypes = false;
 };
 
 /// Applies the shape rules of one subgraph before any run. Ask about operators in the order of execution.
+/// It follows shapes that the model works out for itself, as in SHAPE, STRIDED_SLICE, PACK and RESHAPE.
 class Inference {
  public:
-  Inference(const Model& model, SubgraphId subgraph, Evaluator evaluator)
-      : model_(model), subgraph_(subgraph), evaluator_(evaluator) {}
+  Inference(const Model& model, SubgraphId subgraph) : model_(model), subgraph_(subgraph) {}
 
   /// As declared, unless something else is assumed.
   ArrayType type(TensorId tensor) const;
   void assume(TensorId tensor, ArrayType type) { assumed_[tensor.value] = std::move(type); }
 
   Inferred infer(OperatorId op);
+  /// Why the kernel would not run the operator that `infer` last saw, given what that told. Empty if it would.
+  std::string kernelRefusal(OperatorId op, const Inferred& inferred) const;
+  /// For an operator whose shapes only a run can tell: the types that made-up values give, or else what the rule
+  /// objects to whichever they are.
+  Inferred inferWithMadeUpValues(OperatorId op);
   /// A constant, or a small tensor that follows from constants and shapes. Otherwise null.
   ArrayPtr value(TensorId tensor, int depth = 0);
 
@@ -47,20 +49,11 @@ class Inference {
 
   const Model& model_;
   SubgraphId subgraph_;
-  Evaluator evaluator_;
+
   std::unordered_map<int32_t, ArrayType> assumed_;
   std::map<TensorId, ArrayPtr> computed_;
   std::optional<Connections> connections_;
   Operands scratch_;
 };
-
-/// How an operator that runs a subgraph on its own operands passes them on.
-struct CallForm {
-  size_t firstArgument = 0;  ///< the inputs before it choose a branch
-  bool loops = false;
-};
-
-/// Nothing for other operators, among them those that only apply a subgraph to single elements.
-std::optional<CallForm> callFormOf(const Operator& op);
 
 }  // namespace flatlens

@@ -60,7 +60,7 @@ class Propagation {
     static const Subgraph none;
     const Subgraph& former = before_.subgraphs.find(id) ? before_.subgraphs[id] : none;
     const Subgraph& subgraph = model_.subgraphs.edit(id);
-    Inference inference(model_, id, options_.evaluator);
+    Inference inference(model_, id);
     // Integers that may be a shape: they can change while their own type and shape stay.
     std::set<TensorId> newValues;
     const auto isNews = [&](TensorId tensor) {
@@ -73,8 +73,8 @@ class Propagation {
       const bool reached =
           options_.everything || &op != former.operators.find(opId) || std::ranges::any_of(op.inputs, isNews);
       if (!reached && !(model_.subgraphs.idLimit() > 1 && hasEditedCallee(op))) continue;
-      const std::optional<CallForm> call = callFormOf(op);
-      const Inferred inferred = call ? inferCall(ref, *call, reached) : inference.infer(opId);
+      const OpSpec& spec = opSpec(op);
+      const Inferred inferred = spec.callsSubgraphs() ? inferCall(ref, spec, reached) : inference.infer(opId);
       if (options_.inspect) options_.inspect(ref, inferred);
       if (!inferred.outputs) continue;
       for (size_t i = 0; i < op.outputs.size(); ++i) {
@@ -96,10 +96,10 @@ class Propagation {
   }
 
   /// As a runtime does, this gives the callees' inputs the shapes of the arguments.
-  Inferred inferCall(OperatorRef ref, const CallForm& form, bool passArguments) {
+  Inferred inferCall(OperatorRef ref, const OpSpec& spec, bool passArguments) {
     const Operator& op = model_[ref];
     OutputTypes arguments;
-    for (size_t i = form.firstArgument; i < op.inputs.size(); ++i) {
+    for (size_t i = spec.firstArgument(); i < op.inputs.size(); ++i) {
       const Tensor* argument = model_.find(TensorRef{ref.subgraph, op.inputs[i]});
       if (!argument) return {};
       arguments.push_back(argument->arrayType());
@@ -120,9 +120,9 @@ class Propagation {
       }
       if (resized && ++resizings_[ref] > mostResizingsByOneCall) return {};
       if (resized || !walked_.contains(call.subgraph)) walk(call.subgraph);
-      if (form.loops && call.role == "cond") continue;
+      if (spec.call == Call::Loop && call.role == "cond") continue;
       const OutputTypes given = resultsOf(&model_.subgraphs[call.subgraph]);
-      agreed &= given == (form.loops ? arguments : results.value_or(given));
+      agreed &= given == (spec.call == Call::Loop ? arguments : results.value_or(given));
       results = given;
     }
     if (!results || !agreed || results->size() != op.outputs.size()) return {};

@@ -8,7 +8,6 @@
 namespace flatlens {
 
 struct PropagationOptions {
-  Evaluator evaluator = nullptr;
   /// Infers every operator again, and not only those that a change reaches.
   bool everything = false;
   /// Called for each operator once its inputs have their new shapes. It may change the operator and its constants.

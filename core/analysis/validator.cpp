@@ -21,19 +21,25 @@ void checkRoot(Findings& findings) {
     findings.warning("unknown-content", {}, "the file has content newer than flatlens: " + model.unknownContent[0]);
 }
 
+/// Converters promise no more than this, and runtimes need no more.
 void checkAlignment(Findings& findings, const Bytes& file) {
   const Model& model = findings.model;
   std::vector<TensorRef> misaligned;
   for (const SubgraphId subgraph : model.subgraphs.ids())
     for (const TensorId id : model.subgraphs[subgraph].tensors.ids()) {
-      const Bytes data = model.storedData(model[TensorRef{subgraph, id}]);
+      const Tensor& tensor = model[TensorRef{subgraph, id}];
+      const Bytes data = model.storedData(tensor);
+      // 32-bit processors read the 64-bit types as two words.
+      const size_t alignment = std::clamp(storedBits(tensor.type) / 8, 1, 4);
       const uint64_t offset = reinterpret_cast<uintptr_t>(data.data()) - reinterpret_cast<uintptr_t>(file.data());
-      if (!data.empty() && offset < file.size() && offset % 16 != 0) misaligned.push_back({subgraph, id});
+      if (!data.empty() && offset < file.size() && offset % alignment != 0) misaligned.push_back({subgraph, id});
     }
   if (misaligned.empty()) return;
-  const std::string others = misaligned.size() > 1 ? ", like that of " + counted(misaligned.size() - 1, "other") : "";
-  findings.warning("misaligned-buffer", misaligned.front(), "its data is not on a 16-byte boundary" + others).fix = {
-      "align-buffers"};
+  const std::string others = misaligned.size() > 1 ? ", like those of  " + counted(misaligned.size() - 1, "other") : "";
+  findings
+      .warning("misaligned-buffer", misaligned.front(),
+               "its elements are not aligned, so some processors cannot read them" + others)
+      .fix = {"align-buffers"};
 }
 
 void checkSignatures(Findings& findings) {
@@ -107,6 +113,7 @@ Problem& Findings::error(std::string_view code, const EntityRef& where, std::str
 Problem& Findings::runError(std::string_view code, const EntityRef& where, std::string_view message) {
   const auto* op = std::get_if<OperatorRef>(&where);
   const SubgraphId subgraph = op ? op->subgraph : std::get<TensorRef>(where).subgraph;
+  if (op) faulty.insert(*op);
   return isReachable(subgraph) ? error(code, where, message) : warning(code, where, message);
 }
 
@@ -116,18 +123,33 @@ Problem& Findings::warning(std::string_view code, const EntityRef& where, std::s
   return problem;
 }
 
-std::vector<Problem> validate(const Model& model, const ValidationOptions& options) {
+std::vector<Problem> checkModel(const Model& model, const ModelFile& origin) {
+  if (model.format == Format::GraphDef) return {};
   Findings findings(model);
   checkRoot(findings);
   checkTensors(findings);
   for (const SubgraphId id : model.subgraphs.ids()) checkWiring(findings, id);
   checkCalls(findings);
-  checkShapes(findings, options.evaluator);
+  checkShapes(findings);
+  checkState(findings);
   for (const SubgraphId id : model.subgraphs.ids()) checkOperatorQuantization(findings, id);
+  checkKernels(findings);
   checkSignatures(findings);
   checkMetadata(findings);
-  if (!options.file.empty()) checkAlignment(findings, options.file);
+  // Only a file can be misaligned, since every save aligns.
+  if (&model == origin.model.get()) checkAlignment(findings, origin.bytes);
   std::vector<Problem> problems = findings.take();
+  std::ranges::stable_sort(problems, {}, &Problem::severity);
+  return problems;
+}
+
+std::vector<Problem> problemsCaused(const Model& before, const Model& after) {
+  std::vector<Problem> problems = checkModel(after);
+  if (!problems.empty()) problems = newProblems(checkModel(before), problems);
+  // A converter's file may have these and run. One that an edit has made fails at the sizes that it is loaded with, or
+  // lets an old runtime compute nonsense.
+  for (Problem& problem : problems)
+    if (problem.code == "operand-mismatch" || problem.code == "version-too-low") problem.severity = Severity::Error;
   std::ranges::stable_sort(problems, {}, &Problem::severity);
   return problems;
 }

@@ -1,20 +1,15 @@
 #pragma once
 
-#include "core/analysis/inference.h"
-#include "core/analysis/problem.h"
+#include "core/formats/model_file.h"
+#include "core/model/problem.h"
 
 namespace flatlens {
 
-struct ValidationOptions {
-  Evaluator evaluator = nullptr;
-  /// The file of a model that is still as it was read. Only a file can be misaligned, since every save aligns.
-  Bytes file;
-};
+/// Errors first, then warnings, each in the model's order. `origin` is the file that the model was read from, perhaps
+/// before edits.
+std::vector<Problem> checkModel(const Model& model, const ModelFile& origin = {});
 
-/// Errors first, then warnings, each in the model's order.
-std::vector<Problem> validate(const Model& model, const ValidationOptions& options = {});
-
-/// The scale and zero point that runtimes demand of this operator's output, if they demand any.
-std::optional<Quantization> fixedOutputQuantization(std::string_view operatorType, ElementType type);
+/// What edits have made worse.
+std::vector<Problem> problemsCaused(const Model& before, const Model& after);
 
 }  // namespace flatlens

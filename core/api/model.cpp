@@ -1,6 +1,6 @@
+#include "core/analysis/validator.h"
 #include "core/api/handles.h"
 #include "core/base/files.h"
-#include "core/edit/check.h"
 #include "core/edit/edit.h"
 #include "core/formats/containers/model_source.h"
 #include "core/model/constants.h"

@@ -7,6 +7,7 @@
 #include "core/edit/surgery.h"
 #include "core/formats/containers/model_source.h"
 #include "core/model/references.h"
+#include "core/ops/op_spec.h"
 
 namespace flatlens {
 namespace {
@@ -17,7 +18,7 @@ std::vector<OperatorRef> modelCalls(const Model& model) {
   std::vector<OperatorRef> calls;
   for (const SubgraphId id : model.subgraphs.ids())
     for (const OperatorId op : model.subgraphs[id].order)
-      if (model[OperatorRef{id, op}].type() == "RUN_MODEL") calls.push_back({id, op});
+      if (opSpec(model[OperatorRef{id, op}]).call == Call::OtherFile) calls.push_back({id, op});
   return calls;
 }
 
@@ -88,8 +89,7 @@ class ModelLinker {
     for (const OperatorId id : subgraph.order) {
       Operator& op = subgraph.operators.edit(id);
       // Their names and numbers would be taken for those of the caller's own.
-      require(op.type() != "VAR_HANDLE" && op.type() != "HASHTABLE", "flatlens cannot run another model that has a {}",
-              op.type());
+      require(!opSpec(op).has(Trait::NamesState), "flatlens cannot run another model that has a {}", op.type());
       redirectCalls(op, callee.places);
     }
   }

@@ -7,7 +7,7 @@
 #include "core/model/constants.h"
 #include "core/model/ggml_blocks.h"
 #include "core/model/references.h"
-#include "core/ops/circle_options.h"
+#include "core/ops/circle/batch_matmul.h"
 
 namespace flatlens {
 namespace {
@@ -151,7 +151,7 @@ std::vector<OperatorId> decomposed(Model& model, OperatorRef ref) {
   const Operator& op = model[ref];
   const Decomposition decompose = findDecomposition(op.type());
   require(decompose != nullptr, "there is no operator {}, and no exact decomposition of it", op.type());
-  const std::string refusal = Inference(model, ref.subgraph, nullptr).infer(ref.id).refusal;
+  const std::string refusal = Inference(model, ref.subgraph).infer(ref.id).refusal;
   require(refusal.empty(), "{}", refusal);
   require(!op.options || op.options.is(opSpec(op.type()).options), "it has the options of another operator");
   for (const std::vector<TensorId>* operands : {&op.inputs, &op.outputs})

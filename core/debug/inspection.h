@@ -2,7 +2,7 @@
 
 #include "core/analysis/tensor_statistics.h"
 #include "core/debug/timeline.h"
-#include "core/kernels/explanation.h"
+#include "core/ops/kernel.h"
 
 // Questions about a run that may need a replay. Each leaves the timeline where it was.
 namespace flatlens {

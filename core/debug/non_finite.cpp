@@ -33,11 +33,6 @@ NonFinites countNonFinites(const Array& array) {
   return counts;
 }
 
-bool canFlipSign(std::string_view type) {
-  constexpr std::string_view flipping[] = {"NEG", "ABS", "SUB", "MUL", "DIV", "SQUARE", "SQUARED_DIFFERENCE"};
-  return std::ranges::count(flipping, type) > 0;
-}
-
 }  // namespace
 
 std::optional<std::string> findNewNonFinite(const KernelSetup& op, std::span<const ArrayPtr> outputs,
@@ -64,9 +59,9 @@ std::optional<std::string> findNewNonFinite(const KernelSetup& op, std::span<con
             fmt::format("; its {} {} holds {} NaN and {} infinite values", op.spec().inputRole(i),
                         referenceText(TensorRef{op.ref().subgraph, op.op().inputs[i]}), held.nans, held.infinities());
     }
-    const bool newInfinity = canFlipSign(op.op().type()) ? made.infinities() > 0 && excused.infinities() == 0
-                                                         : (made.positive > 0 && excused.positive == 0) ||
-                                                               (made.negative > 0 && excused.negative == 0);
+    const bool newInfinity = op.spec().has(Trait::FlipsSigns) ? made.infinities() > 0 && excused.infinities() == 0
+                                                              : (made.positive > 0 && excused.positive == 0) ||
+                                                                    (made.negative > 0 && excused.negative == 0);
     if (newInfinity || (made.nans > 0 && excused.nans == 0))
       return fmt::format("{} has {} NaN and {} infinite values among its {}{}",
                          referenceText(TensorRef{op.ref().subgraph, op.op().outputs[index]}), made.nans,

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "core/kernels/kernel_call.h"
+#include "core/ops/kernel_call.h"
 
 namespace flatlens {
 

@@ -90,7 +90,7 @@ class LocalErrors {
           [&](OperatorId op, size_t input) { return roundedInput(op, input); }, progress);
     for (TensorError& probe : probes_) {
       const auto [a, b] = probe.tensors;
-      if (!probe.producer || (b_.operators[probe.producer].type() == "DEQUANTIZE" && rounds_)) continue;
+      if (!probe.producer || (opSpec(b_.operators[probe.producer]).has(Trait::Dequantizes) && rounds_)) continue;
       const bool sameStep = rounds_ && match_.tensors.partner(SideB, b.id) == a.id;
       addValues(probe.local, comparison_, probe.tensors,
                 {sameStep && resultsOfA[a.id.value] ? resultsOfA[a.id.value] : finished_[SideA]->value(a),

@@ -36,7 +36,7 @@ class NodeMaker {
  private:
   struct Kind {
     Fingerprint hash;
-    OperatorRole role;
+    Standing role;
   };
 
   void addPorts(MatchNode::Is is, const std::vector<TensorId>& ports, std::vector<SignatureEntry> Signature::*entries) {
@@ -59,7 +59,7 @@ class NodeMaker {
   void addOperator(OperatorId id, MatchGraph::Detail detail) {
     const Operator& op = subgraph_.operators[id];
     const Kind kind = kindOf(op);
-    if (detail == MatchGraph::Detail::LayersOnly && kind.role != OperatorRole::Layer) {
+    if (detail == MatchGraph::Detail::LayersOnly && kind.role != Standing::Layer) {
       if (!op.inputs.empty() && !op.outputs.empty() && subgraph_.tensors.find(op.outputs[0]))
         passedFrom_[op.outputs[0].value] = origin(op.inputs[0]);
       graph_.leavesOutOperators = true;
@@ -95,7 +95,7 @@ class NodeMaker {
     const auto [entry, isNew] = kinds_.try_emplace(op.type());
     if (isNew) {
       const std::string kind = operatorKind(op.type());
-      entry->second = {fingerprint(kind), operatorRole(kind)};
+      entry->second = {fingerprint(kind), opSpec(op).standing};
     }
     return entry->second;
   }

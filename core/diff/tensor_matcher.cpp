@@ -92,7 +92,7 @@ class TensorMatcher {
       if (kind == fusedActivationKind(partner) && kind != fusedActivationKind(op)) return at;
       if (isBias(*reader, op, partner))
         result = at;
-      else if (operatorRole(kind) != OperatorRole::Conversion)
+      else if (opSpec(*reader).standing != Standing::Conversion)
         break;
     }
     return result;
@@ -101,7 +101,7 @@ class TensorMatcher {
   static bool isBias(const Operator& reader, const Operator& op, const Operator& partner) {
     const std::string kind = operatorKind(reader.type());
     const bool partnerHasBias = op.inputs.size() == 2 && partner.inputs.size() == 3 && partner.inputs[2];
-    return partnerHasBias && (operatorRole(kind) == OperatorRole::Bias || kind == "add");
+    return partnerHasBias && (opSpec(reader).standing == Standing::Bias || kind == "add");
   }
 
   TensorId addedBias(Side side, const Operator& op) const {
@@ -114,7 +114,7 @@ class TensorMatcher {
     constexpr int mostSteps = 4;
     for (int step = 0; step < mostSteps; ++step) {
       const Operator* op = extraOperator(side, connections_[side].producer(id));
-      if (!op || operatorRole(operatorKind(op->type())) != OperatorRole::Conversion) break;
+      if (!op || opSpec(*op).standing != Standing::Conversion) break;
       id = op->inputs[0];
     }
     return id;

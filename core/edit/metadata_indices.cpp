@@ -1,11 +1,11 @@
 // Indices that metadata entries hold.
 
-#include "core/analysis/compressed_tensors.h"
 #include "core/base/text.h"
 #include "core/edit/model_info.h"
 #include "core/edit/settle.h"
 #include "core/formats/flatbuffer_reader.h"
 #include "core/formats/flatbuffer_writer.h"
+#include "core/targets/micro/compressed_tensors.h"
 
 namespace flatlens {
 namespace {

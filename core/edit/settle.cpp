@@ -1,12 +1,12 @@
 #include "core/edit/settle.h"
 
-#include "core/analysis/compressed_tensors.h"
 #include "core/analysis/data_flow.h"
 #include "core/analysis/propagation.h"
-#include "core/edit/check.h"
+#include "core/analysis/validator.h"
 #include "core/edit/model_info.h"
 #include "core/edit/surgery.h"
 #include "core/model/usage.h"
+#include "core/targets/micro/compressed_tensors.h"
 
 namespace flatlens {
 namespace {
@@ -101,7 +101,7 @@ void followOperatorCodes(Editing& editing) {
 void settle(Editing& editing) {
   if (editing.model.buffers.size() == 0) editing.model.buffers.add({});
   repairOrder(editing);
-  propagateShapes(editing.model, editing.before, {.evaluator = evaluateWithKernels});
+  propagateShapes(editing.model, editing.before, {});
   followInterfaces(editing);
   raiseVersions(editing);
   followOperatorCodes(editing);

@@ -11,9 +11,6 @@ void settle(Editing& editing);
 
 /// Raises the version of each operator that needs a higher one than it did before the edit.
 void raiseVersions(Editing& editing);
-/// The lowest version of the operator that covers its types and options.
-int neededVersion(const Subgraph& subgraph, const Operator& op);
-int highestVersion(std::string_view operatorType);
 
 /// Metadata counts tensors, operators, subgraphs and buffers as a saved file does. This renumbers it to match the
 /// edited model, and drops or flags what cannot be renumbered.

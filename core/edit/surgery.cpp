@@ -4,6 +4,7 @@
 #include "core/analysis/propagation.h"
 #include "core/model/constants.h"
 #include "core/model/usage.h"
+#include "core/ops/op_spec.h"
 
 namespace flatlens {
 namespace {
@@ -13,7 +14,7 @@ void bypassDensify(Editing& editing, TensorRef ref) {
   Subgraph& subgraph = editing.model.subgraphs.edit(ref.subgraph);
   for (const OperatorId id : std::vector(subgraph.order)) {
     const Operator op = subgraph.operators[id];
-    if (op.type() != "DENSIFY" || !contains(op.inputs, ref.id) || op.outputs.size() != 1) continue;
+    if (!opSpec(op).has(Trait::Densifies) || !contains(op.inputs, ref.id) || op.outputs.size() != 1) continue;
     redirectReaders(subgraph, op.outputs[0], ref.id);
     replacePort(editing, {ref.subgraph, op.outputs[0]}, ref.id, PortSide::Outputs);
     removeOperators(subgraph, {id});

@@ -1,9 +1,9 @@
 #include "core/export/model_copies.h"
 
+#include "core/analysis/validator.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/convert/conversion.h"
-#include "core/edit/check.h"
 #include "core/edit/fragment.h"
 #include "core/formats/containers/c_source.h"
 #include "core/formats/containers/model_source.h"

@@ -1,7 +1,7 @@
 #include "core/export/subject.h"
 
 #include "core/analysis/data_flow.h"
-#include "core/edit/check.h"
+#include "core/analysis/validator.h"
 #include "core/model/connections.h"
 #include "core/model/graph_nodes.h"
 

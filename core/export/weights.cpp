@@ -2,7 +2,6 @@
 
 #include <regex>
 
-#include "core/analysis/compressed_tensors.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/data/npy.h"
@@ -10,6 +9,7 @@
 #include "core/model/constants.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
+#include "core/targets/micro/compressed_tensors.h"
 
 namespace flatlens {
 namespace {

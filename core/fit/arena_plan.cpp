@@ -6,13 +6,14 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/fit/declared_size.h"
 #include "core/fit/first_fit.h"
 #include "core/fit/lifetimes.h"
-#include "core/fit/micro_kernels.h"
-#include "core/fit/offline_plan.h"
 #include "core/formats/weight_storage.h"
+#include "core/model/declared_size.h"
 #include "core/model/references.h"
+#include "core/ops/state_names.h"
+#include "core/targets/micro/kernels.h"
+#include "core/targets/micro/offline_plan.h"
 
 namespace flatlens {
 namespace {
@@ -51,15 +52,15 @@ class ArenaPlanner {
     std::map<TensorId, const Operator*> handles;
     for (const OperatorId opId : subgraph.order) {
       const Operator& op = subgraph.operators[opId];
-      const std::string_view type = op.type();
-      if (asksForScratch(subgraph, op)) withScratch_.insert(type);
-      if (type == "VAR_HANDLE" && !op.outputs.empty() && op.options.is("VarHandleOptions"))
+      const OpSpec& spec = opSpec(op);
+      if (asksForScratch({model_, subgraph, op})) withScratch_.insert(op.type());
+      if (!spec.has(Trait::OnVariable)) continue;
+      if (spec.has(Trait::NamesState) && !op.outputs.empty() && op.options.is(spec.options))
         handles[op.outputs.front()] = &op;
-      if (type != "ASSIGN_VARIABLE" || op.inputs.size() != 2 || !subgraph.tensors.find(op.inputs[1])) continue;
+      if (!spec.has(Trait::WritesState) || op.inputs.size() != 2 || !subgraph.tensors.find(op.inputs[1])) continue;
       const auto handle = handles.find(op.inputs[0]);
       if (handle == handles.end()) continue;
-      const Record& name = handle->second->options;
-      if (variables_.emplace(name.text("container"), name.text("shared_name")).second)
+      if (variables_.insert(stateName(*handle->second)).second)
         plan_.variableBytes += alignedBytes(model_, {id, op.inputs[1]});
     }
     return handles;
@@ -156,7 +157,7 @@ class ArenaPlanner {
   Lifetimes lifetimes_;
   std::vector<int32_t> offsets_;
   size_t tensorsSeen_ = 0;
-  std::set<std::pair<std::string_view, std::string_view>> variables_;
+  std::set<std::string> variables_;
   std::set<std::string_view> withScratch_;
   uint64_t dynamic_ = 0;
   uint64_t unsized_ = 0;

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
-#include "core/analysis/problem.h"
 #include "core/formats/model_file.h"
+#include "core/model/problem.h"
 
 namespace flatlens {
 

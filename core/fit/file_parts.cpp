@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-#include "core/analysis/compressed_tensors.h"
+#include "core/targets/micro/compressed_tensors.h"
 
 namespace flatlens {
 namespace {

@@ -33,7 +33,9 @@ FitReport reportFit(const Model& model, const ModelFile& origin, const Progress&
   progress.report(0.9);
   report.runtime = findRuntimeNeeds(model);
   report.microProblems = findMicroProblems(model);
-  if (const std::vector<Problem> problems = validate(model); countErrors(problems) > 0)
+  std::vector<Problem> problems = checkModel(model);
+  std::erase_if(problems, [](const Problem& problem) { return problem.onlyInLiteRt; });
+  if (countErrors(problems) > 0)
     report.microProblems.insert(report.microProblems.begin(),
                                 {Severity::Error, "micro-invalid", problems.front().where,
                                  fmt::format("the model has {}; the first is: {}",

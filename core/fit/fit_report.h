@@ -5,8 +5,8 @@
 #include "core/fit/arena_plan.h"
 #include "core/fit/file_parts.h"
 #include "core/fit/footprint.h"
-#include "core/fit/micro_support.h"
-#include "core/fit/runtime_needs.h"
+#include "core/targets/litert/runtime_needs.h"
+#include "core/targets/micro/support.h"
 
 namespace flatlens {
 

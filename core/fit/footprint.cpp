@@ -1,7 +1,7 @@
 #include "core/fit/footprint.h"
 
-#include "core/fit/declared_size.h"
 #include "core/model/connections.h"
+#include "core/model/declared_size.h"
 #include "core/model/name_groups.h"
 #include "core/ops/cost.h"
 

@@ -5,6 +5,7 @@
 #include "core/base/limits.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"
+#include "core/targets/micro/kernels.h"
 
 namespace flatlens {
 namespace {
@@ -75,11 +76,6 @@ class LifetimeWalk {
 };
 
 }  // namespace
-
-bool isPlannedCall(const Operator& op) {
-  const std::string_view type = op.type();
-  return type == "WHILE" || type == "IF" || type == "CALL_ONCE";
-}
 
 Lifetimes findLifetimes(const Model& model, const Progress& progress) {
   LifetimeWalk walk(model, progress);

@@ -20,7 +20,4 @@ struct Lifetimes {
 /// Walks the main subgraph, and each called one at every call. Fails on recursion, and past a limit of steps.
 Lifetimes findLifetimes(const Model& model, const Progress& progress);
 
-/// IF, WHILE and CALL_ONCE.
-bool isPlannedCall(const Operator& op);
-
 }  // namespace flatlens

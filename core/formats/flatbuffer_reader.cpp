@@ -101,7 +101,7 @@ class FlatbufferReader {
       path_.pop_back();
     }
     for (int slot = type.slotCount(); slot < place.slotCount; ++slot)
-      if (slotPosition(place, slot) != 0) noteUnknown(fmt::format("field {} of {}", slot, type.name));
+      if (slotPosition(place, slot) != 0) noteUnknown(record, slot, fmt::format("field {} of {}", slot, type.name));
     return record;
   }
 
@@ -113,10 +113,11 @@ class FlatbufferReader {
     if (const EnumValue* member = field.enumType->find(tag))
       record.setTable(field.name, readTable(follow(position), *member->table));
     else
-      noteUnknown(fmt::format("member {} of {}", tag, field.enumType->name));
+      noteUnknown(record, field.slot, fmt::format("member {} of {}", tag, field.enumType->name));
   }
 
-  void noteUnknown(std::string_view what) {
+  void noteUnknown(Record& record, int slot, std::string_view what) {
+    record.newerField = slot;
     result_.unknownContent.push_back(fmt::format("{} at {}", what, pathText()));
   }
 

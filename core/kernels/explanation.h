@@ -1,9 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
-
-#include "core/kernels/kernel.h"
 
 namespace flatlens {
 
@@ -32,8 +31,5 @@ struct Explanation {
 
   double result() const { return stages.back().value; }
 };
-
-/// Fails when the operator cannot be explained or has no such element.
-Explanation explainElement(const KernelSetup& setup, int64_t element);
 
 }  // namespace flatlens

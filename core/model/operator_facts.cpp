@@ -34,14 +34,4 @@ uint64_t weightBytesOf(const Model& model, OperatorRef ref) {
   return bytes;
 }
 
-TensorId beforeDecoding(const Subgraph& subgraph, TensorId tensor) {
-  for (auto id = subgraph.order.rbegin(); id != subgraph.order.rend(); ++id) {
-    const Operator& op = subgraph.operators[*id];
-    if (op.outputs.size() != 1 || op.outputs[0] != tensor) continue;
-    if (op.inputs.empty() || (op.type() != "DEQUANTIZE" && op.type() != "DENSIFY")) break;
-    tensor = op.inputs[0];
-  }
-  return tensor;
-}
-
 }  // namespace flatlens

@@ -14,7 +14,4 @@ std::map<std::string, int64_t> countOperatorsByType(const Model& model, std::spa
 /// Of the constants that it reads and their blockwise scales, counting each buffer once.
 uint64_t weightBytesOf(const Model& model, OperatorRef ref);
 
-/// Float16 and sparse weights reach their operator through DEQUANTIZE and DENSIFY. This is the tensor before those.
-TensorId beforeDecoding(const Subgraph& subgraph, TensorId tensor);
-
 }  // namespace flatlens

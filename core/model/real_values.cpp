@@ -19,6 +19,7 @@ std::vector<double> constantNumbers(const Model& model, TensorRef ref) {
 RealValues::RealValues(const Model& model, TensorRef tensor, Array value) : value_(std::move(value)) {
   const Quantization& quantization = model[tensor].quantization;
   if (!isInteger(value_.type()) || value_.size() == 0) return;
+  requireKnownQuantization(quantization);
   if (const Record& details = quantization.details(); details && !details.is("CustomQuantization")) {
     useBlocks(model, tensor, details);
     return;
@@ -79,6 +80,18 @@ Array RealValues::toFloat32() const {
     std::ranges::copy(chunk, result.writable<float>().begin() + first);
   }
   return result;
+}
+
+void requireKnownQuantization(const Quantization& quantization) {
+  if (!quantization.rest) return;
+  const Record& details = quantization.details();
+  for (const Record* record : {&quantization.rest, &details})
+    if (record->newerField) fail("field {} of a {} is newer than flatlens", *record->newerField, record->type()->name);
+  if (!details.is("BlockwiseQuantization") || details.integers("block_shape").empty()) return;
+  const std::vector<int64_t> block = details.integers("block_shape");
+  std::vector<int64_t> alongRows(block.size(), 1);
+  alongRows.back() = details.integer("block_size");
+  require(block == alongRows, "flatlens does not implement the block_shape [{}]", fmt::join(block, ","));
 }
 
 std::string quantizationFormula(const Quantization& quantization) {

@@ -34,6 +34,9 @@ class RealValues {
   int64_t run_ = 1;
 };
 
+/// Fails on a quantization that says more than flatlens knows how to apply.
+void requireKnownQuantization(const Quantization& quantization);
+
 /// "0.00392 * (q + 128)", or how the scales are spread; empty for a tensor that is not quantized.
 std::string quantizationFormula(const Quantization& quantization);
 

@@ -12,4 +12,13 @@ int64_t multiplyAccumulates(const OpContext& context, const OutputTypes& outputs
 /// The same for the shapes that the file declares.
 int64_t declaredMultiplyAccumulates(const Model& model, OperatorRef ref);
 
+// For an entry's cost. Counts are doubles on the way, which cannot overflow and are exact up to 2^53.
+
+double sizeOf(const Shape& shape);
+/// The size of one axis, which may count from the end; zero when there is no such axis.
+double axisSize(const Shape& shape, int axis);
+double sizeWithout(const Shape& shape, int axis);
+/// Of multiplying each row of the first input by those of the listed inputs that are there.
+double costOfMatrices(const OpContext& context, std::initializer_list<int> matrices);
+
 }  // namespace flatlens

@@ -6,18 +6,19 @@ namespace flatlens {
 
 void expectType(const OpContext& c, int input, std::initializer_list<ElementType> allowed) {
   if (std::ranges::find(allowed, c.type(input)) == allowed.end())
-    fail("its {} must be {} but is {}", c.spec().inputRole(input), fmt::join(std::span(allowed), " or "),
-         c.type(input));
+    throw WrongType("its {} must be {} but is {}", c.spec().inputRole(input), fmt::join(std::span(allowed), " or "),
+                    c.type(input));
 }
 
 void expectTypeOf(const OpContext& c, int input, int other) {
   if (c.type(input) != c.type(other))
-    fail("its {} is {} but its {} is {}", c.spec().inputRole(input), c.type(input), c.spec().inputRole(other),
-         c.type(other));
+    throw WrongType("its {} is {} but its {} is {}", c.spec().inputRole(input), c.type(input),
+                    c.spec().inputRole(other), c.type(other));
 }
 
 void expectIntegers(const OpContext& c, int input) {
-  if (!isInteger(c.type(input))) fail("its {} must be whole numbers, not {}", c.spec().inputRole(input), c.type(input));
+  if (!isInteger(c.type(input)))
+    throw WrongType("its {} must be whole numbers, not {}", c.spec().inputRole(input), c.type(input));
 }
 
 void expectShape(const OpContext& c, int input, const Shape& shape) {

@@ -20,6 +20,14 @@ struct Operand {
 /// Thrown by `OpContext::value` outside a run: the outputs' shapes depend on a value that only a run gives.
 class ValueNotKnown : public std::exception {};
 
+/// An operand has a type that no sizes would make right.
+class WrongType : public Error {
+ public:
+  template <typename... Args>
+  explicit WrongType(fmt::format_string<Args...> format, Args&&... arguments)
+      : Error(fmt::vformat(formatText(format), fmt::make_format_args(arguments...))) {}
+};
+
 /// One operator with its inputs, as a shape rule or a kernel sees it. Asking for an input that is omitted, or an
 /// output that does not exist, fails with a message that names its role.
 class OpContext {
@@ -34,6 +42,7 @@ class OpContext {
   /// Null, so that every field reads as zero, when the operator has no options or those of another operator.
   const Record& options() const;
 
+  std::span<const Operand> operands() const { return inputs_; }
   int inputCount() const { return static_cast<int>(inputs_.size()); }
   int outputCount() const { return static_cast<int>(op_.outputs.size()); }
   bool hasInput(int index) const { return index >= 0 && index < inputCount() && inputs_[index].tensor; }

@@ -5,23 +5,18 @@
 namespace flatlens {
 namespace {
 
-std::string roleAt(std::string_view roles, int index, std::string_view noun) {
-  const std::vector<std::string_view> names = split(roles, ' ');
-  const int last = static_cast<int>(names.size()) - 1;
-  if (last >= 0 && index >= last && names[last].ends_with('*'))
-    return fmt::format("{} {}", names[last].substr(0, names[last].size() - 1), index - last);
-  if (index < 0 || index > last) return fmt::format("{} {}", noun, index);
-  return std::string(names[index].substr(0, names[index].find('?')));
+std::string roleAt(const Roles& roles, int index, std::string_view noun) {
+  const int last = static_cast<int>(roles.size()) - 1;
+  if (roles.isOpen() && index >= last) return fmt::format("{} {}", roles.back().name, index - last);
+  return index < 0 || index > last ? fmt::format("{} {}", noun, index) : std::string(roles[index].name);
 }
 
-void checkOperands(std::string_view roles, const std::vector<TensorId>& operands, std::string_view noun) {
-  const std::vector<std::string_view> names = split(roles, ' ');
-  if (!roles.ends_with('*') && operands.size() > names.size())
-    fail("it has {} but takes at most {}", counted(operands.size(), noun), names.size());
-  for (size_t i = 0; i < names.size(); ++i) {
-    const bool required = !names[i].ends_with('?') && !names[i].ends_with('*');
-    require(!required || (i < operands.size() && operands[i]), "its {} ({} {}) is missing", names[i], noun, i);
-  }
+void checkOperands(const Roles& roles, const std::vector<TensorId>& operands, std::string_view noun) {
+  if (!roles.isOpen() && operands.size() > roles.size())
+    fail("it has {} but takes at most {}", counted(operands.size(), noun), roles.size());
+  for (size_t i = 0; i < roles.size(); ++i)
+    require(roles[i].count != Role::Count::One || (i < operands.size() && operands[i]), "its {} ({} {}) is missing",
+            roles[i].name, noun, i);
 }
 
 }  // namespace
@@ -45,9 +40,25 @@ std::string_view categoryName(Category category) {
   return "Custom";
 }
 
+int Roles::find(std::string_view name) const {
+  const auto found = std::ranges::find(*this, name, &Role::name);
+  return found == end() ? -1 : static_cast<int>(found - begin());
+}
+
 std::string OpSpec::inputRole(int index) const { return roleAt(inputs, index, "input"); }
 
 std::string OpSpec::outputRole(int index) const { return roleAt(outputs, index, "output"); }
+
+std::string_view whyNotRun(const OperatorCode& code) {
+  const std::string_view custom = code.custom;
+  if (custom == "edgetpu-custom-op") return "it is a program compiled for an Edge TPU, and only that chip can run it";
+  if (custom == "ethos-u") return "it is a program compiled for an Ethos-U NPU, and only that chip can run it";
+  if (custom == "DISPATCH_OP") return "it is a program compiled for an NPU, and only that chip can run it";
+  if (custom.starts_with("Flex")) return "it is a TensorFlow operator that flatlens has no kernel for";
+  if (code.type.starts_with("CUSTOM:")) return "it is a custom operator, whose code is not in the model";
+  if (code.type.starts_with("UNKNOWN:")) return "its operator code is newer than flatlens, or damaged";
+  return "flatlens has no kernel for it";
+}
 
 void checkArity(const OpSpec& spec, const Operator& op) {
   checkOperands(spec.inputs, op.inputs, "input");
@@ -61,6 +72,16 @@ OutputTypes inferOutputs(const OpContext& context) {
     fail("it has {} but computes {}", counted(context.outputCount(), "output"), outputs.size());
   for (const ArrayType& output : outputs) elementCount(output.shape);
   return outputs;
+}
+
+TensorId beforeDecoding(const Subgraph& subgraph, TensorId tensor) {
+  for (auto id = subgraph.order.rbegin(); id != subgraph.order.rend(); ++id) {
+    const Operator& op = subgraph.operators[*id];
+    if (op.outputs.size() != 1 || op.outputs[0] != tensor) continue;
+    if (op.inputs.empty() || !(opSpec(op).has(Trait::Dequantizes) || opSpec(op).has(Trait::Densifies))) break;
+    tensor = op.inputs[0];
+  }
+  return tensor;
 }
 
 }  // namespace flatlens

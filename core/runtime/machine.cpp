@@ -5,7 +5,6 @@
 #include "core/base/mapped_files.h"
 #include "core/model/ggml_blocks.h"
 #include "core/model/references.h"
-#include "core/runtime/plans.h"
 
 namespace flatlens {
 namespace {
@@ -31,13 +30,14 @@ void requireWeightsUnchanged(const Model& model) {
 
 }  // namespace
 
-Machine::Machine(ModelPtr model, RunOptions options)
-    : model_(std::move(model)),
+Machine::Machine(ProgramPtr program, RunOptions options)
+    : program_(std::move(program)),
+      model_(program_->model().get()),
       options_(std::move(options)),
-      plans_(std::make_unique<Plans>(*model_, options_)),
       threads_(options_.threads) {}
 
-Machine::~Machine() = default;
+Machine::Machine(ModelPtr model, RunOptions options)
+    : Machine(std::make_shared<Program>(std::move(model)), std::move(options)) {}
 
 OperatorRef Machine::operatorAt(const Frame& frame) const {
   const std::vector<OperatorId>& order = model_->subgraphs[frame.subgraph].order;
@@ -76,7 +76,7 @@ void Machine::step() {
   advance([&] {
     Frame& frame = state_.frames.back();
     if (!operatorAt(frame).id) return;
-    if ((*plans_)[frame.subgraph].operators[frame.position].spec->category == Category::Control)
+    if (planOf(frame.subgraph).operators[frame.position].spec->call != Call::None)
       enterCall(frame);
     else
       compute(frame);
@@ -115,7 +115,7 @@ void Machine::finishOperator(Frame& frame, std::span<const ArrayPtr> outputs) {
     ((*model_)[target].isVariable ? state_.resources.variableTensors[target] : frame.values[target.id.value]) =
         outputs[i];
   }
-  for (const TensorId tensor : (*plans_)[frame.subgraph].operators[frame.position].lastReads)
+  for (const TensorId tensor : planOf(frame.subgraph).operators[frame.position].lastReads)
     frame.values[tensor.value].reset();
   ++frame.position;
 }
@@ -142,7 +142,10 @@ ArrayPtr Machine::lookUp(SubgraphId subgraph, const std::vector<ArrayPtr>* value
   if (values && (*values)[id.value]) return (*values)[id.value];
   if (const auto replaced = state_.replacedConstants.find(ref); replaced != state_.replacedConstants.end())
     return replaced->second;
-  if (ArrayPtr constant = plans_->constant(ref)) return constant;
+  if (model_->isConstant(tensor)) {
+    ArrayPtr& constant = planOf(subgraph).constants[id.value];
+    return constant ? constant : constant = program_->constant(ref);
+  }
   return tensor.isVariable ? share(initialVariableValue(tensor)) : nullptr;
 }
 

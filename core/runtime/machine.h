@@ -8,14 +8,13 @@
 #include <vector>
 
 #include "core/base/limits.h"
-#include "core/kernels/kernel.h"
+#include "core/runtime/program.h"
 
 namespace flatlens {
 
-class Plans;
-
 struct RunOptions {
   KernelSet kernels = KernelSet::Fast;
+  const Target* target = &referenceTarget;
   int threads = 1;
   /// Keeps every computed value readable. Otherwise each is freed after its last use, unless it is in `kept`.
   bool keepAllValues = false;
@@ -53,15 +52,17 @@ class RunError : public Error {
   OperatorRef op;
 };
 
-/// The interpreter: a stack of frames that `step` advances. For one thread at a time.
+/// One run of a program: a stack of frames that `step` advances. For one thread at a time.
 class Machine {
  public:
   /// Told of each operator that a kernel computed, with its inputs and outputs, before any of them is freed.
   using Observer = std::function<void(const KernelSetup& op, std::span<const ArrayPtr> outputs)>;
 
+  explicit Machine(ProgramPtr program, RunOptions options = {});
+  /// With a program of its own.
   explicit Machine(ModelPtr model, RunOptions options = {});
-  ~Machine();
 
+  const ProgramPtr& program() const { return program_; }
   const Model& model() const { return *model_; }
   const MachineState& state() const { return state_; }
   void restore(MachineState state) { state_ = std::move(state); }
@@ -92,7 +93,21 @@ class Machine {
   void setValue(TensorRef tensor, ArrayPtr value);
 
  private:
+  struct OperatorPlan {
+    const OpSpec* spec = nullptr;
+    std::vector<TensorId> lastReads;  ///< tensors that no later operator needs
+    PreparedPtr prepared;             ///< for the inputs it last saw
+  };
+
+  /// What this machine has from its program, where it can reach it without a lock.
+  struct SubgraphPlan {
+    const Subgraph* subgraph = nullptr;
+    std::vector<OperatorPlan> operators;  ///< by position
+    std::vector<ArrayPtr> constants;      ///< by tensor id, with what operators folded from constants
+  };
+
   // machine_compute.cpp
+  SubgraphPlan& planOf(SubgraphId id) const;
   void compute(Frame& frame);
 
   // machine_calls.cpp
@@ -109,11 +124,12 @@ class Machine {
   ArrayPtr read(const Frame& frame, TensorId tensor) const;
   ArrayPtr lookUp(SubgraphId subgraph, const std::vector<ArrayPtr>* values, TensorId tensor) const;
 
-  ModelPtr model_;
+  ProgramPtr program_;
+  const Model* model_;
   RunOptions options_;
   MachineState state_;
   Observer observer_;
-  std::unique_ptr<Plans> plans_;
+  mutable std::map<SubgraphId, SubgraphPlan> plans_;
   ThreadPool threads_;
 };
 

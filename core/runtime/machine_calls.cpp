@@ -1,12 +1,11 @@
 // The steps that enter and leave subgraphs. Each checks all it needs before it changes the stack.
 
 #include "core/model/connections.h"
+#include "core/ops/declared_op.h"
 #include "core/runtime/machine.h"
 
 namespace flatlens {
 namespace {
-
-bool isLoop(const Operator& op) { return op.type() == "WHILE" || op.type() == "STABLEHLO_WHILE"; }
 
 double singleValue(const ArrayPtr& value, ElementType type, std::string_view role) {
   if (!value || value->type() != type || value->size() != 1)
@@ -18,28 +17,29 @@ double singleValue(const ArrayPtr& value, ElementType type, std::string_view rol
 
 void Machine::enterCall(Frame& frame) {
   const Operator& op = (*model_)[operatorAt(frame)];
-  const OpSpec& spec = opSpec(op.type());
+  const OpSpec& spec = *planOf(frame.subgraph).operators[frame.position].spec;
   checkArity(spec, op);
-  require(op.type() != "RUN_MODEL", "only flatlens run and the debugger follow it to the other file");
+  requireKnownContent({*model_, operatorAt(frame)});
+  require(spec.call != Call::OtherFile, "only flatlens run and the debugger follow it to the other file");
   require(op.options.is(spec.options), "it has no {} to name its subgraphs", spec.options);
   require(state_.frames.size() < limits::callDepth, "calls are nested more than {} deep; does a subgraph call itself?",
           limits::callDepth);
   std::vector<ArrayPtr> arguments = read(frame, op.inputs);
-  if (isLoop(op)) return state_.frames.push_back(makeConditionFrame(op, std::move(arguments), 0));
+  if (spec.call == Call::Loop) return state_.frames.push_back(makeConditionFrame(op, std::move(arguments), 0));
 
   const std::vector<SubgraphCall> callees = calledSubgraphs(op);
   require(!callees.empty(), "it names no subgraph");
   size_t chosen = 0;
-  if (op.type() == "IF") {
+  if (spec.call == Call::Branch) {
     chosen = singleValue(arguments.front(), ElementType::Bool, "condition") != 0 ? 0 : 1;
     arguments.erase(arguments.begin());
-  } else if (op.type() == "STABLEHLO_CASE") {
+  } else if (spec.call == Call::Case) {
     const double index = singleValue(arguments.front(), ElementType::Int32, "index");
     chosen = index >= 0 && index < callees.size() ? static_cast<size_t>(index) : callees.size() - 1;
     arguments.erase(arguments.begin());
   }
   const SubgraphId callee = callees[chosen].subgraph;
-  if (op.type() == "CALL_ONCE" && state_.initialized.contains(callee)) return finishOperator(frame, {});
+  if (spec.call == Call::Once && state_.initialized.contains(callee)) return finishOperator(frame, {});
   require(state_.callsInARow < limits::callsInARow, "stopped at the limit of {} calls with no loop round between them",
           limits::callsInARow);
   state_.frames.push_back(makeFrame(callee, arguments));
@@ -66,9 +66,10 @@ void Machine::leaveFrame() {
   } else {
     Frame& caller = frames[frames.size() - 2];
     const Operator& op = (*model_)[operatorAt(caller)];
-    if (!isLoop(op)) {
+    const Call call = planOf(caller.subgraph).operators[caller.position].spec->call;
+    if (call != Call::Loop) {
       finishOperator(caller, results);
-      if (op.type() == "CALL_ONCE") state_.initialized.insert(ended.subgraph);
+      if (call == Call::Once) state_.initialized.insert(ended.subgraph);
     } else if (!ended.isLoopCondition) {
       next = makeConditionFrame(op, std::move(results), *ended.iteration + 1);
     } else if (singleValue(results.size() == 1 ? results[0] : nullptr, ElementType::Bool, "condition's result") == 0) {

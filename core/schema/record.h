@@ -67,6 +67,9 @@ class Record {
   /// Removes a field, and returns what it held.
   std::optional<FieldValue> take(std::string_view name);
 
+  /// The slot of a field that the file has and the schema lacks, or of a union whose member it lacks.
+  std::optional<uint16_t> newerField;
+
   /// Equal when the same fields are stored with the same bits.
   bool operator==(const Record&) const;
 

@@ -4,7 +4,7 @@
 #include <QElapsedTimer>
 #include <QEventLoop>
 
-#include "core/edit/check.h"
+#include "core/analysis/validator.h"
 #include "core/edit/history.h"
 #include "views/graph/graph_view.h"
 

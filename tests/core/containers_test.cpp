@@ -5,9 +5,9 @@
 
 #include <sys/stat.h>
 
+#include "core/analysis/validator.h"
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/edit/check.h"
 #include "core/edit/edit.h"
 #include "core/edit/model_info.h"
 #include "core/formats/containers/model_source.h"

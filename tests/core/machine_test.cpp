@@ -1,5 +1,7 @@
 #include "core/runtime/machine.h"
 
+#include <thread>
+
 #include "core/model/references.h"
 #include "core/runtime/profile.h"
 #include "tests/support/loop_models.h"
@@ -32,6 +34,60 @@ class MachineTest : public QObject {
     Machine machine(doublingLoop());
     QCOMPARE(machine.invoke(entry, doublingInputs(5, 3))[0]->number(0), 3 * 32 + 1);
     QCOMPARE(machine.invoke(entry, doublingInputs(0, 3))[0]->number(0), 4);
+  }
+
+  void machinesOnManyThreadsShareOneProgram() {
+    const ArrayType row{ElementType::Float32, {1, 2}};
+    ModelBuilder b;
+    const TensorId x = b.input("x", row), weights = b.tensor("weights", {ElementType::Float32, {2, 2}}),
+                   y = b.tensor("y", row);
+    b.op("NEG", {b.constant("negated", Array::of<float>({2, 2}, {-1, -2, -3, -4}))}, {weights});
+    b.op("FULLY_CONNECTED", {x, weights}, {y});
+    b.outputs({y, weights});
+    const auto program = std::make_shared<const Program>(b.build());
+    std::array<std::vector<ArrayPtr>, 4> outputs;
+    {
+      std::vector<std::jthread> threads;
+      for (size_t i = 0; i < outputs.size(); ++i)
+        threads.emplace_back([&, i] {
+          Machine machine(program);
+          for (int round = 0; round < 100; ++round)
+            outputs[i] = machine.invoke(entry, {share(Array::of<float>({1, 2}, {static_cast<float>(i), 1}))});
+        });
+    }
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      QVERIFY(*outputs[i][0] == Array::of<float>({1, 2}, {i + 2.0F, 3 * i + 4.0F}));
+      QCOMPARE(outputs[i][1].get(), outputs[0][1].get());
+    }
+  }
+
+  void theTargetDecidesTheRounding() {
+    // -6 / 4 is a tie.
+    const ArrayType bytes{ElementType::Int8, {1}};
+    ModelBuilder b;
+    const TensorId x = b.input("x", bytes, {{1}, {0}}), y = b.tensor("y", bytes, {{4}, {0}});
+    b.op("MUL", {x, b.constant("one", Array::of<int8_t>({1}, {1}), {{1}, {0}})}, {y});
+    b.outputs({y});
+    const auto program = std::make_shared<const Program>(b.build());
+    const Target upward{"upward", Rounding::TiesUpward};
+    const std::vector input{share(Array::of<int8_t>({1}, {-6}))};
+    QCOMPARE(Machine(program).invoke(entry, input)[0]->number(0), -2);
+    QCOMPARE(Machine(program, {.target = &upward}).invoke(entry, input)[0]->number(0), -1);
+  }
+
+  void contentNewerThanFlatlensStopsTheRun() {
+    const auto runWith = [](const Record& options) {
+      ModelBuilder b;
+      const TensorId x = b.input("x", pair), y = b.tensor("y", pair);
+      b.op("ADD", {x, x}, {y}, options);
+      b.outputs({y});
+      Machine(b.build()).invoke(entry, chainInput());
+    };
+    Record options("AddOptions");
+    options.newerField = 9;
+    VERIFY_FAILS_WITH(runWith(options), "field 9 of its AddOptions");
+    VERIFY_FAILS_WITH(runWith(Record("AddOptions").setInteger("fused_activation_function", 40)),
+                      "fused_activation_function is 40");
   }
 
   void aCopyOfTheStateResumes() {

@@ -1,26 +1,27 @@
 #include "core/base/files.h"
-#include "core/kernels/kernel.h"
+#include "core/base/text.h"
+#include "core/ops/op_spec.h"
 #include "tests/support/paths.h"
 #include "tests/support/testing.h"
 
 namespace flatlens::test {
 
-/// docs/operators.md is made from the tables of operators and kernels; `./dev docs` writes it again.
+/// docs/operators.md is made from the operators' entries; `./dev docs` writes it again.
 class OperatorDocsTest : public QObject {
   Q_OBJECT
 
   static std::string page() {
     std::string text =
         "# Operators\n\n"
-        "The operators that flatlens runs, and the types it runs them in. `./dev docs` makes this page from the code.\n"
+        "The operators that flatlens runs, and the types of their data. `./dev docs` makes this page from the code.\n"
         "\"Hybrid\" has float activations and integer weights. Any constant may be sparse.\n";
     std::map<Category, std::string> rows;
     std::vector<std::string_view> shownOnly;
     for (const OpSpec& spec : allOpSpecs()) {
-      const Kernel* kernel = findReferenceKernel(spec.type);
-      if (kernel || spec.category == Category::Control)
-        rows[spec.category] +=
-            fmt::format("| {} | {} | {} |\n", spec.type, kernel ? kernel->elementTypes : "any", spec.help);
+      const std::string types = spec.kernel.prepare ? lowerCase(spec.kernel.types.text()) : "any";
+      if (spec.runs())
+        rows[spec.category] += fmt::format("| {} | {}{}{} | {} |\n", spec.type, types,
+                                           spec.kernel.forms.empty() ? "" : "; ", spec.kernel.forms, spec.help);
       else
         shownOnly.push_back(spec.type);
     }
@@ -35,16 +36,6 @@ class OperatorDocsTest : public QObject {
     const std::string path = sourcePath("docs/operators.md");
     if (qEnvironmentVariableIsSet("FLATLENS_WRITE_DOCS")) writeFile(path, Bytes::copyOf(page()));
     QVERIFY2(readFile(path).text() == page(), "docs/operators.md is out of date; run ./dev docs");
-  }
-
-  void eachKernelHasARuleAndEachNameIsInTheSchema() {
-    for (const Kernel& kernel : referenceKernels())
-      QVERIFY2(opSpec(kernel.type).rule, std::string(kernel.type).c_str());
-    for (const OpSpec& spec : allOpSpecs()) {
-      QCOMPARE(makeOperatorCode(spec.type)->type, spec.type);
-      QVERIFY2(spec.options.empty() || findTableType(spec.options), std::string(spec.options).c_str());
-      QVERIFY2(findOpSpec(spec.type) == &spec, std::string(spec.type).c_str());
-    }
   }
 };
 

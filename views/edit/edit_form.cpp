@@ -13,7 +13,7 @@
 #include <QPushButton>
 #include <QStringListModel>
 
-#include "core/edit/check.h"
+#include "core/analysis/validator.h"
 #include "core/model/references.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"

@@ -3,11 +3,11 @@
 #include <QMenu>
 
 #include "core/analysis/data_flow.h"
-#include "core/analysis/problem.h"
 #include "core/base/text.h"
 #include "core/edit/fragment.h"
 #include "core/edit/surgery.h"
 #include "core/model/connections.h"
+#include "core/model/problem.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "views/document/plain_text.h"
@@ -114,12 +114,12 @@ class CommandMenu {
 
   void addConstants(OperatorRef ref) {
     const OpSpec& spec = opSpec(model_[ref].type());
-    const size_t roles = split(spec.inputs, ' ').size();
-    if (roles < 2 && !spec.inputs.ends_with('*')) return;
+    const size_t roles = spec.inputs.size();
+    if (roles < 2 && !spec.inputs.isOpen()) return;
     QMenu* submenu = menu_.addMenu("New Constant As");
     for (size_t role = 0; role < roles; ++role) {
       const size_t position =
-          role + 1 == roles && spec.inputs.ends_with('*') ? std::max(role, model_[ref].inputs.size()) : role;
+          role + 1 == roles && spec.inputs.isOpen() ? std::max(role, model_[ref].inputs.size()) : role;
       addAction(*submenu, toQt(spec.inputRole(static_cast<int>(position))) + "…",
                 [ref, position](Workbench& workbench, Document& document) {
                   showNewTensorForm(workbench, document, ref, position);

@@ -6,9 +6,9 @@
 #include <QMimeData>
 #include <QPointer>
 
-#include "core/analysis/problem.h"
 #include "core/base/text.h"
 #include "core/edit/fragment.h"
+#include "core/model/problem.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "views/document/plain_text.h"
@@ -127,7 +127,7 @@ void rewire(Workbench& workbench, Document& document, const RewireRequest& reque
   if (!model.find(request.target)) return;
   const Operator& op = model[request.target];
   const OpSpec& spec = opSpec(op.type());
-  const size_t places = std::max(op.inputs.size() + spec.inputs.ends_with('*'), split(spec.inputs, ' ').size());
+  const size_t places = std::max(op.inputs.size() + spec.inputs.isOpen(), spec.inputs.size());
   const auto connectTo = [&document, request](size_t position) {
     document.apply(
         {{"connect", referenceText(request.target), std::to_string(position), referenceText(request.tensor)}});

@@ -2,9 +2,9 @@
 #include <QFileInfo>
 #include <QLineEdit>
 
-#include "core/analysis/problem.h"
 #include "core/base/text.h"
 #include "core/formats/containers/model_source.h"
+#include "core/model/problem.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "views/document/plain_text.h"
@@ -26,8 +26,8 @@ void showConnectionsForm(Workbench& workbench, Document& document, OperatorRef r
   std::vector<Row> rows;
   for (const bool isInput : {true, false}) {
     const std::vector<TensorId>& operands = isInput ? op.inputs : op.outputs;
-    const std::string_view roles = isInput ? spec.inputs : spec.outputs;
-    const size_t count = std::max(operands.size() + roles.ends_with('*'), split(roles, ' ').size());
+    const Roles& roles = isInput ? spec.inputs : spec.outputs;
+    const size_t count = std::max(operands.size() + roles.isOpen(), roles.size());
     for (size_t i = 0; i < std::min(count, mostRows); ++i) {
       const std::string role = isInput ? spec.inputRole(static_cast<int>(i)) : spec.outputRole(static_cast<int>(i));
       QComboBox* box = form->addTensor((isInput ? "Reads " : "Writes ") + toQt(role),

@@ -2,10 +2,10 @@
 #include <QFileInfo>
 #include <QLineEdit>
 
-#include "core/analysis/problem.h"
 #include "core/base/text.h"
 #include "core/base/zip.h"
 #include "core/edit/model_info.h"
+#include "core/model/problem.h"
 #include "core/model/references.h"
 #include "views/document/plain_text.h"
 #include "views/edit/edit_form.h"

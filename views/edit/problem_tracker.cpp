@@ -1,6 +1,6 @@
 #include "views/edit/problem_tracker.h"
 
-#include "core/edit/check.h"
+#include "core/analysis/validator.h"
 
 namespace flatlens {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/problem.h"
+#include "core/model/problem.h"
 #include "views/document/workbench.h"
 
 namespace flatlens {

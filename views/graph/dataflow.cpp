@@ -55,7 +55,8 @@ bool Dataflow::travels(TensorId tensor) const {
 TensorId Dataflow::storedForm(TensorId tensor) const {
   while (isFolded(connections_.producer(tensor))) {
     const Operator& op = subgraph_.operators[connections_.producer(tensor)];
-    const bool converts = op.type() == "DEQUANTIZE" || op.type() == "DENSIFY" || op.type() == "Identity";
+    const OpSpec& spec = opSpec(op);
+    const bool converts = spec.has(Trait::Dequantizes) || spec.has(Trait::Densifies) || spec.has(Trait::Forwards);
     if (!converts || op.inputs.empty() || !op.inputs.front()) break;
     tensor = op.inputs.front();
   }

@@ -8,7 +8,7 @@
 
 #include "core/formats/containers/model_source.h"
 #include "core/model/constants.h"
-#include "core/model/operator_facts.h"
+#include "core/ops/op_spec.h"
 #include "views/document/entity_text.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"

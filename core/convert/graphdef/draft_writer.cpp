@@ -4,8 +4,8 @@
 #include <unordered_set>
 
 #include "core/base/text.h"
-#include "core/edit/settle.h"
 #include "core/model/constants.h"
+#include "core/targets/litert/versions.h"
 
 namespace flatlens::lowering {
 namespace {
@@ -138,7 +138,7 @@ class DraftWriter {
       if (step->type == "WHILE")
         for (const Value* carried : callOf(*step).captures.list)
           op.outputs.push_back(addTensor(graph, *carried, step->bodies[1].name + "/unchanged/"));
-      op.code = makeOperatorCode(step->type, neededVersion(graph, op));
+      op.code = makeOperatorCode(step->type, neededVersion({model_, graph, op}));
       graph.order.push_back(graph.operators.add(std::move(op)));
     }
     for (const Value* result : body.results) graph.outputs.push_back(tensorFor(result));

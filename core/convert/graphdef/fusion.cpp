@@ -3,26 +3,17 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/ops/tflite/layers/layer.h"
+
 namespace flatlens::lowering {
 namespace {
 
 constexpr std::string_view activationField = "fused_activation_function";
 
-/// Where a layer has its operands, and the shape that lays one number per channel along its weights.
-struct LayerLayout {
-  std::string_view type;
-  size_t bias;
-  int outputRank;
-  std::vector<int32_t> channelShape;
-};
-
-const LayerLayout* layoutOf(const Step& step) {
-  static const std::vector<LayerLayout> layouts{{"CONV_2D", 2, 4, {-1, 1, 1, 1}},
-                                                {"DEPTHWISE_CONV_2D", 2, 4, {-1}},
-                                                {"TRANSPOSE_CONV", 3, 4, {-1, 1, 1, 1}},
-                                                {"FULLY_CONNECTED", 2, 2, {-1, 1}}};
-  const auto found = std::ranges::find(layouts, step.type, &LayerLayout::type);
-  return found == layouts.end() ? nullptr : &*found;
+/// Of the layers that a TensorFlow graph is converted to, those that take a bias and an activation.
+const LayerForm* biasedForm(const Step& step) {
+  const LayerForm* form = opSpec(step.type).formAs<LayerForm>();
+  return form && form->activates && form->hybrid != LayerForm::Hybrid::Never ? form : nullptr;
 }
 
 Values everythingReadBy(const Step& step) {
@@ -82,27 +73,30 @@ class Fuser {
 
   void fuseConstant(Step& step, size_t input) {
     const Step* layer = absorbable(step, input);
-    const LayerLayout* layout = layer ? layoutOf(*layer) : nullptr;
+    const LayerForm* form = layer ? biasedForm(*layer) : nullptr;
     Value* operand = step.inputs[1 - input];
-    if (!layout || !operand->constant || operand->element() != ElementType::Float32) return;
+    if (!form || !operand->constant || operand->element() != ElementType::Float32) return;
     Value* weights = layer->inputs[1];
-    Value* bias = layer->inputs[layout->bias];
+    Value* bias = layer->inputs[form->operands.bias];
     const Array& numbers = *operand->constant;
     const bool perChannel =
         numbers.size() == 1 || (numbers.size() == bias->constant->size() && numbers.shape().back() == numbers.size());
     const bool scales = step.type == "MUL";
-    if (!perChannel || numbers.rank() > layout->outputRank || (scales && !weights->constant)) return;
+    const int rank = form->product ? 2 : 4;
+    if (!perChannel || numbers.rank() > rank || (scales && !weights->constant)) return;
 
     const auto combine = [&](Value* target, const std::vector<int32_t>& shape, const std::string& name) {
       Value* combined = draft_.emit(step.type, {target, draft_.reshape(operand, draft_.integers(shape))});
       combined->name = name;
       return combined;
     };
-    if (scales) weights = combine(weights, layout->channelShape, weights->name);
+    std::vector<int32_t> alongChannels(form->channelAxis == 0 ? rank : 1, 1);
+    alongChannels.front() = -1;
+    if (scales) weights = combine(weights, alongChannels, weights->name);
     bias = combine(bias, {-1}, scales ? bias->name : operand->name);
     absorb(step, *layer);
     step.inputs[1] = weights;
-    step.inputs[layout->bias] = bias;
+    step.inputs[form->operands.bias] = bias;
   }
 
   Draft& draft_;

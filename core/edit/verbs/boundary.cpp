@@ -5,6 +5,7 @@
 #include "core/analysis/data_flow.h"
 #include "core/edit/verbs/families.h"
 #include "core/model/connections.h"
+#include "core/ops/op_spec.h"
 
 namespace flatlens {
 namespace {
@@ -49,7 +50,8 @@ bool makeFloat(Editing& e, SubgraphId id, PortSide side, TensorNames& names) {
 }
 
 bool isConversion(const Operator& op) {
-  return (op.type() == "QUANTIZE" || op.type() == "DEQUANTIZE") && op.inputs.size() == 1 && op.outputs.size() == 1;
+  return (opSpec(op).has(Trait::Quantizes) || opSpec(op).has(Trait::Dequantizes)) && op.inputs.size() == 1 &&
+         op.outputs.size() == 1;
 }
 
 bool stripConversions(Editing& e, SubgraphId id, PortSide side) {

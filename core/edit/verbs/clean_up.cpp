@@ -1,15 +1,15 @@
 // Edits that leave what the model computes as it is.
 
-#include "core/analysis/compressed_tensors.h"
 #include "core/analysis/data_flow.h"
 #include "core/analysis/propagation.h"
 #include "core/base/text.h"
-#include "core/edit/check.h"
 #include "core/edit/verbs/families.h"
 #include "core/formats/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/model/usage.h"
+#include "core/ops/kernel.h"
+#include "core/targets/micro/compressed_tensors.h"
 
 namespace flatlens {
 namespace {
@@ -47,7 +47,7 @@ std::vector<ArrayPtr> foldedOutputs(const Model& model, OperatorRef ref, bool sh
   const Subgraph& subgraph = model.subgraphs[ref.subgraph];
   const Operator& op = model[ref];
   const OpSpec& spec = opSpec(op.type());
-  const bool readsOnlyShape = shapesAreFixed && (op.type() == "SHAPE" || op.type() == "RANK");
+  const bool readsOnlyShape = shapesAreFixed && spec.has(Trait::ReadsOnlyShape);
   const auto isKnown = [&](TensorId id) {
     const Tensor* tensor = subgraph.tensors.find(id);
     return !id || (tensor && (readsOnlyShape ||
@@ -68,7 +68,7 @@ std::vector<ArrayPtr> foldedOutputs(const Model& model, OperatorRef ref, bool sh
     operands[i] = {&tensor, &types[i], values[i].get(), true};
   }
   const OpContext context(model, ref, spec, operands);
-  std::vector<ArrayPtr> outputs = evaluateWithKernels(context, inferOutputs(context));
+  std::vector<ArrayPtr> outputs = evaluateOnce(context, inferOutputs(context));
   size_t foldedBytes = 0;
   for (size_t i = 0; i < outputs.size(); ++i) {
     // A file cannot tell a constant without elements from a tensor that is computed.
@@ -90,7 +90,7 @@ std::vector<bool> fixedShapes(const Model& model, SubgraphId id) {
     if (const Tensor* tensor = subgraph.tensors.find(input))
       fixed[input.value] =
           id == model.mainSubgraph() && !tensor->shape.empty() && std::ranges::count(tensor->shapeSignature, -1) == 0;
-  Inference inference(model, id, evaluateWithKernels);
+  Inference inference(model, id);
   for (const OperatorId opId : subgraph.order) {
     const Operator& op = subgraph.operators[opId];
     if (opSpec(op.type()).hasEffects || !std::ranges::all_of(op.inputs, [&](TensorId input) {
@@ -164,9 +164,7 @@ void stripNames(Editing& e) {
   }
 }
 
-void inferShapes(Editing& e) {
-  propagateShapes(e.model, e.before, {.evaluator = evaluateWithKernels, .everything = true});
-}
+void inferShapes(Editing& e) { propagateShapes(e.model, e.before, {.everything = true}); }
 
 void sortOperators(Editing& e) {
   for (const SubgraphId id : e.model.subgraphs.ids()) {

@@ -8,6 +8,7 @@
 #include "core/edit/verbs/families.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
+#include "core/ops/tflite/layers/layer.h"
 
 namespace flatlens {
 namespace {
@@ -82,21 +83,23 @@ void rescaleBias(Editing& e) {
   const auto input = [&](size_t index) {
     return TensorRef{ref.subgraph, index < inputs.size() ? inputs[index] : TensorId()};
   };
-  for (size_t i = 0; i < 3; ++i)
-    require(e.model.find(input(i)) && isQuantized(e.model[input(i)]), "{} has no quantized input, weights and bias",
-            describe(e.model, ref));
-  require(e.model.isConstant(e.model[input(2)]), "its bias is not a constant");
-  const RealValues reals(e.model, input(2), decodeConstant(e.model, e.model[input(2)]));
+  const LayerForm* layer = opSpec(e.model[ref]).formAs<LayerForm>();
+  const LayerOperands at = layer ? layer->operands : LayerOperands();
+  for (const int i : {at.input, at.weights, at.bias})
+    require(layer && e.model.find(input(i)) && isQuantized(e.model[input(i)]),
+            "{} has no quantized input, weights and bias", describe(e.model, ref));
+  require(e.model.isConstant(e.model[input(at.bias)]), "its bias is not a constant");
+  const RealValues reals(e.model, input(at.bias), decodeConstant(e.model, e.model[input(at.bias)]));
   Quantization quantization;
-  for (const float scale : e.model[input(1)].quantization.scales) {
-    quantization.scales.push_back(scale * e.model[input(0)].quantization.scale());
+  for (const float scale : e.model[input(at.weights)].quantization.scales) {
+    quantization.scales.push_back(scale * e.model[input(at.input)].quantization.scale());
     quantization.zeroPoints.push_back(0);
   }
   Array value = Array::uninitialized(reals.stored().arrayType());
   for (int64_t i = 0; i < value.size(); ++i)
     require(storeReal(value, i, reals[i], quantization), "its bias does not fit {} at the new scale", value.type());
-  ConstantInputs(e).replace(ref, 2, value);
-  e.model.edit(TensorRef{ref.subgraph, e.model[ref].inputs[2]}).quantization = std::move(quantization);
+  ConstantInputs(e).replace(ref, at.bias, value);
+  e.model.edit(TensorRef{ref.subgraph, e.model[ref].inputs[at.bias]}).quantization = std::move(quantization);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "core/model/connections.h"
 #include "core/model/references.h"
 #include "core/model/usage.h"
+#include "core/ops/state_names.h"
 
 namespace flatlens {
 namespace {
@@ -14,10 +15,7 @@ namespace {
 using StateKeys = std::set<std::string>;
 
 std::optional<std::string> stateKeyOf(const Operator& op) {
-  if (op.options.is("VarHandleOptions"))
-    return fmt::format("variable {} {}", op.options.text("container"), op.options.text("shared_name"));
-  if (op.options.is("HashtableOptions")) return fmt::format("table {}", op.options.integer("table_id"));
-  return op.type() == "VAR_HANDLE" || op.type() == "HASHTABLE" ? std::optional(op.type()) : std::nullopt;
+  return opSpec(op).has(Trait::NamesState) ? std::optional(stateName(op)) : std::nullopt;
 }
 
 class StateUse {
@@ -73,8 +71,7 @@ bool sharesState(const StateKeys& a, const StateKeys& b) {
 }
 
 bool onlyReadsState(const Operator& op) {
-  return stateKeyOf(op) || op.type() == "READ_VARIABLE" || op.type() == "HASHTABLE_FIND" ||
-         op.type() == "HASHTABLE_SIZE";
+  return opSpec(op).has(Trait::NamesState) || opSpec(op).has(Trait::ReadsState);
 }
 
 void keepOnly(Subgraph& subgraph, const std::vector<bool>& kept) {
@@ -194,7 +191,8 @@ class Extraction {
     for (;;) {
       std::vector<bool> kept = withAncestors(subgraph, roots, from_.order);
       for (const auto& [id, keys] : stateful)
-        if (kept[id.value] && subgraph.operators[id].type() != "CALL_ONCE") state_.insert(keys.begin(), keys.end());
+        if (kept[id.value] && opSpec(subgraph.operators[id]).call != Call::Once)
+          state_.insert(keys.begin(), keys.end());
       const size_t rootCount = roots.size();
       for (const auto& [id, keys] : stateful)
         if (!kept[id.value] && !onlyReadsState(subgraph.operators[id]) && sharesState(keys, state_))
@@ -219,7 +217,7 @@ class Extraction {
       const Connections connections(subgraph);
       for (const OperatorId op : subgraph.order) {
         const std::vector<SubgraphCall> calls = calledSubgraphs(subgraph.operators[op]);
-        if (subgraph.operators[op].type() != "CALL_ONCE" || calls.empty() || calls[0].subgraph == id_ ||
+        if (opSpec(subgraph.operators[op]).call != Call::Once || calls.empty() || calls[0].subgraph == id_ ||
             !sharesState(stateUse_.of({id, op}, connections), state_) || !initializers.insert(calls[0].subgraph).second)
           continue;
         const Subgraph& part = model_.subgraphs[id_];

@@ -1,27 +1,19 @@
 // Adding, removing and connecting operators.
 
 #include "core/analysis/data_flow.h"
-#include "core/analysis/validator.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/edit/custom_options.h"
 #include "core/edit/verbs/families.h"
 #include "core/model/references.h"
+#include "core/ops/op_spec.h"
 #include "core/schema/field_text.h"
 
 namespace flatlens {
 namespace {
 
-size_t requiredCount(std::string_view roles) {
-  return std::ranges::count_if(split(roles, ' '),
-                               [](std::string_view role) { return !role.ends_with('?') && !role.ends_with('*'); });
-}
-
-/// Where the data goes in; SPLIT and TRANSPOSE_CONV take something else first.
-size_t dataPosition(const OpSpec& spec) {
-  const std::vector<std::string_view> roles = split(spec.inputs, ' ');
-  const auto found = std::ranges::find(roles, "input");
-  return found == roles.end() ? 0 : found - roles.begin();
-}
+/// Where an edge goes in; SPLIT and the transposed convolutions take something else first.
+size_t dataPosition(const OpSpec& spec) { return std::max(spec.inputs.find("input"), 0); }
 
 /// Fields for which the schema's zero makes no sense start at the value that people mostly want.
 Record startingOptions(const OpSpec& spec) {
@@ -65,7 +57,11 @@ void applyOptionFlags(Editing& e, OperatorRef ref) {
     const std::string& text = e.text(argument);
     const size_t equals = text.find('=');
     require(equals != std::string::npos, "'{}' is not FIELD=VALUE", printable(text));
-    setOptionFromText(e, ref, text.substr(0, equals), text.substr(equals + 1));
+    const std::string name = text.substr(0, equals), value = text.substr(equals + 1);
+    if (Operator& op = e.model.edit(ref); !op.code->custom.empty())
+      op.customOptions = withCustomOption(op.customOptions, name, value);
+    else
+      setOptionFromText(e, ref, name, value);
   }
 }
 
@@ -76,12 +72,13 @@ TensorId addResult(Editing& e, SubgraphId subgraph, const std::string& type, Ten
   const std::string name = names.unique(like && !like->name.empty() ? like->name + "/" + suffix : suffix);
   Tensor tensor = like ? computedLike(*like, name) : Tensor{.name = name};
   if (tensor.quantization.isPerChannel() || tensor.quantization.details()) tensor.quantization = {};
-  if (type == "VAR_HANDLE" || type == "HASHTABLE") tensor.type = ElementType::Resource;
-  if (type == "QUANTIZE" && isFloat(tensor.type)) tensor.type = ElementType::Int8;
+  const OpSpec& spec = opSpec(type);
+  if (spec.has(Trait::NamesState)) tensor.type = ElementType::Resource;
+  if (spec.has(Trait::Quantizes) && isFloat(tensor.type)) tensor.type = ElementType::Int8;
   if (e.has("--type")) tensor.type = parseElementType(e.text(e.flagged("--type").back()));
-  if (type == "DEQUANTIZE") tensor.type = ElementType::Float32;
+  if (spec.has(Trait::Dequantizes)) tensor.type = ElementType::Float32;
   if (like && tensor.type != like->type) tensor.quantization = {};
-  if (const auto fixed = fixedOutputQuantization(type, tensor.type)) tensor.quantization = *fixed;
+  if (const auto fixed = spec.fixedOutput ? spec.fixedOutput(tensor.type) : std::nullopt) tensor.quantization = *fixed;
   return e.model.subgraphs.edit(subgraph).tensors.add(std::move(tensor));
 }
 
@@ -89,14 +86,13 @@ OperatorRef createOperator(Editing& e, SubgraphId subgraph, const std::string& t
                            size_t position) {
   const OpSpec& spec = opSpec(type);
   Operator op{.code = makeOperatorCode(type), .inputs = std::move(inputs), .options = startingOptions(spec)};
-  op.inputs.resize(std::max(op.inputs.size(), requiredCount(spec.inputs)));
-  const bool loops = callFormOf(op).value_or(CallForm()).loops;
-  size_t outputCount =
-      loops ? op.inputs.size() : std::max<size_t>(requiredCount(spec.outputs), spec.outputs.ends_with('*'));
+  op.inputs.resize(std::max(op.inputs.size(), spec.inputs.required()));
+  const bool loops = spec.call == Call::Loop;
+  size_t outputCount = loops ? op.inputs.size() : std::max<size_t>(spec.outputs.required(), spec.outputs.isOpen());
   if (e.has("--outputs")) outputCount = e.position(e.flagged("--outputs").back(), limits::editedOperands);
   TensorNames names(e.model);
   for (size_t i = 0; i < outputCount; ++i) {
-    const size_t source = loops ? i : dataPosition(spec) + callFormOf(op).value_or(CallForm()).firstArgument;
+    const size_t source = loops ? i : dataPosition(spec) + spec.firstArgument();
     op.outputs.push_back(
         addResult(e, subgraph, type, source < op.inputs.size() ? op.inputs[source] : TensorId(), names));
   }
@@ -191,14 +187,13 @@ void replaceOp(Editing& e) {
       if (const Field* same = former.options.type()->find(field.name);
           same && same->kind == field.kind && same->scalar == field.scalar && same->enumType == field.enumType)
         setFieldFromText(op.options, field, fieldText(former.options, *same));
-  if (!spec.inputs.ends_with('*'))
-    op.inputs.resize(std::clamp(op.inputs.size(), requiredCount(spec.inputs), split(spec.inputs, ' ').size()));
+  if (!spec.inputs.isOpen()) op.inputs.resize(std::clamp(op.inputs.size(), spec.inputs.required(), spec.inputs.size()));
   TensorNames names(e.model);
-  while (op.outputs.size() < requiredCount(spec.outputs))
+  while (op.outputs.size() < spec.outputs.required())
     op.outputs.push_back(addResult(e, ref.subgraph, e.text(1), op.inputs.empty() ? TensorId() : op.inputs[0], names));
   countOperands(op);
   if (const TensorRef output{ref.subgraph, op.outputs.empty() ? TensorId() : op.outputs[0]}; e.model.find(output))
-    if (const auto fixed = fixedOutputQuantization(op.type(), e.model[output].type))
+    if (const auto fixed = spec.fixedOutput ? spec.fixedOutput(e.model[output].type) : std::nullopt)
       e.model.edit(output).quantization = *fixed;
   e.model.edit(ref) = std::move(op);
   applyOptionFlags(e, ref);
@@ -221,9 +216,8 @@ void connect(Editing& e, std::vector<TensorId> Operator::*list) {
   const TensorId replaced = std::exchange(operands[position], tensor);
   // A list of any length has no gaps.
   const OpSpec& spec = opSpec(op.type());
-  const std::string_view roles = list == &Operator::inputs ? spec.inputs : spec.outputs;
-  if (!tensor && position >= split(roles, ' ').size() - roles.ends_with('*'))
-    operands.erase(operands.begin() + position);
+  const Roles& roles = list == &Operator::inputs ? spec.inputs : spec.outputs;
+  if (!tensor && position >= roles.size() - roles.isOpen()) operands.erase(operands.begin() + position);
   countOperands(op);
   // A constant stays, since the next edit may connect it elsewhere.
   Subgraph& subgraph = e.model.subgraphs.edit(ref.subgraph);

@@ -2,11 +2,11 @@
 
 #include "core/base/text.h"
 #include "core/edit/custom_options.h"
-#include "core/edit/settle.h"
 #include "core/edit/verbs/families.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "core/schema/field_text.h"
+#include "core/targets/litert/versions.h"
 
 namespace flatlens {
 namespace {

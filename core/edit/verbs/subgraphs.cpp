@@ -1,11 +1,13 @@
 // Whole subgraphs, and operators from other models.
 
-#include "core/analysis/compressed_tensors.h"
 #include "core/analysis/data_flow.h"
+#include "core/base/text.h"
 #include "core/edit/verbs/families.h"
 #include "core/formats/model_file.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"
+#include "core/ops/state_names.h"
+#include "core/targets/micro/compressed_tensors.h"
 
 namespace flatlens {
 namespace {
@@ -118,10 +120,49 @@ TensorId namesake(const Subgraph& subgraph, const Tensor& tensor) {
   return {};
 }
 
+std::multimap<std::string, OperatorRef> stateHandles(const Model& model) {
+  std::multimap<std::string, OperatorRef> handles;
+  for (const SubgraphId id : model.subgraphs.ids())
+    for (const OperatorId op : model.subgraphs[id].order)
+      if (std::string name = stateName(model[OperatorRef{id, op}]); !name.empty())
+        handles.emplace(std::move(name), OperatorRef{id, op});
+  return handles;
+}
+
+/// Runtimes know variables and tables by name, so those that come along need names of their own. One that the pasted
+/// operators only read can only mean the model's.
+void separateState(Editing& e, Model& pasted) {
+  const auto own = stateHandles(e.model), theirs = stateHandles(pasted);
+  std::set<std::string> taken, onlyRead;
+  for (const auto* handles : {&own, &theirs})
+    for (const auto& [name, ref] : *handles) taken.insert(name), onlyRead.insert(name);
+  for (const auto& [name, ref] : theirs) {
+    const Subgraph& subgraph = pasted.subgraphs[ref.subgraph];
+    for (const OperatorId reader : subgraph.order)
+      if (const Operator& op = subgraph.operators[reader];
+          !opSpec(op).has(Trait::ReadsState) &&
+          std::ranges::find_first_of(op.inputs, pasted[ref].outputs) != op.inputs.end())
+        onlyRead.erase(name);
+  }
+  std::map<std::string, Record> renamed;
+  for (const auto& [name, ref] : theirs) {
+    if (!own.contains(name) || onlyRead.contains(name)) continue;
+    for (int number = 1; !renamed.contains(name); ++number) {
+      Operator other = pasted[ref];
+      renumberState(other, number);
+      if (!taken.insert(stateName(other)).second) continue;
+      renamed[name] = other.options;
+      e.note({}, fmt::format("the pasted {} is now the {}", printable(name), printable(stateName(other))));
+    }
+    pasted.edit(ref).options = renamed[name];
+  }
+}
+
 void paste(Editing& e) {
-  const ModelPtr source = parseModelFile(e.file(0)).model;
+  const auto source = std::make_shared<Model>(*parseModelFile(e.file(0)).model);
   require(source->format != Format::GraphDef, "a GraphDef cannot be pasted");
   require(source->unknownContent.empty(), "what is pasted has content newer than flatlens");
+  separateState(e, *source);
   const SubgraphId target = e.targetSubgraph();
   const SubgraphId main = source->mainSubgraph();
   const Subgraph& pasted = source->subgraphs[main];

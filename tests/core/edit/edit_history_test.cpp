@@ -2,10 +2,10 @@
 
 #include <random>
 
+#include "core/analysis/validator.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/data/npy.h"
-#include "core/edit/check.h"
 #include "core/edit/fragment.h"
 #include "core/edit/history.h"
 #include "core/model/connections.h"

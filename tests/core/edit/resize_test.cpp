@@ -1,4 +1,4 @@
-#include "core/edit/check.h"
+#include "core/analysis/validator.h"
 #include "core/edit/edit.h"
 #include "core/edit/resize/reshape_sizes.h"
 #include "tests/support/model_builder.h"

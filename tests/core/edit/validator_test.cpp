@@ -1,12 +1,13 @@
+#include "core/analysis/validator.h"
+
 #include <QJsonArray>
 #include <QTemporaryDir>
 
-#include "core/analysis/compressed_tensors.h"
 #include "core/base/files.h"
-#include "core/edit/check.h"
 #include "core/edit/edit.h"
 #include "core/formats/flatbuffer_writer.h"
 #include "core/model/references.h"
+#include "core/targets/micro/compressed_tensors.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
@@ -159,11 +160,15 @@ class ValidatorTest : public QObject {
   void findsMisalignedDataOnlyInAFile() {
     const ModelFile file = parseModelFile(fileBytes(validModel()));
     QVERIFY(checkModel(*file.model, file).empty());
-    const Bytes shifted = Bytes::copyOf("1234" + std::string(file.bytes.text()));
-    const std::vector<Problem> problems = checkModel(*parseModelFile(shifted.from(4)).model);
-    QVERIFY(problems.empty());
-    QCOMPARE(briefly(validate(*parseModelFile(shifted.from(4)).model, {.file = shifted}).at(0)),
-             "warning misaligned-buffer t:0:1");
+    const auto problemsAfter = [&](const std::string& lead) {
+      const Bytes shifted = Bytes::copyOf(lead + std::string(file.bytes.text()));
+      ModelFile moved = parseModelFile(shifted.from(lead.size()));
+      if (!checkModel(*moved.model).empty()) throw Error("a model by itself has no alignment");
+      moved.bytes = shifted;
+      return checkModel(*moved.model, moved);
+    };
+    QVERIFY(problemsAfter("1234").empty());
+    QCOMPARE(briefly(problemsAfter("12").at(0)), "warning misaligned-buffer t:0:1");
   }
 
   void acceptsCompressedTensorsAlsoAfterRenumbering() {

@@ -1,5 +1,4 @@
-#include "core/kernels/fast/fast_kernels.h"
-
+#include "core/kernels/simd/instruction_sets.h"
 #include "random_operators.h"
 #include "tests/support/testing.h"
 
@@ -37,7 +36,7 @@ class FastKernelsTest : public QObject {
     for (int seed = 0; seed < rounds; ++seed) {
       const SingleOperator op = RandomOperators(seed).next(type.toStdString());
       const Array expected = op.runReference().front();
-      for (const std::string_view target : simdTargets())
+      for (const std::string_view target : simd::instructionSets())
         for (const int threads : {1, 2 + seed % 6}) {
           const auto found =
               op.run([&](const KernelSetup& setup) { return prepareFastKernel(setup, target); }, threads);

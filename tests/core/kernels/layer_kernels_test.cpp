@@ -1,5 +1,5 @@
-#include "core/kernels/explanation.h"
 #include "core/ops/cost.h"
+#include "core/ops/kernel.h"
 #include "core/runtime/machine.h"
 #include "random_operators.h"
 #include "tests/support/testing.h"

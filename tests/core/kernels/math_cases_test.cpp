@@ -1,6 +1,6 @@
 #include <random>
 
-#include "core/kernels/explanation.h"
+#include "core/ops/kernel.h"
 #include "core/runtime/machine.h"
 #include "tests/support/operator_cases.h"
 #include "tests/support/testing.h"
@@ -52,7 +52,7 @@ class MathCasesTest : public QObject {
     for (const PackedCase& packed : casesOf({"binary", "unary", "activation"})) {
       Machine machine(packed.model);
       machine.setObserver([&](const KernelSetup& op, std::span<const ArrayPtr> outputs) {
-        if (!findReferenceKernel(op.op().type())->explain) return;
+        if (!op.spec().kernel.explain) return;
         explained.insert(op.op().type());
         const Array& output = *outputs[0];
         for (int64_t i = 0; i < output.size(); i += 3) {

@@ -1,4 +1,4 @@
-#include "core/kernels/explanation.h"
+#include "core/ops/kernel.h"
 #include "single_operator.h"
 #include "tests/support/testing.h"
 

@@ -182,16 +182,6 @@ class MovementTest : public QObject {
     refuses("not a FlexBuffer map",
             {"CUSTOM:TFLite_Detection_PostProcess", inputs, {}, outputs, Bytes::copyOf("junk")});
   }
-
-  void everyBuiltinOperatorIsDescribed() {
-    for (const EnumValue& code : enumType("BuiltinOperator").values) {
-      if (code.name == "CUSTOM" || code.name == "PLACEHOLDER_FOR_GREATER_OP_CODES") continue;
-      const auto described = std::ranges::count(allOpSpecs(), code.name, &OpSpec::type);
-      QVERIFY2(described == 1, code.name.c_str());
-    }
-    for (const OpSpec& spec : allOpSpecs())
-      QVERIFY2(!spec.help.empty() && (spec.options.empty() || findTableType(spec.options)), spec.type.data());
-  }
 };
 
 FLATLENS_TEST_SUITE(MovementTest)

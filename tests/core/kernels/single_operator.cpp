@@ -73,7 +73,9 @@ std::vector<Array> SingleOperator::run(const std::function<Evaluate(const Kernel
   return results;
 }
 
-std::vector<Array> SingleOperator::runReference() const { return run(findReferenceKernel(type_)->prepare); }
+std::vector<Array> SingleOperator::runReference() const {
+  return run([](const KernelSetup& setup) { return prepareKernel(setup, KernelSet::Reference); });
+}
 
 std::string SingleOperator::text() const {
   std::string text = type_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/kernel.h"
+#include "core/ops/kernel.h"
 #include "tests/support/model_builder.h"
 
 namespace flatlens::test {

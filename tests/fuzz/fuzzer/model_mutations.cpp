@@ -179,7 +179,7 @@ class ModelMutator {
   void changeOperatorType() {
     Operator& op = someOperator();
     const OpSpec* spec = &dice_.pick(allOpSpecs());
-    const auto roles = [](const OpSpec& of) { return std::ranges::count(of.inputs, ' '); };
+    const auto roles = [](const OpSpec& of) { return of.inputs.size(); };
     for (int tries = 0; tries < 20 && roles(*spec) != roles(opSpec(op.type())); ++tries)
       spec = &dice_.pick(allOpSpecs());
     op.code = makeOperatorCode(spec->type);

@@ -1,6 +1,7 @@
 // Each parser, and what flatlens does at once with what it gives. Nothing here has a path, so no file is touched.
 
 #include "core/analysis/tensor_statistics.h"
+#include "core/analysis/validator.h"
 #include "core/base/files.h"
 #include "core/convert/conversion.h"
 #include "core/data/labels.h"
@@ -8,7 +9,6 @@
 #include "core/data/npy.h"
 #include "core/data/number_table.h"
 #include "core/diff/report.h"
-#include "core/edit/check.h"
 #include "core/edit/custom_options.h"
 #include "core/fit/fit_report.h"
 #include "core/formats/containers/c_source.h"

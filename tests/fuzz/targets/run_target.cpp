@@ -1,9 +1,9 @@
 // Validates, lays out, runs and saves a model.
 
+#include "core/analysis/validator.h"
 #include "core/data/random_values.h"
-#include "core/edit/check.h"
-#include "core/kernels/explanation.h"
 #include "core/ops/cost.h"
+#include "core/ops/kernel.h"
 #include "core/runtime/machine.h"
 #include "tests/fuzz/targets/targets.h"
 #include "views/graph/scene.h"

@@ -4,9 +4,9 @@
 #include <QTemporaryDir>
 
 #include "app/cli/debug_console.h"
+#include "core/analysis/validator.h"
 #include "core/base/files.h"
 #include "core/data/npy.h"
-#include "core/edit/check.h"
 #include "core/edit/edit.h"
 #include "tests/fuzz/targets/targets.h"
 

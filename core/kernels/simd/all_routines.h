@@ -1,0 +1,31 @@
+#pragma once
+
+// The routines, written once. A target's file includes this after defining its vector layer:
+//
+//   lanes, Ints                  a vector of 32-bit integers
+//   panelVectors, tileSums       the widest tile of a product, and how many vectors of sums the registers hold
+//   loadWords, storeWords        the first `count` lanes, or all when `count` is larger
+//   loadBytes, storeBytes        likewise, with one unsigned byte in memory for each lane
+//   loadBytePairs                a full vector of 16-bit lanes from unsigned bytes
+//   addPairProducts              sum + the two products of 16-bit halves
+//   hasQuads, addQuadProducts    sum + the four products of an unsigned and a signed byte, if there is an instruction
+//   highProducts                 `doublingHighMultiply` by a mantissa that is not negative
+//   halvedProducts               half of that, rounded down
+//   largestLane                  the maximum across a vector
+//
+// Everything has internal linkage and uses nothing of the standard library; routines.h says why.
+
+#include "core/kernels/simd/elementwise_routines.h"
+#include "core/kernels/simd/image_routines.h"
+#include "core/kernels/simd/layer_routines.h"
+
+namespace flatlens::simd {
+namespace {
+
+constexpr Routines routinesNamed(const char* name) {
+  return {name,     lanes,      panelVectors,    hasQuads,       stagePieces,     multiplyPanel, convolveDepthwise,
+          poolLine, resizeLine, combineElements, quantizeFloats, findLargestBytes};
+}
+
+}  // namespace
+}  // namespace flatlens::simd

@@ -1,0 +1,103 @@
+#pragma once
+
+// Element-wise operators and ARG_MAX, over neighbouring elements in the lanes.
+
+#include "core/kernels/simd/vector_math.h"
+
+namespace flatlens::simd {
+namespace {
+
+template <int bytes, typename Combine>
+[[gnu::always_inline]] inline void combineVectors(const BinaryJob& job, Combine combine) {
+  const auto operand = [&](int which, int64_t at, int64_t count) {
+    const uint8_t* from = job.operands[which];
+    if (job.stretched[which]) return splat(bytes == 4 ? load<int32_t>(from) : *from);
+    return bytes == 4 ? loadWords(from + 4 * at, count) : loadBytes(from + at, count);
+  };
+  const auto step = [&](int64_t at, int64_t count) {
+    storeClamped(job.output + at * bytes, combine(operand(0, at, count), operand(1, at, count)), job.finish, count);
+  };
+  int64_t at = 0;
+  for (; at + lanes <= job.count; at += lanes) step(at, lanes);
+  if (at < job.count) step(at, job.count - at);
+}
+
+[[gnu::flatten]] inline void combineFloats(const BinaryJob job) {
+  combineVectors<4>(job, [&](Ints first, Ints second) {
+    const Floats a = asFloats(first);
+    const Floats b = asFloats(second);
+    switch (job.operation) {
+      case Binary::Add: return a + b;
+      case Binary::Sub: return a - b;
+      case Binary::Mul: return a * b;
+      case Binary::Div: return a / b;
+      case Binary::Prelu: break;
+    }
+    return a >= 0 ? a : a * b;
+  });
+}
+
+[[gnu::flatten]] inline void combineBytes(const BinaryJob job) {
+  const int32_t signBit = signBitOf(job.element);
+  const Multipliers scaleA(job.scales[0]);
+  const Multipliers scaleB(job.scales[1]);
+  const Multipliers scaleResult(job.outputScale);
+  combineVectors<1>(job, [&](Ints first, Ints second) {
+    const Ints a = (first ^ signBit) - (signBit + job.zeros[0]);
+    const Ints b = (second ^ signBit) - (signBit + job.zeros[1]);
+    if (job.operation == Binary::Mul) return scaleResult(a * b);
+    if (job.operation == Binary::Prelu) return a >= 0 ? scaleA(a) : scaleResult(a * b);
+    return scaleResult(job.operation == Binary::Add ? scaleA(a) + scaleB(b) : scaleA(a) - scaleB(b));
+  });
+}
+
+inline void combineElements(const BinaryJob& job) {
+  job.element == Element::Float ? combineFloats(job) : combineBytes(job);
+}
+
+inline void quantizeFloats(const QuantizeJob& shared) {
+  const QuantizeJob job = shared;
+  for (int64_t at = 0; at < job.count; at += lanes) {
+    const Floats steps = asFloats(loadWords(job.input + 4 * at, job.count - at)) / job.scale;
+    // The limits lie far outside the range of a byte. NaN passes them, and then counts as zero steps.
+    const Floats limited = smaller(larger(steps, splat(-1024.0F)), splat(1024.0F));
+    const Floats finite = limited >= -1024 ? limited : Floats{};
+    const Ints whole = truncated(finite);
+    const Floats rest = finite - toFloats(whole);
+    // A true comparison is -1.
+    storeClamped(job.output + at, whole - (rest >= 0.5F) + (rest <= -0.5F), job.finish, job.count - at);
+  }
+}
+
+/// A key has the value above the index counted downwards, so the largest key is the first largest value.
+inline void findLargestBytes(const ArgMaxJob& shared) {
+  const ArgMaxJob job = shared;
+  constexpr int32_t lastIndex = (1 << 23) - 1;
+  const auto keys = [&](const uint8_t* from, int64_t count, Ints indices) {
+    return (loadBytes(from, count) ^ job.flip) << 23 | (lastIndex - indices);
+  };
+  Ints laneIndices{};
+  for (int i = 0; i < lanes; ++i) laneIndices[i] = i;
+  for (int64_t outer = 0; outer < job.outer; ++outer) {
+    const uint8_t* values = job.input + outer * job.depth * job.inner;
+    if (job.inner == 1) {
+      Ints best{};
+      for (int32_t k = 0; k < job.depth; k += lanes) {
+        const Ints indices = laneIndices + k;
+        best =
+            larger(best, indices < static_cast<int32_t>(job.depth) ? keys(values + k, job.depth - k, indices) : Ints{});
+      }
+      job.indices[outer] = ~largestLane(best) & lastIndex;
+      continue;
+    }
+    for (int64_t i = 0; i < job.inner; i += lanes) {
+      Ints best{};
+      for (int32_t k = 0; k < job.depth; ++k)
+        best = larger(best, keys(values + k * job.inner + i, job.inner - i, splat(k)));
+      storeWords(reinterpret_cast<uint8_t*>(job.indices + outer * job.inner + i), ~best & lastIndex, job.inner - i);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace flatlens::simd

@@ -1,0 +1,102 @@
+#pragma once
+
+// Pooling and resizing, with the channels of one pixel in the lanes.
+
+#include "core/kernels/simd/vector_math.h"
+
+namespace flatlens::simd {
+namespace {
+
+/// Folds each window into `start` and hands the result to `store` with the window's size.
+template <typename Vector, typename Fold, typename Store>
+void poolWindows(const PoolJob& job, int64_t bytes, Vector start, Fold fold, Store store) {
+  for (int64_t x = 0; x < job.outputWidth; ++x) {
+    const int64_t left = larger<int64_t>(x * job.stride - job.padding, 0);
+    const int64_t right = smaller(x * job.stride - job.padding + job.filter, job.width);
+    for (int64_t channel = 0; channel < job.channels; channel += lanes) {
+      const int64_t count = job.channels - channel;
+      Vector value = start;
+      for (int64_t row = 0; row < job.rows; ++row)
+        for (int64_t column = left; column < right; ++column)
+          value = fold(value, job.input + ((row * job.width + column) * job.channels + channel) * bytes, count);
+      store(job.output + (x * job.channels + channel) * bytes, value, static_cast<int32_t>(job.rows * (right - left)),
+            count);
+    }
+  }
+}
+
+inline void poolLine(const PoolJob& shared) {
+  const PoolJob job = shared;
+  if (job.element == Element::Float) {
+    return poolWindows(
+        job, 4, splat(job.average ? 0 : -__FLT_MAX__),
+        [&](Floats value, const uint8_t* from, int64_t count) {
+          const Floats next = asFloats(loadWords(from, count));
+          return job.average ? value + next : larger(value, next);
+        },
+        [&](uint8_t* to, Floats value, int32_t size, int64_t count) {
+          storeClamped(to, job.average ? value / static_cast<float>(size) : value, job.finish, count);
+        });
+  }
+  poolWindows(
+      job, 1, splat(job.average ? 0 : -128),
+      [&](Ints value, const uint8_t* from, int64_t count) {
+        const Ints next = loadNumbers(from, count, signBitOf(job.element));
+        return job.average ? value + next : larger(value, next);
+      },
+      [&](uint8_t* to, Ints value, int32_t size, int64_t count) {
+        // Below 2^24, a float quotient truncates to the integer one.
+        if (job.average)
+          value = truncated(toFloats(value > 0 ? value + size / 2 : value - size / 2) / static_cast<float>(size));
+        storeClamped(to, value, job.finish, count);
+      });
+}
+
+template <Element element>
+void resizePixels(const ResizeJob job) {
+  constexpr int64_t bytes = element == Element::Float ? 4 : 1;
+  const int64_t pixelBytes = job.channels * bytes;
+  const uint8_t* top = job.image + job.row.low * job.width * pixelBytes;
+  const uint8_t* bottom = job.image + job.row.high * job.width * pixelBytes;
+  for (int64_t pixel = 0; pixel < job.outputWidth; ++pixel) {
+    const BlendStep column = job.columns[pixel];
+    for (int64_t channel = 0; channel < job.channels; channel += lanes) {
+      const int64_t count = job.channels - channel;
+      const int64_t left = column.low * pixelBytes + channel * bytes;
+      const int64_t right = column.high * pixelBytes + channel * bytes;
+      uint8_t* to = job.output + pixel * pixelBytes + channel * bytes;
+      if constexpr (element == Element::Int8) {
+        const auto at = [&](int64_t offset) {
+          return loadNumbers(top + offset, count, 128) * (1024 - job.row.fixedWeight) +
+                 loadNumbers(bottom + offset, count, 128) * job.row.fixedWeight;
+        };
+        const Ints sum = at(left) * (1024 - column.fixedWeight) + at(right) * column.fixedWeight;
+        storeBytes(to, (sum + (sum >> 31) + (1 << 19)) >> 20, count);
+      } else {
+        const auto at = [&](const uint8_t* from) {
+          return bytes == 4 ? asFloats(loadWords(from, count)) : toFloats(loadBytes(from, count));
+        };
+        const float y = job.row.weight;
+        const float x = column.weight;
+        Floats sum = fusedMultiplyAdd(at(top + left) * (1 - y), splat(1 - x), at(bottom + left) * y * (1 - x));
+        sum = fusedMultiplyAdd(at(top + right) * (1 - y), splat(x), sum);
+        sum = fusedMultiplyAdd(at(bottom + right) * y, splat(x), sum);
+        if constexpr (element == Element::Float)
+          storeWords(to, asBits(sum), count);
+        else
+          storeBytes(to, smaller(larger(truncated(sum + 0.5F), Ints{}), splat(255)), count);
+      }
+    }
+  }
+}
+
+inline void resizeLine(const ResizeJob& job) {
+  switch (job.element) {
+    case Element::Float: return resizePixels<Element::Float>(job);
+    case Element::Int8: return resizePixels<Element::Int8>(job);
+    case Element::UInt8: return resizePixels<Element::UInt8>(job);
+  }
+}
+
+}  // namespace
+}  // namespace flatlens::simd

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "core/base/thread_pool.h"
+#include "core/kernels/simd/routines.h"
+#include "core/schema/element_type.h"
+
+// What the fast kernels share; docs/fast-kernels.md has their design.
+namespace flatlens::simd {
+
+/// Those that this CPU can run, best first: "avx512", "avx2", "portable".
+std::vector<std::string_view> instructionSets();
+
+/// The one that kernels are prepared for: that named by the environment variable FLATLENS_SIMD, or else the best.
+std::string_view instructionSet();
+
+/// Fails for a set that this CPU cannot run.
+const Routines& routinesFor(std::string_view instructionSet);
+
+}  // namespace flatlens::simd
+
+namespace flatlens::fast {
+
+inline std::optional<simd::Element> simdElement(ElementType type) {
+  switch (type) {
+    case ElementType::Float32: return simd::Element::Float;
+    case ElementType::Int8: return simd::Element::Int8;
+    case ElementType::UInt8: return simd::Element::UInt8;
+    default: return std::nullopt;
+  }
+}
+
+/// Runs `work` over [0, count) on all threads, or on this one when its `steps`, each about one vector instruction,
+/// take less time than waking the others.
+template <typename Work>
+void spread(ThreadPool& threads, int64_t count, int64_t steps, const Work& work) {
+  constexpr int64_t stepsWorthSharing = 100'000;
+  if (threads.threadCount() == 1 || steps < stepsWorthSharing)
+    work(0, count);
+  else
+    threads.forRanges(count, std::cref(work));
+}
+
+inline int64_t divideUp(int64_t size, int64_t piece) { return (size + piece - 1) / piece; }
+
+}  // namespace flatlens::fast

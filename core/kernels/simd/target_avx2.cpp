@@ -1,0 +1,86 @@
+// The vector layer for AVX2. See all_routines.h for what a layer defines.
+#ifdef __x86_64__
+
+#include <cstdint>
+
+#include <immintrin.h>
+
+namespace flatlens::simd {
+namespace {
+
+constexpr int lanes = 8;
+constexpr int panelVectors = 2;
+constexpr int tileSums = 12;
+constexpr bool hasQuads = false;
+using Ints = int32_t __attribute__((vector_size(4 * lanes)));
+
+__m256i native(Ints value) { return reinterpret_cast<__m256i>(value); }
+Ints ints(__m256i value) { return reinterpret_cast<Ints>(value); }
+
+Ints loadWords(const uint8_t* from, int64_t count) {
+  if (count >= lanes) return ints(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+  const Ints wanted = Ints{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int32_t>(count);
+  return ints(_mm256_maskload_epi32(reinterpret_cast<const int*>(from), native(wanted)));
+}
+
+/// Fewer than eight bytes.
+void storeFew(uint8_t* to, uint64_t bytes, int64_t count) {
+  for (int64_t i = 0; i < count; ++i, bytes >>= 8) to[i] = static_cast<uint8_t>(bytes);
+}
+
+void storeWords(uint8_t* to, Ints value, int64_t count) {
+  if (count >= lanes) return _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), native(value));
+  const Ints wanted = Ints{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int32_t>(count);
+  _mm256_maskstore_epi32(reinterpret_cast<int*>(to), native(wanted), native(value));
+}
+
+Ints loadBytes(const uint8_t* from, int64_t count) {
+  if (count >= lanes) return ints(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+  int64_t bytes = 0;
+  while (count-- > 0) bytes = bytes << 8 | from[count];
+  return ints(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bytes)));
+}
+
+void storeBytes(uint8_t* to, Ints value, int64_t count) {
+  const __m256i lowBytes = _mm256_shuffle_epi8(native(value), _mm256_set1_epi32(0x0c080400));
+  const __m128i bytes = _mm_unpacklo_epi32(_mm256_castsi256_si128(lowBytes), _mm256_extracti128_si256(lowBytes, 1));
+  if (count >= lanes) return _mm_storeu_si64(to, bytes);
+  storeFew(to, _mm_cvtsi128_si64(bytes), count);
+}
+
+Ints loadBytePairs(const uint8_t* from) {
+  return ints(_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+}
+
+Ints addPairProducts(Ints sum, Ints inputs, Ints weights) {
+  return sum + ints(_mm256_madd_epi16(native(inputs), native(weights)));
+}
+
+/// Rounded products of the even lanes, in 64 bits each.
+__m256i evenProducts(Ints a, Ints b) { return _mm256_mul_epi32(native(a), native(b)) + _mm256_set1_epi64x(1 << 30); }
+Ints oddLanes(Ints value) { return ints(_mm256_shuffle_epi32(native(value), 0xf5)); }
+
+Ints highProducts(Ints a, Ints b) {
+  const __m256i odd = evenProducts(oddLanes(a), oddLanes(b));
+  return ints(_mm256_blend_epi32(_mm256_srli_epi64(evenProducts(a, b), 31), odd + odd, 0xaa));
+}
+
+Ints halvedProducts(Ints a, Ints b) {
+  return ints(
+      _mm256_blend_epi32(native(oddLanes(ints(evenProducts(a, b)))), evenProducts(oddLanes(a), oddLanes(b)), 0xaa));
+}
+
+int32_t largestLane(Ints value) {
+  __m128i best = _mm_max_epi32(_mm256_castsi256_si128(native(value)), _mm256_extracti128_si256(native(value), 1));
+  best = _mm_max_epi32(best, _mm_shuffle_epi32(best, 0x4e));
+  return _mm_cvtsi128_si32(_mm_max_epi32(best, _mm_shuffle_epi32(best, 0xb1)));
+}
+
+}  // namespace
+}  // namespace flatlens::simd
+
+#include "core/kernels/simd/all_routines.h"
+
+constinit const flatlens::simd::Routines flatlens::simd::avx2Routines = routinesNamed("avx2");
+
+#endif

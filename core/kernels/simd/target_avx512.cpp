@@ -1,0 +1,77 @@
+// The vector layer for AVX-512 with VNNI. See all_routines.h for what a layer defines.
+#ifdef __x86_64__
+
+// GCC 12 takes the placeholder operands inside its own intrinsics for uninitialised variables (GCC bug 105593).
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
+#include <cstdint>
+
+#include <immintrin.h>
+
+namespace flatlens::simd {
+namespace {
+
+constexpr int lanes = 16;
+constexpr int panelVectors = 4;
+constexpr int tileSums = 24;
+constexpr bool hasQuads = true;
+using Ints = int32_t __attribute__((vector_size(4 * lanes)));
+
+__m512i native(Ints value) { return reinterpret_cast<__m512i>(value); }
+Ints ints(__m512i value) { return reinterpret_cast<Ints>(value); }
+__mmask16 firstLanes(int64_t count) { return count >= lanes ? 0xffff : _bzhi_u32(0xffff, count); }
+
+Ints loadWords(const uint8_t* from, int64_t count) { return ints(_mm512_maskz_loadu_epi32(firstLanes(count), from)); }
+void storeWords(uint8_t* to, Ints value, int64_t count) {
+  _mm512_mask_storeu_epi32(to, firstLanes(count), native(value));
+}
+
+Ints loadBytes(const uint8_t* from, int64_t count) {
+  if (count >= lanes) return ints(_mm512_cvtepu8_epi32(_mm_loadu_epi8(from)));
+  return ints(_mm512_cvtepu8_epi32(_mm_maskz_loadu_epi8(firstLanes(count), from)));
+}
+
+void storeBytes(uint8_t* to, Ints value, int64_t count) {
+  _mm_mask_storeu_epi8(to, firstLanes(count), _mm512_cvtepi32_epi8(native(value)));
+}
+
+Ints loadBytePairs(const uint8_t* from) { return ints(_mm512_cvtepu8_epi16(_mm256_loadu_epi8(from))); }
+
+// GCC 12 copies the sum between registers around these instructions' intrinsics, and spills a full tile.
+Ints addPairProducts(Ints sum, Ints inputs, Ints weights) {
+  asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(inputs), "v"(weights));
+  return sum;
+}
+
+Ints addQuadProducts(Ints sum, Ints inputs, Ints weights) {
+  asm("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(inputs), "v"(weights));
+  return sum;
+}
+
+/// Rounded products of the even lanes, in 64 bits each.
+__m512i evenProducts(Ints a, Ints b) { return _mm512_mul_epi32(native(a), native(b)) + _mm512_set1_epi64(1 << 30); }
+Ints oddLanes(Ints value) { return ints(_mm512_shuffle_epi32(native(value), _MM_PERM_DDBB)); }
+
+Ints highProducts(Ints a, Ints b) {
+  const __m512i odd = evenProducts(oddLanes(a), oddLanes(b));
+  return ints(_mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(evenProducts(a, b), 31), odd + odd));
+}
+
+Ints halvedProducts(Ints a, Ints b) {
+  return ints(
+      _mm512_mask_shuffle_epi32(evenProducts(oddLanes(a), oddLanes(b)), 0x5555, evenProducts(a, b), _MM_PERM_DDBB));
+}
+
+int32_t largestLane(Ints value) { return _mm512_reduce_max_epi32(native(value)); }
+
+}  // namespace
+}  // namespace flatlens::simd
+
+#include "core/kernels/simd/all_routines.h"
+
+constinit const flatlens::simd::Routines flatlens::simd::avx512Routines = routinesNamed("avx512");
+
+#endif

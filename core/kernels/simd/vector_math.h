@@ -1,0 +1,94 @@
+#pragma once
+
+// Arithmetic on top of a target's vector layer; see all_routines.h.
+
+#include "core/kernels/simd/routines.h"
+
+// Loops over registers must be unrolled, or the compiler keeps the arrays in memory.
+#define FLATLENS_UNROLLED _Pragma("GCC unroll 8")
+
+namespace flatlens::simd {
+namespace {
+
+using Floats = float __attribute__((vector_size(4 * lanes)));
+using Unsigneds = uint32_t __attribute__((vector_size(4 * lanes)));
+
+template <typename T>
+[[gnu::always_inline]] inline T load(const void* from) {
+  T value;
+  __builtin_memcpy(&value, from, sizeof value);
+  return value;
+}
+
+inline Ints splat(int32_t value) { return value - Ints{}; }
+inline Floats splat(float value) { return value - Floats{}; }
+inline Floats asFloats(Ints bits) { return reinterpret_cast<Floats>(bits); }
+inline Ints asBits(Floats value) { return reinterpret_cast<Ints>(value); }
+inline Floats toFloats(Ints value) { return __builtin_convertvector(value, Floats); }
+inline Ints truncated(Floats value) { return __builtin_convertvector(value, Ints); }
+
+/// The compiler makes one instruction of this where the target has it.
+[[gnu::always_inline]] inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) {
+  Floats result;
+  _Pragma("GCC unroll 16") for (int lane = 0; lane < lanes; ++lane) result[lane] =
+      __builtin_fmaf(a[lane], b[lane], c[lane]);
+  return result;
+}
+
+/// As std::max and std::min: a NaN in `a` stays, one in `b` is passed over.
+template <typename T>
+T larger(T a, T b) {
+  return a < b ? b : a;
+}
+template <typename T>
+T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+/// Bytes as the numbers they hold. `signBit` is 128 for int8 and 0 for uint8.
+inline Ints loadNumbers(const uint8_t* from, int64_t count, int32_t signBit) {
+  return (loadBytes(from, count) ^ signBit) - signBit;
+}
+inline int32_t signBitOf(Element element) { return element == Element::Int8 ? 128 : 0; }
+
+/// `multiplyQuantized` in each lane.
+struct Multipliers {
+  [[gnu::always_inline]] explicit Multipliers(const int32_t* parameters)
+      : mantissa(load<Ints>(parameters + Mantissa * lanes)),
+        left(load<Ints>(parameters + LeftShift * lanes)),
+        right(load<Unsigneds>(parameters + RightShift * lanes)) {}
+  [[gnu::always_inline]] explicit Multipliers(Scale scale)
+      : mantissa(splat(scale.mantissa)),
+        left(splat(scale.left)),
+        right(reinterpret_cast<Unsigneds>(splat(scale.right))) {}
+
+  /// Rounding the magnitude, without a sign, sends ties away from zero and cannot overflow.
+  [[gnu::always_inline]] Ints operator()(Ints value) const {
+    const Ints high = highProducts(value << left, mantissa);
+    const auto magnitude =
+        reinterpret_cast<Ints>((reinterpret_cast<Unsigneds>(high < 0 ? -high : high) + half) >> right);
+    return high < 0 ? -magnitude : magnitude;
+  }
+
+  /// For `Finish::rectified`: exact where the result is positive, and not positive elsewhere.
+  [[gnu::always_inline]] Ints rectified(Ints value) const {
+    return (halvedProducts(value, mantissa) + reinterpret_cast<Ints>(half >> 1)) >> reinterpret_cast<Ints>(right - 1);
+  }
+
+  Ints mantissa;
+  Ints left;
+  Unsigneds right;
+  Unsigneds half = (Unsigneds{} + 1) << right >> 1;
+};
+
+[[gnu::always_inline]] inline void storeClamped(uint8_t* to, Floats value, const Finish& finish, int64_t count) {
+  storeWords(to, asBits(smaller(larger(value, splat(finish.realMin)), splat(finish.realMax))), count);
+}
+
+[[gnu::always_inline]] inline void storeClamped(uint8_t* to, Ints value, const Finish& finish, int64_t count) {
+  storeBytes(to, smaller(larger(value, splat(finish.min - finish.zero)), splat(finish.max - finish.zero)) + finish.zero,
+             count);
+}
+
+}  // namespace
+}  // namespace flatlens::simd

@@ -1,0 +1,22 @@
+#include "core/ops/kernel_call.h"
+
+namespace flatlens {
+
+void KernelSetup::requireVariable(int index) const {
+  if (!declaredInput(index).isVariable) fail("its {} must be a variable tensor", spec().inputRole(index));
+}
+
+Array& KernelCall::outputArray(int index) {
+  const ArrayType& type = outputArrayType(index);
+  if (!outputs_[index]) outputs_[index] = std::make_shared<Array>(Array::uninitialized(type));
+  // Made just above, and not shared with anything until the kernel returns.
+  return const_cast<Array&>(*outputs_[index]);
+}
+
+Array& KernelCall::stateArray(int index) {
+  if (const auto known = nextStates_.find(index); known != nextStates_.end()) return known->second;
+  requireVariable(index);
+  return nextStates_.emplace(index, value(index).clone()).first->second;
+}
+
+}  // namespace flatlens

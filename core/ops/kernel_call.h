@@ -1,0 +1,82 @@
+#pragma once
+
+#include <span>
+
+#include "core/base/thread_pool.h"
+#include "core/kernels/requantize.h"
+#include "core/ops/op_spec.h"
+#include "core/ops/resources.h"
+
+namespace flatlens {
+
+/// An operator whose shape rule has passed: what a kernel sees when it prepares.
+class KernelSetup : public OpContext {
+ public:
+  KernelSetup(const OpContext& context, const OutputTypes& outputTypes, Rounding rounding = Rounding::Twice)
+      : OpContext(context), outputTypes_(outputTypes), rounding_(rounding) {}
+
+  /// That of the target that is being followed.
+  Rounding rounding() const { return rounding_; }
+  Multiplier multiplier(double real) const { return Multiplier::of(real, rounding_); }
+  void requireVariable(int index) const;
+
+  const ArrayType& outputArrayType(int index = 0) const { return outputTypes_.at(index); }
+  ElementType outputType(int index = 0) const { return outputArrayType(index).element; }
+  const Shape& outputShape(int index = 0) const { return outputArrayType(index).shape; }
+
+  /// Fails unless T is the input's memory type.
+  template <typename T>
+  std::span<const T> input(int index) const {
+    return value(index).values<T>();
+  }
+
+  /// Empty when the input is omitted.
+  template <typename T>
+  std::span<const T> optionalInput(int index) const {
+    return hasInput(index) ? input<T>(index) : std::span<const T>();
+  }
+
+ private:
+  const OutputTypes& outputTypes_;
+  Rounding rounding_;
+};
+
+/// One evaluation. Inputs are never written; the kernel makes each output through `output` or `setOutput`.
+class KernelCall : public KernelSetup {
+ public:
+  KernelCall(const KernelSetup& setup, std::span<ArrayPtr> outputs, Resources& resources, ThreadPool& threads)
+      : KernelSetup(setup), outputs_(outputs), resources_(resources), threads_(threads) {}
+
+  /// Allocates the output, uninitialised, with the type and shape that the rule gave. Later calls give the same one.
+  Array& outputArray(int index = 0);
+  template <typename T>
+  std::span<T> output(int index = 0) {
+    return outputArray(index).writable<T>();
+  }
+
+  /// For an output that shares an input's bytes, holds strings, or has a shape that only the kernel can tell.
+  void setOutput(int index, Array value) { outputs_[index] = share(std::move(value)); }
+
+  /// A copy of a variable input to write its next value into, which is kept when the kernel succeeds. Later calls
+  /// give the same one. Fails when the tensor is not marked as a variable.
+  template <typename T>
+  std::span<T> state(int index) {
+    return stateArray(index).writable<T>();
+  }
+
+  Resources& resources() { return resources_; }
+  ThreadPool& threads() { return threads_; }
+
+  /// The variable inputs that `state` was asked for, by input index.
+  const std::map<int, Array>& nextStates() const { return nextStates_; }
+
+ private:
+  Array& stateArray(int index);
+
+  std::span<ArrayPtr> outputs_;
+  Resources& resources_;
+  ThreadPool& threads_;
+  std::map<int, Array> nextStates_;
+};
+
+}  // namespace flatlens

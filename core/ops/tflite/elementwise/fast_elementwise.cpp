@@ -1,0 +1,151 @@
+#include <cstring>
+
+#include "core/kernels/broadcast.h"
+#include "core/kernels/simd/instruction_sets.h"
+#include "core/ops/tflite/elementwise/elementwise.h"
+#include "core/ops/tflite/elementwise/quantized.h"
+
+namespace flatlens::fast {
+namespace {
+
+using simd::Binary;
+using simd::BinaryJob;
+
+simd::Scale scaleOf(Multiplier multiplier, int32_t headroom = 0) {
+  return {multiplier.mantissa, std::max(multiplier.shift, 0) + headroom, std::max(-multiplier.shift, 0)};
+}
+
+simd::Finish finishOf(const StoreStage& store) {
+  return {.zero = store.zeroPoint, .min = store.clamp.min, .max = store.clamp.max};
+}
+
+void useQuantization(BinaryJob& job, const KernelSetup& setup) {
+  job.zeros[0] = Affine::ofInput(setup, 0).zeroPoint;
+  job.zeros[1] = Affine::ofInput(setup, 1).zeroPoint;
+  if (job.operation == Binary::Mul) {
+    const QuantizedMul mul = QuantizedMul::of(setup);
+    job.outputScale = scaleOf(mul.multiplier);
+    job.finish = finishOf(mul.store);
+  } else if (job.operation == Binary::Prelu) {
+    const QuantizedPrelu prelu = QuantizedPrelu::of(setup);
+    job.scales[0] = scaleOf(prelu.positive);
+    job.outputScale = scaleOf(prelu.negative);
+    job.finish = finishOf(prelu.store);
+  } else {
+    const QuantizedAdd add = QuantizedAdd::of(setup, job.operation == Binary::Sub);
+    job.scales[0] = scaleOf(add.a.multiplier, add.a.headroom);
+    job.scales[1] = scaleOf(add.b.multiplier, add.b.headroom);
+    job.outputScale = scaleOf(add.multiplier);
+    job.finish = finishOf(add.store);
+  }
+}
+
+/// Whether an operand is stretched along leading axes only, so that its elements repeat in order.
+bool repeatsInOrder(const Shape& operand, const Shape& output) {
+  const auto first = std::ranges::find_if(operand, [](int32_t size) { return size != 1; });
+  return std::equal(first, operand.end(), output.end() - (operand.end() - first));
+}
+
+/// For one whole operand and one of `period` elements that repeats. A short one is tiled first, to fill the vectors.
+Evaluate combineInChunks(const BinaryJob& shared, int shorter, int64_t period, const simd::Routines& routines) {
+  return [shared, shorter, period, &routines](KernelCall& call) {
+    constexpr int64_t leastChunk = 2048;
+    Array& output = call.outputArray();
+    const int64_t count = output.size();
+    const int64_t size = elementSize(output.type());
+    const bool repeats = period < count;
+    const int64_t chunk = repeats ? std::min(divideUp(leastChunk, period) * period, count) : leastChunk;
+    Bytes pattern = call.value(shorter).bytes();
+    if (repeats && chunk > period) {
+      pattern = Bytes::allocate(chunk * size);
+      std::memcpy(pattern.writable(), call.value(shorter).bytes().data(), period * size);
+      for (int64_t done = period; done < chunk; done *= 2)
+        std::memcpy(pattern.writable() + done * size, pattern.data(), std::min(done, chunk - done) * size);
+    }
+    const uint8_t* whole = call.value(1 - shorter).bytes().data();
+    spread(call.threads(), divideUp(count, chunk), count, [&](int64_t begin, int64_t end) {
+      BinaryJob job = shared;
+      for (int64_t first = begin * chunk; first < std::min(end * chunk, count); first += chunk) {
+        job.operands[1 - shorter] = whole + first * size;
+        job.operands[shorter] = pattern.data() + (repeats ? 0 : first * size);
+        job.output = output.writableBytes() + first * size;
+        job.count = std::min(chunk, count - first);
+        routines.binary(job);
+      }
+    });
+  };
+}
+
+Evaluate combineInRuns(BinaryJob shared, const BroadcastWalk& walk, const simd::Routines& routines) {
+  shared.count = walk.runLength();
+  for (const int i : {0, 1}) shared.stretched[i] = walk.step(i) == 0;
+  return [shared, walk, &routines](KernelCall& call) {
+    const int64_t size = elementSize(call.outputType());
+    const std::array inputs{call.value(0).bytes().data(), call.value(1).bytes().data()};
+    uint8_t* output = call.outputArray().writableBytes();
+    BinaryJob job = shared;
+    walk.forEachRun([&](int64_t first, std::span<const int64_t> offsets) {
+      for (const int i : {0, 1}) job.operands[i] = inputs[i] + offsets[i] * size;
+      job.output = output + first * size;
+      routines.binary(job);
+    });
+  };
+}
+
+}  // namespace
+
+Evaluate prepareBinary(const KernelSetup& setup, const simd::Routines& routines, Binary operation) {
+  const auto element = simdElement(setup.type(0));
+  if (!element || setup.type(1) != setup.type(0) || setup.outputType() != setup.type(0)) return {};
+  BinaryJob job{.operation = operation, .element = *element};
+  if (element == simd::Element::Float) {
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    const Clamp<float> clamp = job.operation == Binary::Prelu ? Clamp<float>{-infinity, infinity}
+                                                              : floatClamp(fusedActivation(setup.options()));
+    job.finish = {.realMin = clamp.min, .realMax = clamp.max};
+  } else {
+    if (job.operation == Binary::Div || !isQuantizedInput(setup)) return {};
+    useQuantization(job, setup);
+  }
+  const Shape& output = setup.outputShape();
+  for (const int shorter : {1, 0})
+    if (elementCount(setup.shape(1 - shorter)) == elementCount(output) && repeatsInOrder(setup.shape(shorter), output))
+      return combineInChunks(job, shorter, elementCount(setup.shape(shorter)), routines);
+  const BroadcastWalk walk(output, std::array{setup.shape(0), setup.shape(1)});
+  constexpr int64_t shortestRun = 4;
+  return walk.runLength() < shortestRun ? Evaluate() : combineInRuns(job, walk, routines);
+}
+
+/// A product with 1 changes no number, which leaves the clamp.
+Evaluate prepareRelu(const KernelSetup& setup, const simd::Routines& routines) {
+  if (setup.type(0) != ElementType::Float32) return {};
+  return [&routines](KernelCall& call) {
+    constexpr float one = 1;
+    const uint8_t* input = call.value(0).bytes().data();
+    Array& output = call.outputArray();
+    spread(call.threads(), output.size(), output.size(), [&](int64_t begin, int64_t end) {
+      routines.binary({.operation = Binary::Mul,
+                       .element = simd::Element::Float,
+                       .operands = {input + 4 * begin, reinterpret_cast<const uint8_t*>(&one)},
+                       .stretched = {false, true},
+                       .count = end - begin,
+                       .output = output.writableBytes() + 4 * begin,
+                       .finish = {.realMin = 0, .realMax = std::numeric_limits<float>::infinity()}});
+    });
+  };
+}
+
+Evaluate prepareQuantize(const KernelSetup& setup, const simd::Routines& routines) {
+  const bool toBytes = setup.outputType() == ElementType::Int8 || setup.outputType() == ElementType::UInt8;
+  if (setup.type(0) != ElementType::Float32 || !toBytes || setup.outputQuantization().isPerChannel()) return {};
+  return
+      [scale = Affine::ofOutput(setup).scale, finish = finishOf(StoreStage::of(setup)), &routines](KernelCall& call) {
+        const uint8_t* input = call.value(0).bytes().data();
+        Array& output = call.outputArray();
+        spread(call.threads(), output.size(), output.size(), [&](int64_t begin, int64_t end) {
+          routines.quantize({input + 4 * begin, end - begin, scale, output.writableBytes() + begin, finish});
+        });
+      };
+}
+
+}  // namespace flatlens::fast

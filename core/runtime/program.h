@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "core/ops/kernel.h"
+#include "core/targets/target.h"
+
+namespace flatlens {
+
+/// Which kernels compute, and by whose arithmetic.
+struct Arithmetic {
+  KernelSet kernels;
+  const Target* target;
+
+  bool operator==(const Arithmetic&) const = default;
+};
+
+/// An operator's kernel, prepared for certain inputs. It never changes.
+struct PreparedOperator {
+  struct SeenInput {
+    ArrayType type;
+    ArrayPtr constant;  ///< null for a value that varies
+  };
+
+  /// Fails when the operator cannot run.
+  PreparedOperator(const OpContext& context, std::span<const ArrayPtr> values, Arithmetic arithmetic,
+                   ThreadPool& threads);
+
+  bool serves(const OpContext& context) const;
+  std::vector<ArrayPtr> compute(const KernelSetup& setup, Resources& resources, ThreadPool& threads) const;
+
+  Arithmetic arithmetic;
+  std::vector<SeenInput> inputs;
+  OutputTypes outputTypes;
+  Evaluate evaluate;
+  bool holdsForOneRun = false;   ///< its shapes or its kernel came from a value that varies
+  std::vector<ArrayPtr> folded;  ///< the outputs, when they follow from constants alone
+};
+
+using PreparedPtr = std::shared_ptr<const PreparedOperator>;
+
+/// A model with all that runs derive from it: decoded constants, packed weights and tables, each made on first use.
+/// Any number of machines on any threads can share one. None of it is state, so sharing changes no result.
+class Program {
+ public:
+  explicit Program(ModelPtr model) : model_(std::move(model)) {}
+
+  const ModelPtr& model() const { return model_; }
+
+  /// The tensor must be a constant.
+  ArrayPtr constant(TensorRef ref) const;
+  /// What was last prepared for the operator if that serves, or else a new preparation, which takes its place.
+  PreparedPtr prepare(const OpContext& context, std::span<const ArrayPtr> values, Arithmetic arithmetic,
+                      ThreadPool& threads) const;
+
+ private:
+  struct Derived {
+    std::vector<ArrayPtr> constants;     ///< by tensor id
+    std::vector<PreparedPtr> operators;  ///< by operator id
+  };
+
+  Derived& derived(SubgraphId id) const;
+
+  ModelPtr model_;
+  mutable std::mutex mutex_;
+  mutable std::map<SubgraphId, Derived> subgraphs_;
+};
+
+using ProgramPtr = std::shared_ptr<const Program>;
+
+}  // namespace flatlens

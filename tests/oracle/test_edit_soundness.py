@@ -1,0 +1,102 @@
+"""Whatever `edit` saves without --force loads in LiteRT and computes there what it computes here."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from cases.builder import Case, affine, blockwise, options
+from editing import MNIST, MNIST_INT8, WAKE_WORD, assert_same, invoke, load, random_like, run, unpack
+from random_edits import save
+from trial_edits import models_of, trial
+
+ROOT = Path(__file__).resolve().parents[2]
+DIGITS = ROOT / "resources/samples/digits_float.tflite"
+
+
+@pytest.mark.parametrize(("corpus", "first"), [("ops", i) for i in range(0, 600, 100)] + [("real", 0), ("real", 100)])
+def test_random_edits(binary, shared, tmp_path, corpus, first):
+    paths = models_of(shared, corpus)
+    trials = [trial(binary, paths, seed, tmp_path) for seed in range(first, first + 100)]
+    assert [(path.name, edit, fault) for path, edit, _, fault in trials if fault] == []
+    assert sum(saved for _, _, saved, _ in trials) >= 15
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "cause"),
+    [
+        ("real/tflite-micro/trained_lstm_int8", "set-type t:0 UINT8", "UINT8"),
+        (DIGITS, "set-type t:10 FLOAT16", "FLOAT16"),
+        (DIGITS, "set-option op:0 fused_activation_function TANH", "cannot apply TANH"),
+        (DIGITS, "insert-op DEQUANTIZE t:0", "FLOAT32"),
+        (MNIST, "resize-input t:0 1,28,28,2", "its filter is for 1 channels"),
+    ],
+)
+def test_an_edit_that_makes_a_wrong_model_is_refused(edit, name, change, cause):
+    assert cause in edit.refusal(name, change)
+
+
+def saved_case(case, folder):
+    return save(case.model, folder / f"{case.name}.tflite")
+
+
+def test_maximum_needs_one_scale(edit, tmp_path):
+    m = Case("ADD", "scales")
+    a, b = (m.input(m.random("int8", 4), quantization=affine(scale)) for scale in (0.1, 0.5))
+    m.outputs(m.op("ADD", [a, b], options("AddOptions"), quantization=affine(0.5)))
+    assert "does not rescale" in edit.refusal(saved_case(m, tmp_path), "replace-op op:0 MAXIMUM")
+
+
+def test_a_version_cannot_hide_what_an_old_runtime_lacks(edit, flatlens, tmp_path):
+    m = Case("FULLY_CONNECTED", "hybrid")
+    weights = m.constant(m.random("int8", 3, 8), "int8", quantization=affine([0.1, 0.2, 0.3]))
+    m.outputs(m.op("FULLY_CONNECTED", [m.input(m.random("float32", 1, 8)), weights], options("FullyConnectedOptions")))
+    current = edit(saved_case(m, tmp_path), "set-version op:0 12")
+    assert "version 12" in edit.refusal(current, "set-version op:0 9")
+    forced = edit(current, "set-version op:0 9", flags=["--force"])
+    [problem] = json.loads(flatlens("check", forced, "--json").stdout)["problems"]
+    assert (problem["code"], problem["fix"]) == ("version-too-low", "set-version op:0:0 12")
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/data/keras").glob("*.tflite")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("batch", [3, 6])
+def test_a_recurrent_keras_model_takes_a_batch(edit, path, batch):
+    shape = load(path).get_input_details()[0]["shape"]
+    items = [random_like(np.zeros(shape, np.float32), seed) for seed in range(batch)]
+    saved = edit(path, f"resize-input t:0 {','.join(map(str, [batch, *shape[1:]]))}")
+    assert_same(run(saved, [np.concatenate(items)]), [np.concatenate([run(path, [x])[0] for x in items])], 1e-5)
+
+
+def test_a_batch_that_would_be_mixed_is_refused(edit, tmp_path):
+    m = Case("CUMSUM", "merged")
+    rows = m.op("RESHAPE", [m.input(m.random("float32", 1, 6, 3)), m.constant([6, 3], "int32")], shape=(6, 3))
+    m.outputs(m.op("CUMSUM", [rows, m.constant(0, "int32")], options("CumsumOptions"), shape=(6, 3)))
+    assert "items get mixed" in edit.refusal(saved_case(m, tmp_path), "resize-input t:0 4,6,3")
+
+
+def test_pasted_variables_stay_apart(edit):
+    """A model pasted beside itself gives what it gives alone, and so does the copy, invocation after invocation."""
+    original = edit.path(WAKE_WORD)
+    main = unpack(original).subgraphs[0]
+    copy = f"t:{len(main.tensors) + main.outputs[0] - (main.outputs[0] > main.inputs[0])}"
+    both, alone = (
+        load(edit(WAKE_WORD, f"paste {original} --input t:{main.inputs[0]}", f"add-output {copy}")),
+        load(original),
+    )
+    for step in range(20):
+        x = [random_like(edit.inputs(WAKE_WORD)[0], step)]
+        assert_same(invoke(both, x), invoke(alone, x) * 2)
+    names = [
+        op.builtinOptions.sharedName
+        for op in unpack(edit.folder / "1.tflite").subgraphs[0].operators
+        if hasattr(op.builtinOptions, "sharedName")
+    ]
+    assert len(set(names)) == len(names) > 0
+
+
+def test_a_custom_operator_is_added_with_its_options(edit):
+    from flatbuffers import flexbuffers
+
+    saved = edit(MNIST_INT8, "add-op CUSTOM:Mine --input t:0 --option gain=2.5 --option taps=3", "add-output t:last")
+    added = unpack(saved).subgraphs[0].operators[-1]
+    assert flexbuffers.Loads(added.customOptions.tobytes()) == {"gain": 2.5, "taps": 3}
