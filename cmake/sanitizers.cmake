@@ -2,7 +2,7 @@
 set(FLATLENS_SANITIZE "" CACHE STRING "address (with undefined behaviour) or thread")
 
 # For code that is not hot enough to repay -O2's compile time.
-set(FLATLENS_LIGHT_OPTIMIZATION -O1)
+set(FLATLENS_LIGHT_OPTIMIZATION $<$<CONFIG:Release>:-O1>)
 
 if(FLATLENS_SANITIZE)
   set(FLATLENS_LIGHT_OPTIMIZATION -O0)

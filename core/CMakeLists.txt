@@ -1,7 +1,8 @@
 flatlens_precompiled_headers(core_headers HEADERS ${FLATLENS_STANDARD_HEADERS} USES fmt::fmt)
 
-function(core_module name)
-  flatlens_module(core_${name} core/${name} HEADERS core_headers ${ARGN})
+function(core_module folder)
+  cmake_path(GET folder FILENAME name)
+  flatlens_module(core_${name} core/${folder} HEADERS core_headers ${ARGN})
 endfunction()
 
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
@@ -15,22 +16,24 @@ core_module(schema USES core_base flatbuffers::flatbuffers_shared)
 include(schema/compile_declarations.cmake)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
-core_module(model USES core_schema PRIVATE Eigen3::Eigen)
+core_module(tensor USES core_schema PRIVATE Eigen3::Eigen)
+
+core_module(model USES core_tensor)
 
 core_module(formats USES core_model)
 include(formats/graphdef/compile_messages.cmake)
 
-core_module(kernels USES core_model)
+core_module(kernels USES core_tensor)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(kernels/simd/target_avx2.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                              COMPILE_OPTIONS "-mavx2;-mfma")
+                              COMPILE_OPTIONS "-O2;-mavx2;-mfma")
   set_source_files_properties(kernels/simd/target_avx512.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                              COMPILE_OPTIONS "-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni;-mbmi2")
+                              COMPILE_OPTIONS "-O2;-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni;-mbmi2")
 endif()
 
 # Each file enters its operators by itself, so the linker must keep files that nothing refers to.
 find_library(FARMHASH farmhash REQUIRED)
-flatlens_module(core_ops_archive core/ops HEADERS core_headers USES core_kernels
+flatlens_module(core_ops_archive core/ops HEADERS core_headers USES core_kernels core_model
                 PRIVATE Eigen3::Eigen ${FARMHASH} protobuf::libprotobuf)
 add_library(core_ops INTERFACE)
 target_link_libraries(core_ops INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,core_ops_archive>)
@@ -39,28 +42,31 @@ core_module(targets USES core_ops core_formats)
 
 core_module(runtime USES core_targets)
 
-core_module(analysis USES core_targets)
-
-core_module(fit USES core_analysis)
-
-core_module(edit USES core_analysis PRIVATE core_data Qt6::Core)
-
 pkg_check_modules(SOUND REQUIRED IMPORTED_TARGET sndfile samplerate)
 pkg_check_modules(PICTURES REQUIRED IMPORTED_TARGET libjpeg libpng libexif)
 find_library(STB stb REQUIRED)
 find_library(CSV csv REQUIRED)
-core_module(data USES core_formats core_runtime PRIVATE PkgConfig::SOUND PkgConfig::PICTURES ${STB} ${CSV})
+core_module(samples USES core_runtime PRIVATE PkgConfig::SOUND PkgConfig::PICTURES ${STB} ${CSV})
 
-core_module(layout USES core_base EXCLUDE /layout/worker/)
-add_subdirectory(layout/worker)
+core_module(analysis USES core_targets)
 
-core_module(diff USES core_data PRIVATE nlohmann_json::nlohmann_json)
+core_module(tools/check USES core_analysis)
 
-core_module(convert USES core_formats PRIVATE core_edit core_runtime)
+core_module(tools/fit USES core_check)
 
-core_module(export USES core_edit core_fit PRIVATE core_convert core_data nlohmann_json::nlohmann_json)
+find_library(BASE64 b64 REQUIRED)
+core_module(tools/edit USES core_check PRIVATE core_samples ${BASE64})
 
-core_module(debug USES core_analysis core_data)
+core_module(tools/convert USES core_formats PRIVATE core_edit core_runtime)
 
-core_module(api PRIVATE core_convert core_data core_edit)
+core_module(tools/debug USES core_analysis core_samples)
+
+core_module(tools/diff USES core_samples PRIVATE nlohmann_json::nlohmann_json)
+
+core_module(tools/layout USES core_base EXCLUDE /layout/worker/)
+add_subdirectory(tools/layout/worker)
+
+core_module(tools/export USES core_edit core_fit PRIVATE core_convert core_samples nlohmann_json::nlohmann_json)
+
+core_module(api PRIVATE core_convert core_samples core_edit)
 include(api/shared_library.cmake)

@@ -8,7 +8,7 @@ flatlens_precompiled_headers(test_headers HEADERS ${FLATLENS_STANDARD_HEADERS} r
 flatlens_precompiled_headers(gui_test_headers HEADERS ${FLATLENS_STANDARD_HEADERS} random QtWidgets/QtWidgets QtTest/QtTest
                              USES fmt::fmt Qt6::Test Qt6::Widgets OPTIONS -O0)
 
-flatlens_module(test_support tests/support HEADERS test_headers USES core_data Qt6::Test)
+flatlens_module(test_support tests/support HEADERS test_headers USES core_samples Qt6::Test)
 set_source_files_properties(support/paths.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_DEFINITIONS
                             "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
 

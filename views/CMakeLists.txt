@@ -25,7 +25,7 @@ view_module(navigation USES views_document)
 
 view_module(properties USES core_analysis views_navigation)
 
-view_module(inspector USES core_analysis core_data views_document)
+view_module(inspector USES core_analysis core_samples views_document)
 
 view_module(tables USES views_document)
 
@@ -34,13 +34,13 @@ view_module(fit USES core_fit views_document)
 view_module(export USES core_export views_document)
 view_resources(export report/*.css report/*.js)
 
-view_module(inputs USES core_data views_document)
+view_module(inputs USES core_samples views_document)
 
 view_module(diff USES core_analysis core_diff views_document PRIVATE views_inputs views_export Qt6::Svg)
 
 view_module(debug USES core_debug views_document PRIVATE core_convert views_inputs)
 
-view_module(edit USES core_data views_document)
+view_module(edit USES core_samples views_document)
 
 view_module(welcome USES views_document)
 view_resources(welcome samples/*.tflite samples/*.png)

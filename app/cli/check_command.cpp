@@ -1,11 +1,11 @@
 #include "app/cli/command.h"
 #include "app/cli/fit_output.h"
-#include "core/analysis/validator.h"
 #include "core/base/text.h"
-#include "core/edit/edit.h"
-#include "core/fit/arena_plan.h"
-#include "core/fit/budget.h"
 #include "core/targets/micro/support.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/edit/edit.h"
+#include "core/tools/fit/arena_plan.h"
+#include "core/tools/fit/budget.h"
 
 namespace flatlens::cli {
 namespace {

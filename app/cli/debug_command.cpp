@@ -9,7 +9,7 @@
 #include "app/cli/ends_arguments.h"
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
-#include "core/edit/edit.h"
+#include "core/tools/edit/edit.h"
 
 namespace flatlens::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/data/npy.h"
-#include "core/debug/what_if.h"
 #include "core/model/references.h"
+#include "core/samples/npy.h"
+#include "core/tools/debug/what_if.h"
 
 namespace flatlens::cli {
 namespace {
@@ -162,11 +162,11 @@ void DebugConsole::set(Words words) {
     debugger_.setValue(
         tensor, share(withElement(*current, flatIndex(current->shape(), parseIndex(words.subspan(1, 1))), words[2])));
   } else {
-    FittedValue fitted = loadReplacement(words[1], model_, tensor, debugger_.timeline().machine().value(tensor),
-                                         arguments_.inputRequest().options)
-                             .after(notes);
-    debugger_.setValue(tensor, share(std::move(fitted.value)));
-    notes = std::move(fitted.notes);
+    ConvertedValue converted = loadReplacement(words[1], model_, tensor, debugger_.timeline().machine().value(tensor),
+                                               arguments_.inputRequest().options)
+                                   .after(notes);
+    debugger_.setValue(tensor, share(std::move(converted.value)));
+    notes = std::move(converted.notes);
   }
   report_.done(fmt::format("{}", fmt::join(notes, "; ")));
 }

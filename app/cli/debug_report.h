@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/cli/output.h"
-#include "core/debug/device_match.h"
-#include "core/debug/inspection.h"
+#include "core/tools/debug/device_match.h"
+#include "core/tools/debug/inspection.h"
 
 namespace flatlens::cli {
 

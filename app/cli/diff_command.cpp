@@ -4,7 +4,7 @@
 #include "app/gui/comparison_window.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/diff/report.h"
+#include "core/tools/diff/report.h"
 #include "views/diff/html_report.h"
 
 namespace flatlens::cli {

@@ -1,12 +1,12 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
 #include "app/cli/progress_line.h"
-#include "core/analysis/validator.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/edit/edit.h"
 #include "core/formats/containers/container.h"
 #include "core/formats/model_file.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/edit/edit.h"
 
 namespace flatlens::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "app/cli/ends_arguments.h"
 
-#include "core/convert/called_models.h"
+#include "core/tools/convert/called_models.h"
 
 namespace flatlens::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/convert/conversion.h"
+#include "core/tools/convert/conversion.h"
 
 namespace flatlens::cli {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/fit/fit_report.h"
 #include "core/model/references.h"
+#include "core/tools/fit/fit_report.h"
 
 namespace flatlens::cli {
 namespace {

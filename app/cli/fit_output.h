@@ -1,11 +1,11 @@
 #pragma once
 
 #include "app/cli/output.h"
-#include "core/fit/footprint.h"
 #include "core/formats/model_file.h"
 #include "core/model/problem.h"
+#include "core/tools/fit/footprint.h"
 
-// Whether a model fits its device, as `info` tells it. docs/fit.md lists the fields.
+// Whether a model fits its device, as `info` tells it. docs/guide/fit.md lists the fields.
 namespace flatlens::cli {
 
 /// As `check` prints it, without the fix.

@@ -3,13 +3,13 @@
 #include "app/cli/fit_output.h"
 #include "app/cli/output.h"
 #include "core/base/text.h"
-#include "core/export/model_json.h"
 #include "core/formats/model_file.h"
 #include "core/model/graph_nodes.h"
 #include "core/model/operator_facts.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
 #include "core/targets/micro/support.h"
+#include "core/tools/export/model_json.h"
 
 namespace flatlens::cli {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/cli/command.h"
-#include "core/data/input_set.h"
 #include "core/runtime/machine.h"
+#include "core/samples/input_set.h"
 
 namespace flatlens::cli {
 

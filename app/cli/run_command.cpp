@@ -3,9 +3,9 @@
 #include "app/cli/run_arguments.h"
 #include "app/cli/value_report.h"
 #include "core/base/files.h"
-#include "core/data/npy.h"
-#include "core/data/tensor_dump.h"
 #include "core/model/references.h"
+#include "core/samples/npy.h"
+#include "core/samples/tensor_dump.h"
 
 namespace flatlens::cli {
 namespace {

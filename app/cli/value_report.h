@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/cli/output.h"
-#include "core/data/labels.h"
-#include "core/model/array.h"
 #include "core/model/model.h"
+#include "core/samples/labels.h"
+#include "core/tensor/array.h"
 
 // A tensor's value as `run` and `debug` show it.
 namespace flatlens::cli {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/diff/numeric_comparison.h"
+#include "core/tools/diff/numeric_comparison.h"
 
 namespace flatlens::gui {
 

@@ -1,6 +1,7 @@
 #include "app/gui/model_opener.h"
 
 #include <QFileInfo>
+#include <QResource>
 #include <QTimer>
 
 #include "core/formats/containers/model_source.h"
@@ -32,6 +33,10 @@ void ModelOpener::open(const QString& path) {
   }
   const auto request = batch_->emplace_back(std::make_shared<Request>(Request{path}));
   const auto read = [path](const Progress&) {
+    if (QResource sample(path); path.startsWith(':') && sample.isValid()) {
+      const Bytes bytes = Bytes::copyOf(sample.uncompressedData().toStdString());
+      return Request::Content{readContainer(bytes), parseModelFile(bytes)};
+    }
     Request::Content content{openContainer(path.toStdString())};
     if (!needsChoice(content.container, path)) content.file = openModelIn(content.container, path.toStdString());
     return content;

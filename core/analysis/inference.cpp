@@ -1,9 +1,9 @@
 #include "core/analysis/inference.h"
 
 #include "core/model/constants.h"
-#include "core/model/ggml_blocks.h"
 #include "core/ops/declared_op.h"
 #include "core/ops/kernel.h"
+#include "core/tensor/ggml_blocks.h"
 
 namespace flatlens {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/analysis/data_flow.h"
 #include "core/base/limits.h"
-#include "core/model/ggml_blocks.h"
+#include "core/tensor/ggml_blocks.h"
 
 namespace flatlens {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/api/flatlens.h"
 #include "core/formats/model_file.h"
-#include "core/model/array.h"
+#include "core/runtime/program.h"
 
 // What the installed header's classes hold.
 namespace flatlens::api {
@@ -17,6 +17,8 @@ struct Model::Data {
   ModelPtr model;
   ModelFile origin;
   std::string path;
+  /// What the model's interpreters share, for as long as there is one.
+  mutable std::weak_ptr<const Program> program;
 };
 
 TensorInfo describeTensor(const flatlens::Model& model, TensorRef ref);

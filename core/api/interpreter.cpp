@@ -1,12 +1,12 @@
 #include "core/api/handles.h"
 #include "core/base/text.h"
-#include "core/convert/called_models.h"
-#include "core/convert/conversion.h"
-#include "core/data/value_file.h"
 #include "core/formats/containers/model_source.h"
 #include "core/model/references.h"
 #include "core/runtime/entry_point.h"
 #include "core/runtime/machine.h"
+#include "core/samples/value_file.h"
+#include "core/tools/convert/called_models.h"
+#include "core/tools/convert/conversion.h"
 
 namespace flatlens::api {
 namespace {
@@ -21,8 +21,8 @@ std::vector<TensorInfo> describePorts(const flatlens::Model& model, const std::v
 }  // namespace
 
 struct Interpreter::State {
-  State(ModelPtr runnable, std::string_view signature, int threads)
-      : model(std::move(runnable)), entry(findEntryPoint(*model, signature)), machine(model, {.threads = threads}) {}
+  State(const ProgramPtr& program, std::string_view signature, int threads)
+      : model(program->model()), entry(findEntryPoint(*model, signature)), machine(program, {.threads = threads}) {}
 
   ModelPtr model;
   EntryPoint entry;
@@ -31,8 +31,13 @@ struct Interpreter::State {
 
 Interpreter::Interpreter(const Model& model, std::string_view signature, int threads) {
   require(threads >= 1, "an interpreter needs 1 thread or more, not {}", threads);
-  state_ = std::make_unique<State>(withCalledModels(runnableModel(model.data_->model), model.data_->path), signature,
-                                   threads);
+  static std::mutex sharing;
+  const std::scoped_lock lock(sharing);
+  ProgramPtr program = model.data_->program.lock();
+  if (!program)
+    program = std::make_shared<const Program>(withCalledModels(runnableModel(model.data_->model), model.data_->path));
+  model.data_->program = program;
+  state_ = std::make_unique<State>(program, signature, threads);
   requireUnchanged(model.data_->origin);
 }
 
@@ -66,7 +71,7 @@ std::vector<Value> Interpreter::invoke(const std::vector<Value>& inputs) {
   for (const Port& port : entry.inputs) {
     const Array& given = inputs[arrays.size()].data_->array;
     arrays.push_back(
-        within(describe(model, port.tensor), [&] { return share(fitArray(given, model[port.tensor]).value); }));
+        within(describe(model, port.tensor), [&] { return share(valueFromArray(given, model[port.tensor]).value); }));
   }
   std::vector<Value> outputs;
   for (const ArrayPtr& output : state_->machine.invoke(entry.subgraph, arrays))

@@ -1,11 +1,11 @@
-#include "core/analysis/validator.h"
 #include "core/api/handles.h"
 #include "core/base/files.h"
-#include "core/edit/edit.h"
 #include "core/formats/containers/model_source.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/schema/field_text.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/edit/edit.h"
 
 namespace flatlens::api {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-/// Every limit past which flatlens refuses. docs/limits.md lists them for users.
+/// Every limit past which flatlens refuses. docs/reference/limits.md lists them for users.
 namespace flatlens::limits {
 
 /// Larger files are mapped instead of read. A mapped file that is rewritten in place kills the process.

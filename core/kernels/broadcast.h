@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/model/shape.h"
+#include "core/tensor/shape.h"
 
 namespace flatlens {
 

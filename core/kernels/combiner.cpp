@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/model/native_types.h"
+#include "core/tensor/native_types.h"
 
 namespace flatlens {
 namespace {

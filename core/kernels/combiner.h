@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/array.h"
+#include "core/tensor/array.h"
 
 namespace flatlens {
 

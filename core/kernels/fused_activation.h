@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/model/model.h"
+#include "core/tensor/quantization.h"
 
 namespace flatlens {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/model/array.h"
+#include "core/tensor/array.h"
 
 // A hybrid operator has float activations and integer weights. It quantizes each row of activations to 8 bits as it
 // runs, multiplies in integers and scales the sums back.

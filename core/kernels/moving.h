@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/kernels/strided_view.h"
-#include "core/model/array.h"
+#include "core/tensor/array.h"
 
 // Moving elements by their size alone, whatever their type. A string moves as a std::string_view into its array.
 namespace flatlens {

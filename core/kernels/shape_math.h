@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/shape.h"
+#include "core/tensor/shape.h"
 
 namespace flatlens {
 

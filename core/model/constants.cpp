@@ -1,7 +1,7 @@
 #include "core/model/constants.h"
 
-#include "core/model/ggml_blocks.h"
-#include "core/model/mx_blocks.h"
+#include "core/tensor/ggml_blocks.h"
+#include "core/tensor/mx_blocks.h"
 
 namespace flatlens {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "core/base/bytes.h"
 #include "core/model/entity_table.h"
-#include "core/model/shape.h"
 #include "core/schema/record.h"
+#include "core/tensor/quantization.h"
 
 // A model as a value. Each entity has members for the fields that flatlens works with, and `rest`: the file's table
 // without those fields, which a save writes back. Fields that refer to a tensor or a subgraph hold its id.
@@ -26,24 +26,6 @@ struct Buffer {
   bool outside = false;   ///< stored past the end of the flatbuffer
   bool external = false;  ///< mapped from another file, which a tensor's `external_buffer` names; not saved
   Record rest;            ///< has "data" when the file stores a vector of length zero
-};
-
-/// real = scale * (stored - zeroPoint), with one pair for the tensor or one for each index along `axis`.
-struct Quantization {
-  std::vector<float> scales;
-  std::vector<int64_t> zeroPoints;
-  int32_t axis = 0;
-  Record rest;  ///< "min", "max" and "details"; null when the file has no such table
-
-  bool isAffine() const { return !scales.empty(); }
-  bool isPerChannel() const { return scales.size() > 1; }
-  /// The channel's value, the only value for any channel, or zero when there is none.
-  float scale(size_t channel = 0) const { return scales.empty() ? 0 : scales[channel < scales.size() ? channel : 0]; }
-  int32_t zeroPoint(size_t channel = 0) const {
-    return zeroPoints.empty() ? 0 : static_cast<int32_t>(zeroPoints[channel < zeroPoints.size() ? channel : 0]);
-  }
-  /// BlockwiseQuantization and the like, which override the affine members.
-  const Record& details() const { return rest.table("details"); }
 };
 
 struct Tensor {

@@ -12,7 +12,7 @@ enum class Severity : uint8_t { Error, Warning };
 
 struct Problem {
   Severity severity = Severity::Error;
-  std::string_view code;  ///< "buffer-too-short"; docs/editing.md lists them
+  std::string_view code;  ///< "buffer-too-short"; docs/guide/editing.md lists them
   EntityRef where;
   std::string message;           ///< starts with the entity that it is about
   std::vector<std::string> fix;  ///< the words of an edit that mends it, where one is obvious

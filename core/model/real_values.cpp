@@ -28,13 +28,7 @@ RealValues::RealValues(const Model& model, TensorRef tensor, Array value) : valu
     scales_.push_back(quantization.scale(channel));
     zeroPoints_.push_back(quantization.zeroPoint(channel));
   }
-  run_ = value_.size();
-  if (!quantization.isPerChannel()) return;
-  // Converters have left the weights' axis on rank-1 biases, where only axis 0 can be meant.
-  const int axis = value_.rank() == 1 ? 0 : quantization.axis;
-  require(axis >= 0 && axis < value_.rank() && value_.shape()[axis] == std::ssize(scales_),
-          "its {} scales do not fit axis {} of {}", scales_.size(), axis, shapeText(value_.shape()));
-  run_ = elementCount(std::span(value_.shape()).subspan(axis + 1));
+  run_ = quantization.channelRun(value_.shape());
 }
 
 void RealValues::useBlocks(const Model& model, TensorRef tensor, const Record& details) {
@@ -80,34 +74,6 @@ Array RealValues::toFloat32() const {
     std::ranges::copy(chunk, result.writable<float>().begin() + first);
   }
   return result;
-}
-
-void requireKnownQuantization(const Quantization& quantization) {
-  if (!quantization.rest) return;
-  const Record& details = quantization.details();
-  for (const Record* record : {&quantization.rest, &details})
-    if (record->newerField) fail("field {} of a {} is newer than flatlens", *record->newerField, record->type()->name);
-  if (!details.is("BlockwiseQuantization") || details.integers("block_shape").empty()) return;
-  const std::vector<int64_t> block = details.integers("block_shape");
-  std::vector<int64_t> alongRows(block.size(), 1);
-  alongRows.back() = details.integer("block_size");
-  require(block == alongRows, "flatlens does not implement the block_shape [{}]", fmt::join(block, ","));
-}
-
-std::string quantizationFormula(const Quantization& quantization) {
-  if (const Record& details = quantization.details()) {
-    if (!details.is("BlockwiseQuantization")) return details.type()->name;
-    return fmt::format("one scale for each block of {}", details.integer("block_size"));
-  }
-  if (!quantization.isAffine()) return {};
-  if (quantization.isPerChannel()) {
-    const bool symmetric = std::ranges::all_of(quantization.zeroPoints, [](int64_t point) { return point == 0; });
-    return fmt::format("scale[c] * {}, {} channels along axis {}", symmetric ? "q" : "(q - zero_point[c])",
-                       quantization.scales.size(), quantization.axis);
-  }
-  const int64_t zeroPoint = quantization.zeroPoint();
-  if (zeroPoint == 0) return fmt::format("{} * q", quantization.scale());
-  return fmt::format("{} * (q {} {})", quantization.scale(), zeroPoint < 0 ? '+' : '-', std::abs(zeroPoint));
 }
 
 }  // namespace flatlens

@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "core/model/array.h"
 #include "core/model/model.h"
+#include "core/tensor/array.h"
 
 namespace flatlens {
 
@@ -33,11 +33,5 @@ class RealValues {
   std::vector<double> zeroPoints_;
   int64_t run_ = 1;
 };
-
-/// Fails on a quantization that says more than flatlens knows how to apply.
-void requireKnownQuantization(const Quantization& quantization);
-
-/// "0.00392 * (q + 128)", or how the scales are spread; empty for a tensor that is not quantized.
-std::string quantizationFormula(const Quantization& quantization);
 
 }  // namespace flatlens

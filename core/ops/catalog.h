@@ -9,7 +9,7 @@
 //     const Family doubling([](Catalog& ops) {
 //       ops.add("DOUBLE", Category::Math, {"input"}, "", "Doubles each element.")
 //           .computes(likeInput, {floats, unprepared<doubleElements>})
-//           .versions({{"2.20"}, {"2.21", takes<ElementType::Float16>}});
+//           .versions({"2.20", since("2.21", takes<ElementType::Float16>)});
 //     });
 namespace flatlens {
 
@@ -77,6 +77,8 @@ Evaluate unprepared(const KernelSetup& /*setup*/) {
 }
 
 // When a version is needed.
+
+constexpr OpVersion since(const char* release, decltype(OpVersion::isNeeded) isNeeded) { return {release, isNeeded}; }
 
 template <TypeSet types, int input = 0>
 bool takes(const DeclaredOp& op) {

@@ -3,9 +3,8 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/kernels/simd/instruction_sets.h"
-#include "core/model/mx_blocks.h"
-#include "core/model/real_values.h"
 #include "core/ops/declared_op.h"
+#include "core/tensor/mx_blocks.h"
 
 namespace flatlens {
 namespace {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/ops/op_context.h"
-#include "core/ops/type_set.h"
+#include "core/tensor/type_set.h"
 
 // An operator's entry: all that flatlens knows of it. Tools ask the entry and compare no names.
 namespace flatlens {
@@ -92,6 +92,9 @@ struct OpVersion {
   std::string_view release;  ///< of TensorFlow Lite, the first that has it; empty when there is none
   /// Whether the converter of TensorFlow 2.19 asks for it. Null for version 1 and for later additions.
   bool (*isNeeded)(const DeclaredOp&) = nullptr;
+
+  constexpr OpVersion(const char* release, decltype(isNeeded) isNeeded = nullptr)
+      : release(release), isNeeded(isNeeded) {}
 };
 
 /// How an operator runs subgraphs on its own operands. Those that apply one to single elements have `None`.

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/model/array.h"
 #include "core/model/id.h"
+#include "core/tensor/array.h"
 
 namespace flatlens {
 

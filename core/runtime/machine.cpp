@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "core/base/mapped_files.h"
-#include "core/model/ggml_blocks.h"
 #include "core/model/references.h"
+#include "core/tensor/ggml_blocks.h"
 
 namespace flatlens {
 namespace {

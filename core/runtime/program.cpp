@@ -1,9 +1,9 @@
 #include "core/runtime/program.h"
 
 #include "core/model/constants.h"
-#include "core/model/ggml_blocks.h"
-#include "core/model/mx_blocks.h"
 #include "core/model/references.h"
+#include "core/tensor/ggml_blocks.h"
+#include "core/tensor/mx_blocks.h"
 
 namespace flatlens {
 
@@ -44,7 +44,7 @@ std::vector<ArrayPtr> PreparedOperator::compute(const KernelSetup& setup, Resour
   evaluate(call);
   for (int i = 0; i < setup.outputCount(); ++i)
     if (setup.op().outputs[i] && outputs[i] && isMx(setup.declaredOutput(i).type))
-      outputs[i] = share(roundedToMx(*outputs[i], setup.declaredOutput(i)));
+      outputs[i] = share(roundedToMx(*outputs[i], setup.declaredOutput(i).type, setup.outputQuantization(i)));
   for (const auto& [index, next] : call.nextStates())
     resources.variableTensors[{setup.ref().subgraph, setup.op().inputs[index]}] = share(next);
   return outputs;

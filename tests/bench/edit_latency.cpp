@@ -4,8 +4,8 @@
 #include <QElapsedTimer>
 #include <QEventLoop>
 
-#include "core/analysis/validator.h"
-#include "core/edit/history.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/edit/history.h"
 #include "views/graph/graph_view.h"
 
 namespace flatlens {

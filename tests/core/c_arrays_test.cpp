@@ -1,9 +1,9 @@
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
-#include "core/edit/edit.h"
 #include "core/formats/containers/c_source.h"
 #include "core/formats/containers/model_source.h"
+#include "core/tools/edit/edit.h"
 #include "tests/support/bundles.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"

@@ -5,15 +5,15 @@
 
 #include <sys/stat.h>
 
-#include "core/analysis/validator.h"
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/edit/edit.h"
-#include "core/edit/model_info.h"
 #include "core/formats/containers/model_source.h"
 #include "core/formats/containers/unpacking.h"
 #include "core/formats/metadata_content.h"
 #include "core/formats/weight_storage.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/edit/edit.h"
+#include "core/tools/edit/model_info.h"
 #include "tests/support/bundles.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/program.h"

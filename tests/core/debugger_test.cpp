@@ -1,12 +1,12 @@
-#include "core/debug/debugger.h"
+#include "core/tools/debug/debugger.h"
 
 #include <random>
 
-#include "core/debug/device_match.h"
-#include "core/debug/inspection.h"
-#include "core/debug/what_if.h"
-#include "core/edit/edit.h"
 #include "core/model/references.h"
+#include "core/tools/debug/device_match.h"
+#include "core/tools/debug/inspection.h"
+#include "core/tools/debug/what_if.h"
+#include "core/tools/edit/edit.h"
 #include "tests/support/loop_models.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/operator_cases.h"

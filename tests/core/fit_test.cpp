@@ -5,9 +5,9 @@
 
 #include <QFileInfo>
 
-#include "core/fit/budget.h"
-#include "core/fit/first_fit.h"
-#include "core/fit/fit_report.h"
+#include "core/tools/fit/budget.h"
+#include "core/tools/fit/fit_report.h"
+#include "core/tools/fit/gap_finder.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/loop_models.h"
 #include "tests/support/model_builder.h"
@@ -153,7 +153,7 @@ class FitTest : public QObject {
     std::mt19937 random(7);
     for (int round = 0; round < 60; ++round) {
       const int steps = 1 + static_cast<int>(random() % 40);
-      FirstFit memory(steps);
+      GapFinder memory(steps);
       std::vector<ArenaBlock> placed;
       for (int i = 0; i < 40; ++i) {
         ArenaBlock block{.bytes = 1 + static_cast<int>(random() % 6), .firstStep = static_cast<int>(random() % steps)};

@@ -1,11 +1,11 @@
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
-#include "core/convert/conversion.h"
-#include "core/data/input_set.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/runtime/machine.h"
+#include "core/samples/input_set.h"
+#include "core/tools/convert/conversion.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/program.h"
 #include "tests/support/testing.h"

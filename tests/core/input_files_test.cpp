@@ -1,13 +1,13 @@
 #include <QStringEncoder>
 
 #include "core/base/files.h"
-#include "core/data/labels.h"
-#include "core/data/npy.h"
-#include "core/data/number_table.h"
-#include "core/data/random_values.h"
-#include "core/data/sound.h"
-#include "core/data/value_file.h"
 #include "core/model/graph_nodes.h"
+#include "core/samples/labels.h"
+#include "core/samples/npy.h"
+#include "core/samples/number_table.h"
+#include "core/samples/random_values.h"
+#include "core/samples/sound.h"
+#include "core/samples/value_file.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"
 
@@ -57,7 +57,7 @@ class InputFilesTest : public QObject {
         npyWith("{'descr': '<U2', 'fortran_order': False, 'shape': (), }", std::string("\xe9\0\0\0\0\0\0\0", 8)));
     QCOMPARE(text.string(0), "é");
     const Array brain = parseNpy(npyWith("{'descr': '<V2', 'shape': (2,)}", "\xc0\x3f\x20\xc1"));
-    QCOMPARE(numbersOf(fitArray(brain, tensorOf(ElementType::Float32, {2})).value), (Numbers{1.5, -10}));
+    QCOMPARE(numbersOf(valueFromArray(brain, tensorOf(ElementType::Float32, {2})).value), (Numbers{1.5, -10}));
     VERIFY_FAILS_WITH(parseNpy(npyWith("{'descr': '<f4', 'shape': (9,)}", "1234")), "cut short");
     VERIFY_FAILS_WITH(parseNpy(npyWith("{'descr': '|O', 'shape': (1,)}", "")), "pickled");
   }
@@ -106,7 +106,7 @@ class InputFilesTest : public QObject {
     const auto shapeOf = [](const char* text, const Shape& signature) {
       Tensor tensor = tensorOf(ElementType::Float32, {});
       declarePartialShape(tensor, signature);
-      return fitText(text, tensor, false).value.shape();
+      return valueFromText(text, tensor, false).value.shape();
     };
     for (const char* text : {"7,8,1\n9,6,0", "id,x,y\n0,7,8\n1,9,6", "[[7,8,1],[9,6,0]]", "7,8,1,1\n9,6,0,0"})
       VERIFY_FAILS_WITH(shapeOf(text, {-1, 2}), "remove any index or label column");
@@ -134,42 +134,44 @@ class InputFilesTest : public QObject {
 
   void realNumbersAreQuantized() {
     const Tensor tensor = tensorOf(ElementType::Int8, {4}, {{0.5F}, {-10}});
-    QCOMPARE(numbersOf(fitText("0.25 -0.25 1 900", tensor, false).value), (Numbers{-9, -11, -8, 127}));
-    QCOMPARE(numbersOf(fitText("1 2 3 4", tensor, true).value), (Numbers{1, 2, 3, 4}));
-    VERIFY_FAILS_WITH(fitText("1 2 3 400", tensor, true), "element 3 is 400");
-    VERIFY_FAILS_WITH(fitArray(Array::zeros({ElementType::UInt8, {4}}), tensor), "expected INT8[4] but found UINT8[4]");
+    QCOMPARE(numbersOf(valueFromText("0.25 -0.25 1 900", tensor, false).value), (Numbers{-9, -11, -8, 127}));
+    QCOMPARE(numbersOf(valueFromText("1 2 3 4", tensor, true).value), (Numbers{1, 2, 3, 4}));
+    VERIFY_FAILS_WITH(valueFromText("1 2 3 400", tensor, true), "element 3 is 400");
+    VERIFY_FAILS_WITH(valueFromArray(Array::zeros({ElementType::UInt8, {4}}), tensor),
+                      "expected INT8[4] but found UINT8[4]");
   }
 
   void onlyDynamicAxesChangeSize() {
     Tensor tensor = tensorOf(ElementType::Float32, {1, 2});
     const Array batch = Array::zeros({ElementType::Float32, {3, 2}});
-    VERIFY_FAILS_WITH(fitArray(batch, tensor), "expected FLOAT32[1,2] but found FLOAT32[3,2]");
+    VERIFY_FAILS_WITH(valueFromArray(batch, tensor), "expected FLOAT32[1,2] but found FLOAT32[3,2]");
     tensor.shapeSignature = {-1, 2};
-    QCOMPARE(fitArray(batch, tensor).value.shape(), (Shape{3, 2}));
-    QCOMPARE(fitText("1,2\n3,4", tensor, false).value.shape(), (Shape{2, 2}));
+    QCOMPARE(valueFromArray(batch, tensor).value.shape(), (Shape{3, 2}));
+    QCOMPARE(valueFromText("1,2\n3,4", tensor, false).value.shape(), (Shape{2, 2}));
   }
 
   void rawBytesMustFillTheTensor() {
     ModelBuilder b;
     const TensorRef x{SubgraphId(0), b.input("x", {ElementType::Int16, {2}})};
-    QCOMPARE(numbersOf(fitValueFile("a.BIN", Bytes::copyOf("\1\1\xff\xff"), b.model(), x).value), (Numbers{257, -1}));
-    VERIFY_FAILS_WITH(fitValueFile("a.bin", Bytes::copyOf("123456"), b.model(), x), "6 bytes: expected 2 values");
+    QCOMPARE(numbersOf(valueFromFile("a.BIN", Bytes::copyOf("\1\1\xff\xff"), b.model(), x).value), (Numbers{257, -1}));
+    VERIFY_FAILS_WITH(valueFromFile("a.bin", Bytes::copyOf("123456"), b.model(), x), "6 bytes: expected 2 values");
   }
 
   void picturesFollowTheTensorsLayout() {
     QVERIFY(isPicture(twoPixels()));
-    QCOMPARE(numbersOf(fitPicture(twoPixels(), tensorOf(ElementType::UInt8, {1, 1, 2, 3}), {}).value),
+    QCOMPARE(numbersOf(valueFromPicture(twoPixels(), tensorOf(ElementType::UInt8, {1, 1, 2, 3}), {}).value),
              (Numbers{10, 20, 30, 200, 100, 0}));
     const PictureOptions normalised{Normalization{{30, 20, 10}, {10}}, "", ChannelOrder::First, true};
-    QCOMPARE(numbersOf(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 3, 1, 2}), normalised).value),
+    QCOMPARE(numbersOf(valueFromPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 3, 1, 2}), normalised).value),
              (Numbers{0, -3, 0, 8, 0, 19}));
-    QCOMPARE(numbersOf(fitPicture(twoPixels(), tensorOf(ElementType::Int8, {1, 1, 2, 1}), {}).value),
+    QCOMPARE(numbersOf(valueFromPicture(twoPixels(), tensorOf(ElementType::Int8, {1, 1, 2, 1}), {}).value),
              (Numbers{18 - 128, 119 - 128}));
-    VERIFY_FAILS_WITH(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 1, 2, 3}), {}), "--mean 127.5 --std");
+    VERIFY_FAILS_WITH(valueFromPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 1, 2, 3}), {}),
+                      "--mean 127.5 --std");
     const std::string oldPalette = "BM" + words({36, 0, 32, 12, 0x10001, 0x10001}) + "abcdef" + words({0});
     VERIFY_FAILS_WITH(decodePicture(Bytes::copyOf(oldPalette)), "very old");
     VERIFY_FAILS_WITH(decodePicture(twoPixels().slice(0, 58)), "cut short");
-    VERIFY_FAILS_WITH(fitPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 640}), {}),
+    VERIFY_FAILS_WITH(valueFromPicture(twoPixels(), tensorOf(ElementType::Float32, {1, 640}), {}),
                       "not the shape of one picture");
   }
 
@@ -178,40 +180,42 @@ class InputFilesTest : public QObject {
         Bytes::copyOf("BM" + words({66, 0, 54, 40, 3, 1, 0x200001, 0, 12, 0, 0, 0, 0, 0x010203, 0x040506, 0x070809}));
     Tensor planes = tensorOf(ElementType::UInt8, {1, 3, 1, 1});
     planes.shapeSignature = {1, 3, -1, -1};
-    QCOMPARE(numbersOf(fitPicture(threePixels, planes, {}).value), (Numbers{1, 4, 7, 2, 5, 8, 3, 6, 9}));
+    QCOMPARE(numbersOf(valueFromPicture(threePixels, planes, {}).value), (Numbers{1, 4, 7, 2, 5, 8, 3, 6, 9}));
     Tensor grey = tensorOf(ElementType::UInt8, {8, 8});
     grey.shapeSignature = {-1, -1};
-    QCOMPARE(numbersOf(fitPicture(twoPixels(), grey, {}).value), (Numbers{18, 119}));
+    QCOMPARE(numbersOf(valueFromPicture(twoPixels(), grey, {}).value), (Numbers{18, 119}));
   }
 
   void soundIsMixedResampledAndPadded() {
     const Bytes wav = stereoWav(8000, {16384, 0, -32768, -32768});
-    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Float32, {1, 3}), {8000}).value), (Numbers{0.25, -1, 0}));
-    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Int16, {1}), {8000}).value), (Numbers{8192}));
-    const Array halved =
-        fitSound(stereoWav(16000, std::vector<int16_t>(4000, 16384)), tensorOf(ElementType::Float32, {2000}), {8000})
-            .value;
+    QCOMPARE(numbersOf(valueFromSound(wav, tensorOf(ElementType::Float32, {1, 3}), {8000}).value),
+             (Numbers{0.25, -1, 0}));
+    QCOMPARE(numbersOf(valueFromSound(wav, tensorOf(ElementType::Int16, {1}), {8000}).value), (Numbers{8192}));
+    const Array halved = valueFromSound(stereoWav(16000, std::vector<int16_t>(4000, 16384)),
+                                        tensorOf(ElementType::Float32, {2000}), {8000})
+                             .value;
     QVERIFY(std::abs(halved.number(500) - 0.5) < 1e-3);
     QCOMPARE(halved.number(1500), 0);
   }
 
   void soundKeepsTheChannelsThatTheModelStates() {
     const Bytes wav = stereoWav(8000, {16384, 0, -32768, 8192});
-    const auto fitted = [&](const Shape& shape, int channels) {
-      return numbersOf(fitSound(wav, tensorOf(ElementType::Float32, shape), {8000, channels}).value);
+    const auto converted = [&](const Shape& shape, int channels) {
+      return numbersOf(valueFromSound(wav, tensorOf(ElementType::Float32, shape), {8000, channels}).value);
     };
-    QCOMPARE(fitted({1, 6}, 2), (Numbers{0.5, 0, -1, 0.25, 0, 0}));
-    QCOMPARE(fitted({3, 2}, 2), (Numbers{0.5, 0, -1, 0.25, 0, 0}));
-    QCOMPARE(fitted({2, 3}, 2), (Numbers{0.5, -1, 0, 0, 0.25, 0}));
-    VERIFY_FAILS_WITH(fitted({6}, 3), "takes 3 channels, but the sound has 2");
+    QCOMPARE(converted({1, 6}, 2), (Numbers{0.5, 0, -1, 0.25, 0, 0}));
+    QCOMPARE(converted({3, 2}, 2), (Numbers{0.5, 0, -1, 0.25, 0, 0}));
+    QCOMPARE(converted({2, 3}, 2), (Numbers{0.5, -1, 0, 0, 0.25, 0}));
+    VERIFY_FAILS_WITH(converted({6}, 3), "takes 3 channels, but the sound has 2");
   }
 
   void soundIsNotTakenForFeatures() {
     const Bytes wav = stereoWav(8000, std::vector<int16_t>(20, 16384));
-    VERIFY_FAILS_WITH(fitSound(wav, tensorOf(ElementType::Float32, {1, 640}), {}), "--sample-rate");
-    VERIFY_FAILS_WITH(fitSound(wav, tensorOf(ElementType::Int8, {1, 10}, {{0.1F}, {-128}}), {8000}), "takes features");
-    QCOMPARE(numbersOf(fitSound(wav, tensorOf(ElementType::Float32, {1, 10}), {}).value), Numbers(10, 0.5));
-    VERIFY_FAILS_WITH(fitSound(wav.slice(0, 60), tensorOf(ElementType::Float32, {10}), {8000}), "cut short");
+    VERIFY_FAILS_WITH(valueFromSound(wav, tensorOf(ElementType::Float32, {1, 640}), {}), "--sample-rate");
+    VERIFY_FAILS_WITH(valueFromSound(wav, tensorOf(ElementType::Int8, {1, 10}, {{0.1F}, {-128}}), {8000}),
+                      "takes features");
+    QCOMPARE(numbersOf(valueFromSound(wav, tensorOf(ElementType::Float32, {1, 10}), {}).value), Numbers(10, 0.5));
+    VERIFY_FAILS_WITH(valueFromSound(wav.slice(0, 60), tensorOf(ElementType::Float32, {10}), {8000}), "cut short");
   }
 
   void labelsMayBeNumbered() {

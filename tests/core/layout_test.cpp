@@ -1,4 +1,4 @@
-#include "core/layout/layout.h"
+#include "core/tools/layout/layout.h"
 
 #include <random>
 #include <thread>

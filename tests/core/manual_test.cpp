@@ -8,7 +8,7 @@
 
 namespace flatlens::test {
 
-/// Runs the examples of the README and docs/. docs/architecture.md says which blocks are examples.
+/// Runs the examples of the README and docs/. docs/internals/architecture.md says which blocks are examples.
 class ManualTest : public QObject {
   Q_OBJECT
 
@@ -39,7 +39,22 @@ class ManualTest : public QObject {
     QCOMPARE(QProcess::execute("git", {"init", "--quiet", folder.path()}), 0);
   }
 
+  static QFileInfoList pages() {
+    QFileInfoList found = QDir(inCheckout("")).entryInfoList({"*.md"});
+    for (const char* part : {"docs/guide", "docs/reference", "docs/internals"})
+      found += QDir(inCheckout(part)).entryInfoList({"*.md"});
+    return found;
+  }
+
  private slots:
+  void everyLinkLeadsToAFile() {
+    static const QRegularExpression link(R"(\]\(([^):#]+)[)#])");
+    for (const QFileInfo& page : pages())
+      for (const auto& match :
+           link.globalMatch(QString::fromStdString(decodeText(readFile(page.filePath().toStdString())))))
+        QVERIFY2(page.dir().exists(match.captured(1)), qPrintable(page.fileName() + ": " + match.captured(1)));
+  }
+
   void examplesAreFoundByTheConvention() {
     QCOMPARE(exampleCommands(
                  "a\n\n    mkdir x\n    flatlens info \\\n    a\n\n    ./dev test\n\n```text\nflatlens [MODEL]\n```\n\n"
@@ -49,9 +64,7 @@ class ManualTest : public QObject {
 
   void examplesRun_data() {
     QTest::addColumn<QStringList>("commands");
-    QFileInfoList pages = QDir(inCheckout("docs")).entryInfoList({"*.md"});
-    pages.prepend(QFileInfo(inCheckout("README.md")));
-    for (const QFileInfo& page : pages) {
+    for (const QFileInfo& page : pages()) {
       const QStringList commands =
           exampleCommands(QString::fromStdString(decodeText(readFile(page.filePath().toStdString()))));
       if (!commands.isEmpty()) QTest::newRow(qPrintable(page.fileName())) << commands;

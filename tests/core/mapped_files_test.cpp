@@ -5,9 +5,9 @@
 
 #include "core/base/files.h"
 #include "core/base/limits.h"
-#include "core/diff/comparison.h"
 #include "core/formats/model_file.h"
 #include "core/runtime/machine.h"
+#include "core/tools/diff/comparison.h"
 #include "tests/support/bundles.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"

@@ -4,10 +4,10 @@
 #include <QJsonDocument>
 #include <QJsonObject>
 
-#include "core/data/tensor_fit.h"
 #include "core/formats/model_file.h"
 #include "core/runtime/entry_point.h"
 #include "core/runtime/machine.h"
+#include "core/samples/tensor_values.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"
 
@@ -47,7 +47,8 @@ class OperatorCasesTest : public QObject {
       const SubgraphId entry = findEntryPoint(*model, trial.signature).subgraph;
       std::vector<ArrayPtr> inputs = archive.arrays(stem + trial.inputs);
       for (size_t i = 0; i < inputs.size(); ++i)
-        inputs[i] = share(fitArray(*inputs[i], (*model)[TensorRef{entry, model->subgraphs[entry].inputs.at(i)}]).value);
+        inputs[i] =
+            share(valueFromArray(*inputs[i], (*model)[TensorRef{entry, model->subgraphs[entry].inputs.at(i)}]).value);
       Machine machine(model, {.kernels = kernels});
       for (int round = 0; round < trial.invocations; ++round) machine.invoke(entry, inputs);
       const std::vector<ArrayPtr>& outputs = machine.state().outputs;

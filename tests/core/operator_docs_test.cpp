@@ -6,7 +6,7 @@
 
 namespace flatlens::test {
 
-/// docs/operators.md is made from the operators' entries; `./dev docs` writes it again.
+/// docs/reference/operators.md is made from the operators' entries; `./dev docs` writes it again.
 class OperatorDocsTest : public QObject {
   Q_OBJECT
 
@@ -33,9 +33,9 @@ class OperatorDocsTest : public QObject {
 
  private slots:
   void thePageIsCurrent() {
-    const std::string path = sourcePath("docs/operators.md");
+    const std::string path = sourcePath("docs/reference/operators.md");
     if (qEnvironmentVariableIsSet("FLATLENS_WRITE_DOCS")) writeFile(path, Bytes::copyOf(page()));
-    QVERIFY2(readFile(path).text() == page(), "docs/operators.md is out of date; run ./dev docs");
+    QVERIFY2(readFile(path).text() == page(), "docs/reference/operators.md is out of date; run ./dev docs");
   }
 };
 

@@ -4,7 +4,7 @@
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
-#include "core/data/npy.h"
+#include "core/samples/npy.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
 #include "tests/support/testing.h"

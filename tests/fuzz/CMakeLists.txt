@@ -18,7 +18,7 @@ if(FLATLENS_SANITIZE STREQUAL address)
     target_compile_options(${module} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   endforeach()
   # Watching comparisons gets a fuzzer past a format's magic words. Elsewhere it only costs time.
-  foreach(module core_formats core_data)
+  foreach(module core_formats core_samples)
     target_compile_options(${module} PRIVATE -fsanitize-coverage=trace-cmp)
   endforeach()
 endif()

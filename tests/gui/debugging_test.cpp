@@ -7,8 +7,8 @@
 #include <QTreeWidget>
 
 #include "core/base/files.h"
-#include "core/data/npy.h"
 #include "core/model/references.h"
+#include "core/samples/npy.h"
 #include "tests/gui_support/window_fixture.h"
 #include "tests/support/loop_models.h"
 #include "tests/support/model_builder.h"

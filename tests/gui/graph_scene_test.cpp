@@ -117,7 +117,7 @@ class GraphSceneTest : public QObject {
     const QString text = "DEPTHWISE_CONV_2D 1×96×96";
     const double drawn = QFontMetricsF(graphFont(TextStyle::Title)).horizontalAdvance(text);
     QVERIFY(std::abs(textWidth(text.toStdString(), TextStyle::Title) - drawn) < 1);
-    const std::string cut = fitText(QString(500, u'é').append("/end").toStdString(), TextStyle::Body, 100);
+    const std::string cut = elidedToWidth(QString(500, u'é').append("/end").toStdString(), TextStyle::Body, 100);
     QVERIFY(textWidth(cut, TextStyle::Body) <= 100 && cut.ends_with("/end") && cut.starts_with("é"));
     QVERIFY(!QString::fromStdString(cut).contains(QChar::ReplacementCharacter));
   }

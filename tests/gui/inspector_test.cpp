@@ -8,7 +8,7 @@
 #include <QTabBar>
 
 #include "core/base/files.h"
-#include "core/data/npy.h"
+#include "core/samples/npy.h"
 #include "tests/gui_support/window_fixture.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"

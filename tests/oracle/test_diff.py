@@ -126,7 +126,7 @@ def test_accumulated_errors_agree_with_litert(flatlens, tiny, tmp_path):
 
 
 def test_documented_git_recipe(binary, tiny, tmp_path):
-    manual = (binary.parents[1] / "docs/comparing.md").read_text()
+    manual = (binary.parents[1] / "docs/guide/comparing.md").read_text()
     recipe = re.search(r"```sh\n(git config.*?)```", manual, re.DOTALL).group(1)
     environment = os.environ | {"PATH": f"{binary.parent}:{os.environ['PATH']}", "GIT_CONFIG_GLOBAL": os.devnull}
 

@@ -11,6 +11,7 @@ from random_edits import save
 from trial_edits import models_of, trial
 
 ROOT = Path(__file__).resolve().parents[2]
+KERAS = ROOT / "tests/data/keras"
 DIGITS = ROOT / "resources/samples/digits_float.tflite"
 
 
@@ -58,9 +59,10 @@ def test_a_version_cannot_hide_what_an_old_runtime_lacks(edit, flatlens, tmp_pat
     assert (problem["code"], problem["fix"]) == ("version-too-low", "set-version op:0:0 12")
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/data/keras").glob("*.tflite")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("name", "lstm lstm_sequence lstm_unrolled gru bidirectional time_distributed".split())
 @pytest.mark.parametrize("batch", [3, 6])
-def test_a_recurrent_keras_model_takes_a_batch(edit, path, batch):
+def test_a_recurrent_keras_model_takes_a_batch(edit, name, batch):
+    path = KERAS / f"{name}.tflite"
     shape = load(path).get_input_details()[0]["shape"]
     items = [random_like(np.zeros(shape, np.float32), seed) for seed in range(batch)]
     saved = edit(path, f"resize-input t:0 {','.join(map(str, [batch, *shape[1:]]))}")
@@ -68,6 +70,7 @@ def test_a_recurrent_keras_model_takes_a_batch(edit, path, batch):
 
 
 def test_a_batch_that_would_be_mixed_is_refused(edit, tmp_path):
+    assert "blocks the resize" in edit.refusal(KERAS / "time_distributed_conv.tflite", "resize-input t:0 4,3,5,5,2")
     m = Case("CUMSUM", "merged")
     rows = m.op("RESHAPE", [m.input(m.random("float32", 1, 6, 3)), m.constant([6, 3], "int32")], shape=(6, 3))
     m.outputs(m.op("CUMSUM", [rows, m.constant(0, "int32")], options("CumsumOptions"), shape=(6, 3)))

@@ -21,7 +21,7 @@ def has_scratch(report):
 
 
 def test_the_plan_is_the_head_of_the_tiny_models(fit, shared):
-    """With -s, prints the table of docs/fit.md."""
+    """With -s, prints the table of docs/guide/fit.md."""
     compared = 0
     for path in sorted(path for folder in TINY for path in (shared / "corpus/real" / folder).glob("*.tflite")):
         report, real = fit(path), run_in_micro(path.read_bytes(), inputs=[])

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/model/array.h"
 #include "core/model/model.h"
+#include "core/tensor/array.h"
 
 namespace flatlens::test {
 

@@ -3,8 +3,8 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/zip.h"
-#include "core/data/npy.h"
 #include "core/formats/model_file.h"
+#include "core/samples/npy.h"
 #include "tests/support/paths.h"
 
 namespace flatlens::test {

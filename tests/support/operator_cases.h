@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/model/array.h"
 #include "core/model/model.h"
+#include "core/tensor/array.h"
 
 namespace flatlens::test {
 

@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "core/convert/conversion.h"
+#include "core/tools/convert/conversion.h"
 #include "views/document/workbench.h"
 
 class QComboBox;

@@ -5,8 +5,8 @@
 #include <QInputDialog>
 #include <QMenu>
 
-#include "core/debug/what_if.h"
 #include "core/model/references.h"
+#include "core/tools/debug/what_if.h"
 #include "views/debug/findings_panel.h"
 #include "views/debug/inputs_panel.h"
 #include "views/debug/plot_panel.h"

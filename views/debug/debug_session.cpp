@@ -2,9 +2,9 @@
 
 #include <QSettings>
 
-#include "core/convert/called_models.h"
-#include "core/debug/inspection.h"
 #include "core/formats/weight_storage.h"
+#include "core/tools/convert/called_models.h"
+#include "core/tools/debug/inspection.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {

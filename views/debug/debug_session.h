@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "core/data/tensor_dump.h"
-#include "core/debug/debugger.h"
+#include "core/samples/tensor_dump.h"
+#include "core/tools/debug/debugger.h"
 #include "views/debug/run_inputs.h"
 #include "views/document/workbench.h"
 

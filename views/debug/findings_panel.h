@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/debug/device_match.h"
-#include "core/debug/inspection.h"
+#include "core/tools/debug/device_match.h"
+#include "core/tools/debug/inspection.h"
 #include "views/debug/session_panel.h"
 
 class QLabel;

@@ -3,7 +3,7 @@
 #include <QPainter>
 
 #include "core/analysis/tensor_statistics.h"
-#include "core/data/picture.h"
+#include "core/samples/picture.h"
 
 namespace flatlens {
 

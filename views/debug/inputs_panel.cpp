@@ -13,7 +13,7 @@
 #include <QVBoxLayout>
 
 #include "core/base/files.h"
-#include "core/data/labels.h"
+#include "core/samples/labels.h"
 #include "views/debug/input_preview.h"
 #include "views/debug/top_classes.h"
 #include "views/document/entity_text.h"
@@ -275,11 +275,11 @@ void InputsPanel::refreshPreview() {
   pictureOptions_->setVisible(isPicture(source.content));
   const auto work = [inputs = session()->inputs(), tensor = *input, size = previewSize * devicePixelRatioF(),
                      line = toneColor(Tone::Accent, palette())](const ModelPtr& model, const Progress&) {
-    const FittedValue fitted = inputs.valueOf(*model, tensor);
-    const QString notes = toQt(fitted.value.arrayType().text()) +
-                          (fitted.value.size() == 1 ? " = " + firstElementsText(fitted.value, 1) : "") +
-                          toQt(fmt::format("\n{}", fmt::join(fitted.notes, "; ")));
-    return std::pair(drawInputPreview(RealValues(*model, tensor, fitted.value), size, line), notes.trimmed());
+    const ConvertedValue converted = inputs.valueOf(*model, tensor);
+    const QString notes = toQt(converted.value.arrayType().text()) +
+                          (converted.value.size() == 1 ? " = " + firstElementsText(converted.value, 1) : "") +
+                          toQt(fmt::format("\n{}", fmt::join(converted.notes, "; ")));
+    return std::pair(drawInputPreview(RealValues(*model, tensor, converted.value), size, line), notes.trimmed());
   };
   const auto show = [this, fromFile = source.kind == SourceKind::File](std::pair<QImage, QString> preview) {
     preview.first.setDevicePixelRatio(devicePixelRatioF());

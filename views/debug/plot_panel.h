@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/debug/inspection.h"
+#include "core/tools/debug/inspection.h"
 #include "views/debug/session_panel.h"
 
 namespace flatlens {

@@ -1,10 +1,10 @@
 #include "views/debug/run_inputs.h"
 
 #include "core/base/files.h"
-#include "core/data/input_set.h"
-#include "core/data/npy.h"
-#include "core/data/random_values.h"
 #include "core/model/references.h"
+#include "core/samples/input_set.h"
+#include "core/samples/npy.h"
+#include "core/samples/random_values.h"
 
 namespace flatlens {
 
@@ -17,11 +17,11 @@ RunInputs::Source RunInputs::sourceOf(TensorRef input) const {
   return chosen != sources.end() ? chosen->second : Source();
 }
 
-FittedValue RunInputs::valueOf(const Model& model, TensorRef input) const {
-  return within(describe(model, input), [&]() -> FittedValue {
+ConvertedValue RunInputs::valueOf(const Model& model, TensorRef input) const {
+  return within(describe(model, input), [&]() -> ConvertedValue {
     const Source source = sourceOf(input);
     if (source.kind == Source::Kind::File || source.kind == Source::Kind::Typed)
-      return fitValueFile(source.path, source.content, model, input, options);
+      return valueFromFile(source.path, source.content, model, input, options);
     if (source.kind == Source::Kind::Random) {
       std::mt19937_64 random(source.seed << 32 | static_cast<uint32_t>(input.id.value));
       return {randomInput(model, input, random, options.sampleRate)};
@@ -56,7 +56,7 @@ TensorRef RunInputs::assign(const Model& model, const std::string& path, std::op
   std::string firstRefusal;
   for (const TensorRef candidate : candidates) {
     try {
-      fitValueFile(path, content, model, candidate, options);
+      valueFromFile(path, content, model, candidate, options);
       sources[candidate] = {Source::Kind::File, 0, path, content};
       return candidate;
     } catch (const Error& error) {

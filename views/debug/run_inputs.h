@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "core/data/value_file.h"
-#include "core/debug/timeline.h"
 #include "core/runtime/entry_point.h"
+#include "core/samples/value_file.h"
+#include "core/tools/debug/timeline.h"
 
 namespace flatlens {
 
@@ -27,7 +27,7 @@ struct RunInputs {
   EntryPoint entryPoint(const Model& model) const;
   Source sourceOf(TensorRef input) const;
   /// These fail with the input's name and the cause.
-  FittedValue valueOf(const Model& model, TensorRef input) const;
+  ConvertedValue valueOf(const Model& model, TensorRef input) const;
   Invocation invocation(const Model& model) const;
 
   /// Takes a file for `input`, or without one for the first input that it fits; an .npz may fill several by name.

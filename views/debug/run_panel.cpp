@@ -12,7 +12,7 @@
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
-#include "core/edit/edit.h"
+#include "core/tools/edit/edit.h"
 #include "views/debug/run_overlay.h"
 #include "views/document/entity_text.h"
 #include "views/document/list_elision.h"

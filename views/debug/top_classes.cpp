@@ -2,7 +2,7 @@
 
 #include <QTreeWidget>
 
-#include "core/data/labels.h"
+#include "core/samples/labels.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {

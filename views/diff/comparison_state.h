@@ -2,7 +2,7 @@
 
 #include <QObject>
 
-#include "core/diff/report.h"
+#include "core/tools/diff/report.h"
 
 namespace flatlens {
 

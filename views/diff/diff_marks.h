@@ -2,8 +2,8 @@
 
 #include <QPalette>
 
-#include "core/diff/drawing.h"
-#include "core/diff/report.h"
+#include "core/tools/diff/drawing.h"
+#include "core/tools/diff/report.h"
 #include "views/graph/colouring.h"
 #include "views/graph/graph_marks.h"
 

@@ -5,7 +5,7 @@
 
 #include <QWidget>
 
-#include "core/diff/drawing.h"
+#include "core/tools/diff/drawing.h"
 #include "views/diff/comparison_state.h"
 #include "views/graph/graph_view.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/diff/report.h"
+#include "core/tools/diff/report.h"
 
 namespace flatlens {
 

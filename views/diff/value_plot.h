@@ -3,7 +3,7 @@
 #include <QWidget>
 
 #include "core/analysis/tensor_statistics.h"
-#include "core/diff/pairing.h"
+#include "core/tools/diff/pairing.h"
 
 namespace flatlens {
 

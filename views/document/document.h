@@ -7,10 +7,10 @@
 
 #include <QObject>
 
-#include "core/edit/history.h"
 #include "core/formats/model_file.h"
-#include "core/model/array.h"
 #include "core/model/entity.h"
+#include "core/tensor/array.h"
+#include "core/tools/edit/history.h"
 #include "views/graph/graph_view.h"
 
 namespace flatlens {

@@ -3,9 +3,9 @@
 #include <QIcon>
 #include <QString>
 
-#include "core/model/array.h"
 #include "core/model/entity.h"
 #include "core/model/model.h"
+#include "core/tensor/array.h"
 
 // How the panels name things. Ids that name nothing are fine.
 namespace flatlens {

@@ -13,8 +13,8 @@
 #include <QPushButton>
 #include <QStringListModel>
 
-#include "core/analysis/validator.h"
 #include "core/model/references.h"
+#include "core/tools/check/validator.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"

@@ -3,8 +3,8 @@
 #include <QMenu>
 #include <QPushButton>
 
-#include "core/edit/fragment.h"
 #include "core/model/references.h"
+#include "core/tools/edit/fragment.h"
 #include "views/document/plain_text.h"
 #include "views/edit/entity_commands.h"
 #include "views/edit/forms.h"

@@ -7,10 +7,10 @@
 #include <QPointer>
 
 #include "core/base/text.h"
-#include "core/edit/fragment.h"
 #include "core/model/problem.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
+#include "core/tools/edit/fragment.h"
 #include "views/document/plain_text.h"
 #include "views/edit/operator_palette.h"
 

@@ -4,9 +4,9 @@
 
 #include "core/base/text.h"
 #include "core/base/zip.h"
-#include "core/edit/model_info.h"
 #include "core/model/problem.h"
 #include "core/model/references.h"
+#include "core/tools/edit/model_info.h"
 #include "views/document/plain_text.h"
 #include "views/edit/edit_form.h"
 #include "views/edit/forms.h"

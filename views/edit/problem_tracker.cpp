@@ -1,6 +1,6 @@
 #include "views/edit/problem_tracker.h"
 
-#include "core/analysis/validator.h"
+#include "core/tools/check/validator.h"
 
 namespace flatlens {
 

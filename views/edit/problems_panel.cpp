@@ -5,7 +5,7 @@
 #include <QTreeWidget>
 #include <QVBoxLayout>
 
-#include "core/analysis/validator.h"
+#include "core/tools/check/validator.h"
 #include "views/document/document_panel.h"
 #include "views/document/plain_text.h"
 #include "views/edit/panels.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/edit/edit.h"
-#include "core/export/batch_plan.h"
+#include "core/tools/edit/edit.h"
+#include "core/tools/export/batch_plan.h"
 #include "views/export/export_formats.h"
 
 namespace flatlens {

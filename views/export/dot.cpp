@@ -1,6 +1,6 @@
 #include "core/base/text.h"
-#include "core/export/table.h"
 #include "core/model/references.h"
+#include "core/tools/export/table.h"
 #include "views/export/pictures.h"
 
 namespace flatlens {

@@ -1,9 +1,9 @@
 #include "views/export/export_formats.h"
 
 #include "core/base/text.h"
-#include "core/export/model_copies.h"
-#include "core/export/model_json.h"
-#include "core/export/model_tables.h"
+#include "core/tools/export/model_copies.h"
+#include "core/tools/export/model_json.h"
+#include "core/tools/export/model_tables.h"
 #include "views/export/model_report.h"
 #include "views/export/pictures.h"
 

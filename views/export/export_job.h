@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/export/exported_files.h"
-#include "core/export/subject.h"
-#include "core/export/weights.h"
+#include "core/tools/export/exported_files.h"
+#include "core/tools/export/subject.h"
+#include "core/tools/export/weights.h"
 #include "views/export/scene_page.h"
 
 namespace flatlens {

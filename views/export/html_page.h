@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "core/export/table.h"
+#include "core/tools/export/table.h"
 
 // The parts of flatlens's HTML pages, which load nothing from elsewhere.
 namespace flatlens {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/export/table.h"
+#include "core/tools/export/table.h"
 #include "views/export/export_formats.h"
 
 namespace flatlens {

@@ -1,9 +1,9 @@
 #include "views/export/model_report.h"
 
 #include "core/base/text.h"
-#include "core/export/model_tables.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
+#include "core/tools/export/model_tables.h"
 #include "views/export/html_page.h"
 
 namespace flatlens {

@@ -139,7 +139,7 @@ ExportedFiles pdfFile(ExportJob& job) {
     const Dataflow& flow = page.scene().flow;
     const std::vector<PageTile> tiles =
         limitedTiles(page, {PdfPages::longestSide, PdfPages::longestSide - PdfPages::captionHeight});
-    const std::string name = fitText(describe(flow.model(), flow.id()), TextStyle::Body, widestName);
+    const std::string name = elidedToWidth(describe(flow.model(), flow.id()), TextStyle::Body, widestName);
     for (size_t done = 0; const PageTile& tile : tiles) {
       job.subject.progress().report(static_cast<double>(done++) / static_cast<double>(tiles.size()));
       const std::string place = fmt::format("{}, too big for one page: tile {} of {} (row {}, column {})", name, done,

@@ -2,7 +2,7 @@
 
 #include "views/export/export_job.h"
 
-// The graph as files. docs/export.md describes each.
+// The graph as files. docs/guide/export.md describes each.
 namespace flatlens {
 
 ExportedFiles svgFiles(ExportJob& job);

@@ -78,7 +78,7 @@ void FitPanel::build() {
   chart_ = new ArenaChart;
   connect(chart_, &ArenaChart::picked, this, [this](const EntityRef& entity) { pick({entity}); });
   tabs_ = new QTabWidget;
-  tabs_->setObjectName("fitTabs");
+  tabs_->setObjectName("sizeTabs");
   tabs_->setDocumentMode(true);
   tabs_->addTab(chart_, "Arena");
   tabs_->setTabToolTip(0,

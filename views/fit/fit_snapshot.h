@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "core/fit/fit_report.h"
 #include "core/ops/op_spec.h"
+#include "core/tools/fit/fit_report.h"
 
 namespace flatlens {
 

@@ -75,7 +75,7 @@ CardRow operandRow(const Dataflow& flow, const Operator& op, const OpSpec& spec,
   if (flow.model().isConstant(stored) && !stored.isVariable && !stored.sparsity)
     row.value = smallValueText(flow, storedId, stored);
   if (row.value.empty()) row.value = summaryText(flow, op, storedId);
-  row.value = fitText(row.value, TextStyle::Body, widestValue);
+  row.value = elidedToWidth(row.value, TextStyle::Body, widestValue);
   return row;
 }
 
@@ -83,7 +83,7 @@ void addOptions(const Record& options, Card& card) {
   if (!options) return;
   const auto has = [&](std::string_view field) { return options.type()->find(field) != nullptr; };
   const auto add = [&](const char* label, std::string_view value) {
-    card.rows.push_back({.label = label, .value = fitText(value, TextStyle::Body, widestValue)});
+    card.rows.push_back({.label = label, .value = elidedToWidth(value, TextStyle::Body, widestValue)});
   };
   const auto addPair = [&](const char* label, std::string_view heightField, std::string_view widthField) {
     if (!has(heightField) || !has(widthField)) return;
@@ -109,7 +109,7 @@ void addLinks(const Model& model, const Operator& op, Card& card) {
     CardRow row{.kind = callee ? CardRow::Kind::Link : CardRow::Kind::Fault, .label = call.role};
     row.value = fmt::format("{}subgraph {}", callee ? "" : "no ", call.subgraph.value);
     if (callee) row.callee = call.subgraph;
-    if (callee && !callee->name.empty()) row.value = fitText(callee->name, TextStyle::Body, widestValue);
+    if (callee && !callee->name.empty()) row.value = elidedToWidth(callee->name, TextStyle::Body, widestValue);
     card.rows.push_back(std::move(row));
   }
   if (calls.size() > mostLinkRows) card.rows.push_back({.label = fmt::format("{} more", calls.size() - mostLinkRows)});
@@ -135,7 +135,7 @@ QSizeF Card::size() const {
 Card operatorCard(const Dataflow& flow, OperatorId id) {
   const Operator& op = flow.subgraph().operators[id];
   const OpSpec& spec = opSpec(op.type());
-  Card card{.title = fitText(op.type(), TextStyle::Title, widestTitle),
+  Card card{.title = elidedToWidth(op.type(), TextStyle::Title, widestTitle),
             .corner = op.code->builtin == drawnOnlyCode ? printable(op.code->custom) : std::to_string(id.value)};
   size_t operands = 0;
   for (int input = 0; input < std::ssize(op.inputs); ++input)
@@ -148,14 +148,14 @@ Card operatorCard(const Dataflow& flow, OperatorId id) {
   // A Placeholder or a variable is nothing but its name.
   if (flow.model().format == Format::GraphDef && op.inputs.empty() && !op.outputs.empty())
     card.rows.push_back(
-        {.label = "name", .value = fitText(nodeName(flow.subgraph(), op), TextStyle::Body, widestValue)});
+        {.label = "name", .value = elidedToWidth(nodeName(flow.subgraph(), op), TextStyle::Body, widestValue)});
   addOptions(op.options, card);
   addLinks(flow.model(), op, card);
   return card;
 }
 
 Card groupCard(const Dataflow& flow, const NameGroup& group, std::span<const int> operators, int inputs, int outputs) {
-  Card card{.title = fitText(group.name, TextStyle::Title, widestTitle)};
+  Card card{.title = elidedToWidth(group.name, TextStyle::Title, widestTitle)};
   card.rows.push_back({.label = "operators", .value = std::to_string(operators.size())});
   if (inputs > 0) card.rows.push_back({.label = "model inputs", .value = std::to_string(inputs)});
   if (outputs > 0) card.rows.push_back({.label = "model outputs", .value = std::to_string(outputs)});
@@ -170,7 +170,7 @@ Card groupCard(const Dataflow& flow, const NameGroup& group, std::span<const int
 std::string pillText(const Dataflow& flow, TensorId id) {
   const Tensor* tensor = flow.subgraph().tensors.find(id);
   if (!tensor || tensor->name.empty()) return fmt::format("{}tensor {}", tensor ? "" : "no ", shownIndex(id));
-  return fitText(tensor->name, TextStyle::Body, 190);
+  return elidedToWidth(tensor->name, TextStyle::Body, 190);
 }
 
 std::string edgeLabel(const Dataflow& flow, TensorId id) {

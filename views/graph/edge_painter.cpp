@@ -146,7 +146,7 @@ void paintEdgeLabels(const PaintFrame& frame, int node) {
     }
     start += QPointF(2, 1);
     for (const QString& line : note.mid(0, 2)) {
-      const std::string text = fitText(line.toStdString(), TextStyle::Small, 200);
+      const std::string text = elidedToWidth(line.toStdString(), TextStyle::Small, 200);
       const QRectF plate(start - QPointF(3, 7), QSizeF(textWidth(text, TextStyle::Small) + 6, 14));
       frame.fillRounded(plate, 3, blend(theme.canvas, theme.accent, flags & Emphasis::OutOfFlow ? 0.04 : 0.14));
       frame.texts.add(start, text, TextStyle::Small, faded(theme.text, flags & Emphasis::OutOfFlow, theme));

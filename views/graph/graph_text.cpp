@@ -72,7 +72,7 @@ float textWidth(std::string_view text, TextStyle style) {
   return width;
 }
 
-std::string fitText(std::string_view text, TextStyle style, float width) {
+std::string elidedToWidth(std::string_view text, TextStyle style, float width) {
   constexpr size_t longestEnd = 200;
   std::string line = text.size() <= 2 * longestEnd
                          ? printable(text)

@@ -22,7 +22,7 @@ const QFont& graphFont(TextStyle style);
 /// Quick enough for every label of a huge graph, on any thread. It errs on the wide side beyond Latin-1.
 float textWidth(std::string_view text, TextStyle style);
 /// A model's own text on one line, with its middle left out where it is wider than `width`.
-std::string fitText(std::string_view text, TextStyle style, float width);
+std::string elidedToWidth(std::string_view text, TextStyle style, float width);
 
 /// Gathers texts to draw them font by font, and keeps their glyphs from frame to frame.
 class TextBatch {

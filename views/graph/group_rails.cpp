@@ -108,7 +108,7 @@ void GroupRails::paint(QPainter& painter, const Scene& scene, const Camera& came
     painter.rotate(-90);
     painter.drawText(
         QRectF(0, 0, room, rect.width()), Qt::AlignRight | Qt::AlignVCenter,
-        QString::fromStdString(fitText(scene.groups[group].name, TextStyle::Small, static_cast<float>(room))));
+        QString::fromStdString(elidedToWidth(scene.groups[group].name, TextStyle::Small, static_cast<float>(room))));
     painter.restore();
   }
 }

@@ -58,7 +58,7 @@ void paintBadges(const PaintFrame& frame, int node) {
   const QPointF leftOfHeader(rect.left(), rect.top() + Card::headerHeight / 2);
   if (const NodeColours& colours = drawing.colours;
       frame.showsRows() && !colours.values.empty() && colours.values[node] > 0) {
-    const std::string text = fitText(colours.format(colours.values[node]).toStdString(), TextStyle::Small, 90);
+    const std::string text = elidedToWidth(colours.format(colours.values[node]).toStdString(), TextStyle::Small, 90);
     const QPointF end(rect.right() - (flags & Emphasis::Problem ? 12 : 2), rect.top() - 7);
     const double width = textWidth(text, TextStyle::Small);
     frame.fillRounded({end.x() - width - 2, end.y() - 6, width + 4, 12}, 2, theme.canvas);

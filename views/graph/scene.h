@@ -6,7 +6,7 @@
 
 #include <QRectF>
 
-#include "core/layout/layout.h"
+#include "core/tools/layout/layout.h"
 #include "views/graph/card.h"
 
 namespace flatlens {

@@ -116,11 +116,12 @@ std::string tagText(const Scene& scene, const layout::StubTag& tag) {
   const SceneNode& far = scene.nodes[tag.outgoing ? edge.to : edge.from];
   const Subgraph& subgraph = scene.flow.subgraph();
   if (tag.outgoing && far.kind == SceneNode::Kind::Operator)
-    return fitText(fmt::format("{} {}", subgraph.operators[OperatorId(far.id)].type(), far.id), TextStyle::Small, room);
+    return elidedToWidth(fmt::format("{} {}", subgraph.operators[OperatorId(far.id)].type(), far.id), TextStyle::Small,
+                         room);
   if (tag.outgoing && far.kind == SceneNode::Kind::Group)
-    return fitText(scene.groups[far.id].name, TextStyle::Small, room);
+    return elidedToWidth(scene.groups[far.id].name, TextStyle::Small, room);
   const std::string& name = subgraph.tensors[TensorId(edge.port)].name;
-  return name.empty() ? fmt::format("tensor {}", edge.port) : fitText(name, TextStyle::Small, room);
+  return name.empty() ? fmt::format("tensor {}", edge.port) : elidedToWidth(name, TextStyle::Small, room);
 }
 
 SceneHit hitTest(const Scene& scene, QPointF place, double tolerance) {

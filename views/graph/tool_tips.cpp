@@ -9,7 +9,7 @@ namespace {
 
 QString richTip(std::string_view heading, std::initializer_list<std::string_view> lines) {
   const auto escaped = [](std::string_view text) {
-    return QString::fromStdString(fitText(text, TextStyle::Body, 640)).toHtmlEscaped();
+    return QString::fromStdString(elidedToWidth(text, TextStyle::Body, 640)).toHtmlEscaped();
   };
   QString html = "<p style='white-space:pre'><b>" + escaped(heading) + "</b>";
   for (const std::string_view line : lines)
@@ -59,11 +59,11 @@ QString nodeTitle(const Scene& scene, int index) {
   const SceneNode& node = scene.nodes[index];
   if (node.isPill()) return QString::fromStdString(pillText(scene.flow, TensorId(node.id)));
   if (node.kind == SceneNode::Kind::Group)
-    return QString::fromStdString(fitText(scene.groups[node.id].path, TextStyle::Body, 400));
+    return QString::fromStdString(elidedToWidth(scene.groups[node.id].path, TextStyle::Body, 400));
   const Operator& op = scene.flow.subgraph().operators[OperatorId(node.id)];
   const std::string_view name = operatorName(scene.flow.subgraph(), op);
-  return QString::fromStdString(
-      fitText(fmt::format("{} {}{}{}", op.type(), node.id, name.empty() ? "" : ": ", name), TextStyle::Body, 400));
+  return QString::fromStdString(elidedToWidth(
+      fmt::format("{} {}{}{}", op.type(), node.id, name.empty() ? "" : ": ", name), TextStyle::Body, 400));
 }
 
 }  // namespace flatlens

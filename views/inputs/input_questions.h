@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/data/question.h"
-#include "core/data/value_file.h"
+#include "core/samples/question.h"
+#include "core/samples/value_file.h"
 
 class QWidget;
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/model/element_position.h"
+#include "core/tensor/element_position.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
 #include "views/inspector/slice.h"

@@ -3,7 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
 #include "core/base/text.h"
-#include "core/data/npy.h"
+#include "core/samples/npy.h"
 
 namespace flatlens {
 namespace {

@@ -6,7 +6,7 @@
 #include <QStackedWidget>
 #include <QTabBar>
 
-#include "core/model/element_position.h"
+#include "core/tensor/element_position.h"
 #include "views/document/plain_text.h"
 #include "views/inspector/histogram_view.h"
 #include "views/inspector/image_view.h"

@@ -33,10 +33,9 @@ void addQuantization(PropertySheet& sheet, TensorRef ref) {
   sheet.addText("Zero point", listText(quantization.zeroPoints));
   if (quantization.scales.size() == 1 && isInteger(tensor.type) && storedBits(tensor.type) <= 16) {
     const IntegerRange range = integerRange(tensor.type);
-    const auto real = [&](int64_t q) {
-      return shortNumber(1.0 * quantization.scale() * (q - quantization.zeroPoint()));
-    };
-    sheet.addText("Can hold", real(range.min) + " to " + real(range.max));
+
+    sheet.addText("Can hold",
+                  shortNumber(quantization.real(range.min)) + " to " + shortNumber(quantization.real(range.max)));
   }
   sheet.addText("Noted min", listText(quantization.rest.reals("min")));
   sheet.addText("Noted max", listText(quantization.rest.reals("max")));

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/formats/graphdef/messages.h"
-#include "core/schema/element_type.h"
+#include "core/tensor/element_type.h"
 
 namespace flatlens::tf {
 

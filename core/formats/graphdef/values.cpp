@@ -5,8 +5,8 @@
 #include <flatbuffers/flexbuffers.h>
 
 #include "core/base/limits.h"
-#include "core/model/array.h"
 #include "core/model/constants.h"
+#include "core/tensor/array.h"
 
 namespace flatlens::tf {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "core/base/thread_pool.h"
 #include "core/kernels/simd/routines.h"
-#include "core/schema/element_type.h"
+#include "core/tensor/element_type.h"
 
-// What the fast kernels share; docs/fast-kernels.md has their design.
+// What the fast kernels share; docs/internals/fast-kernels.md has their design.
 namespace flatlens::simd {
 
 /// Those that this CPU can run, best first: "avx512", "avx2", "portable".

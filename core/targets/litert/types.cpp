@@ -18,7 +18,7 @@ std::unordered_map<const OpSpec*, TypeSet> listLiteRtTypes() {
                            "MIRROR_PAD", "SELECT", "SELECT_V2", "SPACE_TO_BATCH_ND", "TRANSPOSE"});
   takes(Float32 | byteTypes, {"HARD_SWISH", "RELU_0_TO_1", "RELU_N1_TO_1"});
   takes(Float32 | indexTypes, {"CUMSUM", "ZEROS_LIKE"});
-  takes(Float32 | Int8 | Int16, {"EXP", "LOG", "RSQRT", "SQRT"});
+  takes(Float32 | Int8 | Int16, {"BATCH_MATMUL", "EXP", "LOG", "RSQRT", "SQRT"});
   takes(Float32 | Int8 | Int32, {"SQUARED_DIFFERENCE"});
   takes(Float16 | quantizedTypes, {"DEQUANTIZE"});
   takes(Float32 | quantizedTypes, {"LEAKY_RELU", "PRELU", "RELU", "RELU6"});

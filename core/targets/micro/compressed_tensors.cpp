@@ -53,13 +53,8 @@ Array decodeCompressed(const Model& model, const Tensor& tensor, const LookupTab
   require(size > 0 && size == elementSize(tensor.type), "a compressed tensor cannot have the type {}", tensor.type);
   require(bits >= 1 && bits <= 7 && count <= indices.size() * 8 / bits, "its data is not {} indices of {} bits", count,
           bits);
-  int64_t channels = 1, run = count;
-  if (const Quantization& quantization = tensor.quantization; quantization.isPerChannel()) {
-    const size_t axis = tensor.shape.size() == 1 ? 0 : quantization.axis;
-    channels = std::ssize(quantization.scales);
-    require(axis < tensor.shape.size() && tensor.shape[axis] == channels, "its scales do not fit its shape");
-    run = elementCount(std::span(tensor.shape).subspan(axis + 1));
-  }
+  const int64_t channels = std::max<int64_t>(std::ssize(tensor.quantization.scales), 1);
+  const int64_t run = tensor.quantization.channelRun(tensor.shape);
   const int64_t entries = static_cast<int64_t>(values.size()) / size / channels;
   Array array = Array::uninitialized(tensor.arrayType());
   for (int64_t i = 0; i < count; ++i) {

@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "core/model/array.h"
 #include "core/model/model.h"
+#include "core/tensor/array.h"
 
 namespace flatlens {
 

@@ -3,7 +3,7 @@
 #include <map>
 #include <random>
 
-#include "core/diff/comparison.h"
+#include "core/tools/diff/comparison.h"
 #include "tests/support/model_builder.h"
 
 namespace flatlens::test {

@@ -5,8 +5,8 @@
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
-#include "core/data/npy.h"
-#include "core/diff/numeric_comparison.h"
+#include "core/samples/npy.h"
+#include "core/tools/diff/numeric_comparison.h"
 #include "diff_models.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"

@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "core/base/zip.h"
-#include "core/diff/drawing.h"
-#include "core/diff/report.h"
+#include "core/tools/diff/drawing.h"
+#include "core/tools/diff/report.h"
 #include "diff_models.h"
 #include "tests/support/testing.h"
 

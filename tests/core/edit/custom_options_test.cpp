@@ -1,4 +1,4 @@
-#include "core/edit/custom_options.h"
+#include "core/tools/edit/custom_options.h"
 
 #include <flatbuffers/flexbuffers.h>
 

@@ -2,14 +2,14 @@
 
 #include <random>
 
-#include "core/analysis/validator.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/data/npy.h"
-#include "core/edit/fragment.h"
-#include "core/edit/history.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"
+#include "core/samples/npy.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/edit/fragment.h"
+#include "core/tools/edit/history.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
 #include "tests/support/testing.h"

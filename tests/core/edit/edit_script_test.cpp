@@ -1,6 +1,6 @@
 #include <random>
 
-#include "core/edit/edit.h"
+#include "core/tools/edit/edit.h"
 #include "tests/support/testing.h"
 
 namespace flatlens::test {

@@ -1,6 +1,6 @@
-#include "core/edit/edit.h"
 #include "core/formats/model_file.h"
 #include "core/model/references.h"
+#include "core/tools/edit/edit.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
 #include "tests/support/testing.h"
@@ -61,7 +61,7 @@ class ManyPortsTest : public QObject {
     QVERIFY(notesOf(model, {{"resize-input", "t:0", "4"}}).contains("stays dynamic"));
     QCOMPARE(notesOf(model, {{"extract", "--from", "t:2"}}), "the part has 1 operator, 1 input and 1 output");
     const ModelPtr digits = openModelFile(sourcePath("resources/samples/digits_float.tflite")).model;
-    QVERIFY(notesOf(*digits, {{"resize-input", "picture", "1,28,28,3"}}).contains("3 channels with a filter for 1"));
+    VERIFY_FAILS_WITH(notesOf(*digits, {{"resize-input", "picture", "1,28,28,3"}}), "for 1 channels, not for 3");
   }
 };
 

@@ -1,6 +1,6 @@
-#include "core/analysis/validator.h"
-#include "core/edit/edit.h"
-#include "core/edit/resize/reshape_sizes.h"
+#include "core/ops/tflite/shape/reshape_sizes.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/edit/edit.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/testing.h"
 

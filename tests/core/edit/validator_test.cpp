@@ -1,13 +1,13 @@
-#include "core/analysis/validator.h"
+#include "core/tools/check/validator.h"
 
 #include <QJsonArray>
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
-#include "core/edit/edit.h"
 #include "core/formats/flatbuffer_writer.h"
 #include "core/model/references.h"
 #include "core/targets/micro/compressed_tensors.h"
+#include "core/tools/edit/edit.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"
 #include "tests/support/program.h"
@@ -208,7 +208,7 @@ class ValidatorTest : public QObject {
   }
 
   void theManualListsEveryVerb() {
-    const std::string manual(readFile(sourcePath("docs/editing.md")).text());
+    const std::string manual(readFile(sourcePath("docs/guide/editing.md")).text());
     for (const EditVerb& verb : editVerbs())
       QVERIFY2(manual.find(fmt::format("`{}", verb.name)) != std::string::npos, std::string(verb.name).c_str());
   }

@@ -58,7 +58,7 @@ class MathKernelsTest : public QObject {
     const auto apply = [](const std::string& type, const Quantization& target) {
       return resultOf(SingleOperator(type).input(list<int8_t>({-1}), scaled(1)).output(Int8, target));
     };
-    VERIFY_FAILS_WITH(apply("RELU", scaled(1e-20F)), "multiplier");
+    VERIFY_FAILS_WITH(apply("RELU", scaled(1e-44F)), "multiplier");
     VERIFY_FAILS_WITH(apply("SOFTMAX", scaled(0.5F)), "must have the scale 0.00390625 and the zero point -128");
     VERIFY_FAILS_WITH(apply("RSQRT", scaled(1)), "element 0 of its quantized input is negative");
   }

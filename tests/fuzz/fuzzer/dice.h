@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/model/shape.h"
+#include "core/tensor/shape.h"
 
 namespace flatlens::fuzz {
 

@@ -4,8 +4,8 @@
 
 #include "app/cli/debug_console.h"
 #include "core/base/text.h"
-#include "core/edit/edit.h"
 #include "core/model/references.h"
+#include "core/tools/edit/edit.h"
 #include "tests/fuzz/fuzzer/mutations.h"
 #include "tests/fuzz/targets/targets.h"
 

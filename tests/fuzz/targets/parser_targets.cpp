@@ -1,16 +1,7 @@
 // Each parser, and what flatlens does at once with what it gives. Nothing here has a path, so no file is touched.
 
 #include "core/analysis/tensor_statistics.h"
-#include "core/analysis/validator.h"
 #include "core/base/files.h"
-#include "core/convert/conversion.h"
-#include "core/data/labels.h"
-#include "core/data/model_metadata.h"
-#include "core/data/npy.h"
-#include "core/data/number_table.h"
-#include "core/diff/report.h"
-#include "core/edit/custom_options.h"
-#include "core/fit/fit_report.h"
 #include "core/formats/containers/c_source.h"
 #include "core/formats/containers/container.h"
 #include "core/formats/containers/json.h"
@@ -18,6 +9,15 @@
 #include "core/formats/flatbuffer_reader.h"
 #include "core/formats/metadata_content.h"
 #include "core/model/constants.h"
+#include "core/samples/labels.h"
+#include "core/samples/model_metadata.h"
+#include "core/samples/npy.h"
+#include "core/samples/number_table.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/convert/conversion.h"
+#include "core/tools/diff/report.h"
+#include "core/tools/edit/custom_options.h"
+#include "core/tools/fit/fit_report.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace flatlens::fuzz {
@@ -84,7 +84,7 @@ void fitToSomeTensors(const std::function<void(const Tensor&)>& fit) {
 void useArray(const Array& array) {
   const Array again = parseNpy(writeNpy(array));
   expect(again == array, "an array that was read is written as it was");
-  fitToSomeTensors([&](const Tensor& tensor) { fitArray(array, tensor); });
+  fitToSomeTensors([&](const Tensor& tensor) { valueFromArray(array, tensor); });
 }
 
 }  // namespace
@@ -149,7 +149,7 @@ void feedNpy(const Bytes& input) {
     return;
   }
   const std::string text = decodeText(input);
-  fitToSomeTensors([&](const Tensor& tensor) { fitText(text, tensor, text.size() % 2 == 0); });
+  fitToSomeTensors([&](const Tensor& tensor) { valueFromText(text, tensor, text.size() % 2 == 0); });
   parseLabels(text).forClasses(text.size() % 8);
 }
 

@@ -1,10 +1,10 @@
 // Validates, lays out, runs and saves a model.
 
-#include "core/analysis/validator.h"
-#include "core/data/random_values.h"
 #include "core/ops/cost.h"
 #include "core/ops/kernel.h"
 #include "core/runtime/machine.h"
+#include "core/samples/random_values.h"
+#include "core/tools/check/validator.h"
 #include "tests/fuzz/targets/targets.h"
 #include "views/graph/scene.h"
 

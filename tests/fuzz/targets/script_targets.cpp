@@ -4,10 +4,10 @@
 #include <QTemporaryDir>
 
 #include "app/cli/debug_console.h"
-#include "core/analysis/validator.h"
 #include "core/base/files.h"
-#include "core/data/npy.h"
-#include "core/edit/edit.h"
+#include "core/samples/npy.h"
+#include "core/tools/check/validator.h"
+#include "core/tools/edit/edit.h"
 #include "tests/fuzz/targets/targets.h"
 
 namespace flatlens::fuzz {

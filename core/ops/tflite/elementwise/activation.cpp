@@ -157,54 +157,54 @@ const Family activations([](Catalog& ops) {
       .form(ElementwiseForm{rectify<0, INT32_MAX>, "max({}, 0)"})
       .fast(fast::prepareRelu)
       .standsAs(Standing::Activation)
-      .versions({{"1.5"}, {"2.1", takes<Int8 | UInt8>}, {"2.5", takes<Int16>}});
+      .versions({"1.5", since("2.1", takes<Int8 | UInt8>), since("2.5", takes<Int16>)});
   ops.add("RELU6", Category::Activation, {"input"}, "", "Limits values to the range from 0 to 6.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareRelu6, "{} limited to [0, 6]"})
       .standsAs(Standing::Activation)
-      .versions({{"1.5"}, {"1.14", takes<Int8>}, {"2.5", takes<Int16>}});
+      .versions({"1.5", since("1.14", takes<Int8>), since("2.5", takes<Int16>)});
   ops.add("RELU_0_TO_1", Category::Activation, {"input"}, "", "Limits values to the range from 0 to 1.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{rectify<0, 1>, "{} limited to [0, 1]"})
-      .versions({{"2.10"}});
+      .versions({"2.10"});
   ops.add("RELU_N1_TO_1", Category::Activation, {"input"}, "", "Limits values to the range from -1 to 1.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{rectify<-1, 1>, "{} limited to [-1, 1]"})
       .standsAs(Standing::Activation)
-      .versions({{"1.5"}});
+      .versions({"1.5"});
   ops.add("LEAKY_RELU", Category::Activation, {"input"}, "LeakyReluOptions",
           "Multiplies negative values by a fixed slope.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareLeakyRelu})
-      .versions({{"1.13.1"}, {"2.3", takes<Int16>}});
+      .versions({"1.13.1", since("2.3", takes<Int16>)});
   ops.add("PRELU", Category::Activation, {"input", "alpha"}, "", "Multiplies negative values by learned slopes.")
       .computes(preluRule, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{preparePrelu, "{}, times {} if it is negative"})
       .fast(fast::binary<simd::Binary::Prelu>)
-      .versions({{"1.8"}});
+      .versions({"1.8"});
   ops.add("ELU", Category::Activation, {"input"}, "", "Replaces each negative x with exp(x) - 1.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareElu, "elu({})"})
-      .versions({{"1.14"}});
+      .versions({"1.14"});
   ops.add("GELU", Category::Activation, {"input"}, "GeluOptions",
           "Multiplies each x by the chance that a standard normal value is below x.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareGelu, "gelu({})"})
-      .versions({{"2.9"}, {"2.9", takes<Int8 | UInt8>}, {"2.23"}});
+      .versions({"2.9", since("2.9", takes<Int8 | UInt8>), "2.23"});
   ops.add("HARD_SWISH", Category::Activation, {"input"}, "HardSwishOptions", "Computes x * relu6(x + 3) / 6.")
       .computes(likeInput, elementwise(floats | byteTypes))
       .form(ElementwiseForm{prepareHardSwish, "{0} * relu6({0} + 3) / 6"})
-      .versions({{"1.15"}});
+      .versions({"1.15"});
   ops.add("LOGISTIC", Category::Activation, {"input"}, "", "Computes the sigmoid, 1 / (1 + exp(-x)).")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareLogistic, "1 / (1 + exp(-({})))"})
       .fixesOutput([](ElementType type) { return fixedForAll(type, 1.0F / 256, -128); })
-      .versions({{"1.14"}, {"1.14", takes<Int8>}, {"2.3", takes<Int16>}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.3", takes<Int16>)});
   ops.add("TANH", Category::Activation, {"input"}, "", "Computes the hyperbolic tangent.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareTanh, "tanh({})"})
       .fixesOutput([](ElementType type) { return fixedForAll(type, 1.0F / 128, 0); })
-      .versions({{"1.14"}, {"1.14", takes<Int8>}, {"2.3", takes<Int16>}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.3", takes<Int16>)});
 });
 
 }  // namespace

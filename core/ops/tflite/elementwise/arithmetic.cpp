@@ -231,78 +231,66 @@ const Family arithmetic([](Catalog& ops) {
       .computes(broadcastRule, elementwise(floats | Float64 | quantizedTypes | indexTypes))
       .form(ElementwiseForm{prepareAdd<false>, "{} + {}"})
       .fast(fast::binary<simd::Binary::Add>)
-      .versions({{"1.5"},
-                 {"1.14", takes<Int8>},
-                 {"2.4", allOf<takes<Int16>, isNot<isSet<"pot_scale_int16">>>},
-                 {"2.6", takes<Int64>},
-                 {"2.13", takesPlainInt16},
-                 {"2.23"}});
+      .versions({"1.5", since("1.14", takes<Int8>), since("2.4", allOf<takes<Int16>, isNot<isSet<"pot_scale_int16">>>),
+                 since("2.6", takes<Int64>), since("2.13", takesPlainInt16), "2.23"});
   ops.add("SUB", Category::Math, {"a", "b"}, "SubOptions", "Subtracts b from a, with broadcasting.")
       .computes(broadcastRule, elementwise(floats | Float64 | quantizedTypes | indexTypes))
       .form(ElementwiseForm{prepareAdd<true>, "{} - {}"})
       .fast(fast::binary<simd::Binary::Sub>)
       .has(Trait::FlipsSigns)
-      .versions({{"1.6"},
-                 {"1.14", takes<Int8>},
-                 {"2.3", broadcastsPastRank4},
-                 {"2.4", takes<Int64>},
-                 {"2.4", allOf<takes<Int16>, isNot<isSet<"pot_scale_int16">>>}});
+      .versions({"1.6", since("1.14", takes<Int8>), since("2.3", broadcastsPastRank4), since("2.4", takes<Int64>),
+                 since("2.4", allOf<takes<Int16>, isNot<isSet<"pot_scale_int16">>>)});
   ops.add("MUL", Category::Math, {"a", "b"}, "MulOptions",
           "Multiplies two tensors element by element, with broadcasting.")
       .computes(mulRule, elementwise(floats | Float64 | Complex64 | quantizedTypes | indexTypes | UInt32))
       .form(ElementwiseForm{prepareMul, "({}) * ({})"})
       .fast(fast::binary<simd::Binary::Mul>)
       .has(Trait::FlipsSigns)
-      .versions({{"1.5"},
-                 {"1.14", takes<Int8>},
-                 {"1.15", amplifies},
-                 {"2.3", takes<Int16>},
-                 {"2.6", takes<Int64>},
-                 {"2.11", takes<Complex64>},
-                 {"2.13", anyOf<takes<UInt32>, takesPlainInt16>},
-                 {"2.23"}});
+      .versions({"1.5", since("1.14", takes<Int8>), since("1.15", amplifies), since("2.3", takes<Int16>),
+                 since("2.6", takes<Int64>), since("2.11", takes<Complex64>),
+                 since("2.13", anyOf<takes<UInt32>, takesPlainInt16>), "2.23"});
   ops.add("DIV", Category::Math, {"a", "b"}, "DivOptions", "Divides a by b; integers round toward zero.")
       .computes(broadcastRule, elementwise(floats | Float64 | quantizedTypes | indexTypes))
       .form(ElementwiseForm{prepareDiv, "{} / {}"})
       .fast(fast::binary<simd::Binary::Div>)
       .has(Trait::FlipsSigns)
-      .versions({{"1.6"}, {"2.3", broadcastsPastRank4}});
+      .versions({"1.6", since("2.3", broadcastsPastRank4)});
   ops.add("ADD_N", Category::Math, {many("input")}, "AddNOptions", "Adds any number of tensors of one shape.")
       .computes(addNRule, elementwise(Float32 | indexTypes))
       .form(ElementwiseForm{prepareAddN})
-      .versions({{"1.14"}});
+      .versions({"1.14"});
   ops.add("FLOOR_DIV", Category::Math, {"a", "b"}, "FloorDivOptions", "Divides a by b and rounds down.")
       .computes(broadcastRule, elementwise(floats | Int8 | Int16 | indexTypes))
       .form(ElementwiseForm{prepareFloorDiv, "floor({} / {})"})
-      .versions({{"1.14"}, {"1.14", takes<Float32>}, {"2.13", takes<Int8 | Int16>}});
+      .versions({"1.14", since("1.14", takes<Float32>), since("2.13", takes<Int8 | Int16>)});
   ops.add("FLOOR_MOD", Category::Math, {"a", "b"}, "FloorModOptions",
           "Gives the remainder of a divided by b, with the sign of b.")
       .computes(broadcastRule, elementwise(floats | Int8 | Int16 | indexTypes))
       .form(ElementwiseForm{prepareFloorMod, "{} mod {}"})
-      .versions({{"1.13"}, {"2.13", takes<Int8 | Int16>}});
+      .versions({"1.13", since("2.13", takes<Int8 | Int16>)});
   ops.add("POW", Category::Math, {"base", "exponent"}, "PowOptions", "Raises each base to its exponent.")
       .computes(broadcastRule, elementwise(floats | Int32))
       .form(ElementwiseForm{preparePow, "pow({}, {})"})
-      .versions({{"1.10"}});
+      .versions({"1.10"});
   ops.add("SQUARED_DIFFERENCE", Category::Math, {"a", "b"}, "SquaredDifferenceOptions",
           "Squares the difference of two tensors.")
       .computes(broadcastRule, elementwise(floats | Int8 | Int32))
       .form(ElementwiseForm{prepareSquaredDifference, "({} - {})^2"})
       .has(Trait::FlipsSigns)
-      .versions({{"1.13.1"}, {"2.5", takes<Int8>}});
+      .versions({"1.13.1", since("2.5", takes<Int8>)});
   ops.add("ATAN2", Category::Math, {"y", "x"}, "ATan2Options", "Gives the angle of each point (x, y) in radians.")
       .computes(broadcastRule, elementwise(floats | Float64))
       .form(ElementwiseForm{prepareAtan2, "atan2({}, {})"})
-      .versions({{"2.10"}});
+      .versions({"2.10"});
   ops.add("BITWISE_XOR", Category::Math, {"a", "b"}, "BitwiseXorOptions", "Sets the bits in which two integers differ.")
       .computes(broadcastRule, elementwise(quantizedTypes | UInt16 | Int32 | UInt32))
       .form(ElementwiseForm{prepareXor, "{} xor {}"})
-      .versions({{"2.13"}});
+      .versions({"2.13"});
   ops.add("RIGHT_SHIFT", Category::Math, {"input", "bits"}, "RightShiftOptions",
           "Shifts integers right, keeping their sign.")
       .computes(broadcastRule, elementwise(quantizedTypes | UInt16 | Int32 | UInt32))
       .form(ElementwiseForm{prepareRightShift, "{} >> {}"})
-      .versions({{"2.13"}});
+      .versions({"2.13"});
 });
 
 }  // namespace

@@ -120,68 +120,66 @@ const Family comparisons([](Catalog& ops) {
   ops.add("EQUAL", Category::Math, {"a", "b"}, "EqualOptions", "Tells where a equals b.")
       .computes(comparisonRule, elementwise(floats | Float64 | quantizedTypes | indexTypes | UInt32 | Bool | String))
       .form(ElementwiseForm{compare<isEqual>, isEqual.formula})
-      .versions({{"1.14"}, {"1.14", takes<Int8>}, {"2.3", takes<String>}, {"2.13", takes<Int16>}, {"2.21"}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.3", takes<String>), since("2.13", takes<Int16>), "2.21"});
   ops.add("NOT_EQUAL", Category::Math, {"a", "b"}, "NotEqualOptions", "Tells where a differs from b.")
       .computes(comparisonRule, elementwise(floats | Float64 | quantizedTypes | indexTypes | UInt32 | Bool | String))
       .form(ElementwiseForm{compare<isNotEqual>, isNotEqual.formula})
-      .versions({{"1.14"}, {"1.14", takes<Int8>}, {"2.3", takes<String>}, {"2.21"}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.3", takes<String>), "2.21"});
   ops.add("LESS", Category::Math, {"a", "b"}, "LessOptions", "Tells where a is less than b.")
       .computes(comparisonRule, elementwise(floats | Float64 | quantizedTypes | indexTypes | UInt32 | Bool))
       .form(ElementwiseForm{compare<isLess>, isLess.formula})
-      .versions({{"1.14"}, {"1.14", takes<Int8>}, {"2.13", takes<Int16>}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.13", takes<Int16>)});
   ops.add("LESS_EQUAL", Category::Math, {"a", "b"}, "LessEqualOptions", "Tells where a is at most b.")
       .computes(comparisonRule, elementwise(floats | Float64 | quantizedTypes | indexTypes | UInt32 | Bool))
       .form(ElementwiseForm{compare<isLessOrEqual>, isLessOrEqual.formula})
-      .versions({{"1.14"}, {"1.14", takes<Int8>}});
+      .versions({"1.14", since("1.14", takes<Int8>)});
   ops.add("GREATER", Category::Math, {"a", "b"}, "GreaterOptions", "Tells where a is greater than b.")
       .computes(comparisonRule, elementwise(floats | Float64 | quantizedTypes | indexTypes | UInt32 | Bool))
       .form(ElementwiseForm{compare<isGreater>, isGreater.formula})
-      .versions({{"1.14"}, {"1.14", takes<Int8>}});
+      .versions({"1.14", since("1.14", takes<Int8>)});
   ops.add("GREATER_EQUAL", Category::Math, {"a", "b"}, "GreaterEqualOptions", "Tells where a is at least b.")
       .computes(comparisonRule, elementwise(floats | Float64 | quantizedTypes | indexTypes | UInt32 | Bool))
       .form(ElementwiseForm{compare<isGreaterOrEqual>, isGreaterOrEqual.formula})
-      .versions({{"1.14"}, {"1.14", takes<Int8>}, {"2.13", takes<Int16>}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.13", takes<Int16>)});
   ops.add("MAXIMUM", Category::Math, {"a", "b"}, "MaximumMinimumOptions",
           "Takes the greater of each pair of stored values.")
       .computes(broadcastRule, elementwise(floats | Float64 | quantizedTypes | indexTypes))
       .form(ElementwiseForm{prepareExtreme<true>, "max({}, {})"})
       .has(Trait::KeepsScale)
-      .versions({{"1.14"}, {"1.14", takes<Int8>}, {"2.3", broadcastsPastRank4}, {"2.3", takes<Int16>}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.3", broadcastsPastRank4), since("2.3", takes<Int16>)});
   ops.add("MINIMUM", Category::Math, {"a", "b"}, "MaximumMinimumOptions",
           "Takes the lesser of each pair of stored values.")
       .computes(broadcastRule, elementwise(floats | Float64 | quantizedTypes | indexTypes))
       .form(ElementwiseForm{prepareExtreme<false>, "min({}, {})"})
       .has(Trait::KeepsScale)
-      .versions({{"1.14"}, {"1.14", takes<Int8>}, {"2.3", broadcastsPastRank4}, {"2.3", takes<Int16>}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.3", broadcastsPastRank4), since("2.3", takes<Int16>)});
   ops.add("LOGICAL_AND", Category::Math, {"a", "b"}, "LogicalAndOptions", "Tells where both are true.")
       .computes(comparisonRule, elementwise(Bool))
       .form(ElementwiseForm{prepareLogical<std::logical_and<>>, "{} and {}"})
-      .versions({{"1.11"}});
+      .versions({"1.11"});
   ops.add("LOGICAL_OR", Category::Math, {"a", "b"}, "LogicalOrOptions", "Tells where either is true.")
       .computes(comparisonRule, elementwise(Bool))
       .form(ElementwiseForm{prepareLogical<std::logical_or<>>, "{} or {}"})
-      .versions({{"1.11"}});
+      .versions({"1.11"});
   ops.add("LOGICAL_NOT", Category::Math, {"input"}, "LogicalNotOptions", "Swaps true and false.")
       .computes(likeInput, elementwise(Bool))
       .form(ElementwiseForm{prepareNot, "not {}"})
-      .versions({{"1.11"}});
+      .versions({"1.11"});
   ops.add("SELECT", Category::Math, {"condition", "x", "y"}, "SelectOptions",
           "Takes elements or whole rows from x where the condition holds, and from y elsewhere.")
       .computes(selectRule, elementwise(~TypeSet(String)))
       .form(ElementwiseForm{prepareSelect, "if {} then {} else {}", true})
       .dataInput(1)
       .has(Trait::KeepsScale)
-      .versions({{"1.14"},
-                 {"1.14", takes<Int8>},
-                 {"2.12", anyOf<hasRankAbove<4>, hasRankAbove<4, 1>>},
-                 {"2.12", takes<UInt32, 1>}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("2.12", anyOf<hasRankAbove<4>, hasRankAbove<4, 1>>),
+                 since("2.12", takes<UInt32, 1>)});
   ops.add("SELECT_V2", Category::Math, {"condition", "x", "y"}, "SelectV2Options",
           "Takes elements from x where the condition holds and from y elsewhere, with broadcasting.")
       .computes(selectV2Rule, elementwise(~TypeSet(String)))
       .form(ElementwiseForm{prepareSelect, "if {} then {} else {}"})
       .dataInput(1)
       .has(Trait::KeepsScale)
-      .versions({{"2.2"}, {"2.12", takes<UInt32, 1>}});
+      .versions({"2.2", since("2.12", takes<UInt32, 1>)});
 });
 
 }  // namespace

@@ -1,10 +1,10 @@
-#include "core/model/ggml_blocks.h"
-#include "core/model/mx_blocks.h"
 #include "core/model/real_values.h"
 #include "core/ops/affine.h"
 #include "core/ops/catalog.h"
 #include "core/ops/tflite/elementwise/elementwise.h"
 #include "core/ops/tflite/elementwise/quantized.h"
+#include "core/tensor/ggml_blocks.h"
+#include "core/tensor/mx_blocks.h"
 
 namespace flatlens {
 namespace {
@@ -110,12 +110,8 @@ ElementMap prepareCast(const KernelSetup& op) {
 /// Applies `maps[channel]` to the elements of each channel of a tensor with that shape and quantization.
 ElementMap mapByChannel(std::vector<ElementMap> maps, const KernelSetup& op, const Quantization& quantization) {
   if (maps.size() == 1) return maps[0];
-  const Shape& shape = op.shape(0);
-  const int axis = shape.size() == 1 ? 0 : quantization.axis;
-  if (axis < 0 || axis >= std::ssize(shape) || shape[axis] != std::ssize(maps))
-    fail("its {} scales do not fit axis {} of {}", maps.size(), axis, shapeText(shape));
-  return [maps = std::move(maps), length = elementCount(std::span(shape).subspan(axis + 1)),
-          inputSize = elementSize(op.type(0)), outputSize = elementSize(op.outputType())](const ElementRun& run) {
+  return [maps = std::move(maps), length = quantization.channelRun(op.shape(0)), inputSize = elementSize(op.type(0)),
+          outputSize = elementSize(op.outputType())](const ElementRun& run) {
     // With one input, a run is the whole tensor or a single element.
     size_t channel = run.first / length % maps.size();
     for (int64_t done = 0; done < run.count; done += length) {
@@ -135,7 +131,7 @@ ElementMap prepareQuantize(const KernelSetup& op) {
   std::vector<ElementMap> maps;
   const Clamp<int32_t> range = storedRange(op.outputType());
   for (const Affine channel : Affine::ofChannels(op.declaredOutput(0), "output")) {
-    const Quantizer quantizer{channel.scale, {channel.zeroPoint, range}};
+    const QuantizeStage quantizer{channel.scale, {channel.zeroPoint, range}};
     require(arithmeticType(op.type(0)) == ElementType::Float32, "it cannot quantize {}", op.type(0));
     maps.push_back(
         inArithmeticType(op, dispatch<int8_t, uint8_t, int16_t, uint16_t>(op.outputType(), [&]<typename T>() {
@@ -210,18 +206,13 @@ const Family conversions([](Catalog& ops) {
           "Converts stored values to the output's type, ignoring quantization.")
       .computes(castRule, elementwise(realTypes | complexTypes))
       .form(ElementwiseForm{prepareCast, "{} converted"})
-      .versions({{"1.5"},
-                 {"2.7", anyOf<takes<UInt32>, gives<UInt32>>},
-                 {"2.8", anyOf<takes<Int8>, gives<Int8>>},
-                 {"2.9", anyOf<takes<UInt16>, gives<UInt16>>},
-                 {"2.12", anyOf<takes<Float16 | Float64>, gives<Float16 | Float64>>},
-                 {"2.15", takes<Int4>},
-                 {"2.17", anyOf<takes<BFloat16>, gives<BFloat16>>},
-                 {"2.21"},
-                 {"2.23"}});
+      .versions({"1.5", since("2.7", anyOf<takes<UInt32>, gives<UInt32>>),
+                 since("2.8", anyOf<takes<Int8>, gives<Int8>>), since("2.9", anyOf<takes<UInt16>, gives<UInt16>>),
+                 since("2.12", anyOf<takes<Float16 | Float64>, gives<Float16 | Float64>>), since("2.15", takes<Int4>),
+                 since("2.17", anyOf<takes<BFloat16>, gives<BFloat16>>), "2.21", "2.23"});
   ops.add("BITCAST", Category::Quantization, {"input"}, "BitcastOptions", "Reads the same bytes as the output's type.")
       .computes(bitcastRule, {realTypes | complexTypes, unprepared<reinterpretBytes>})
-      .versions({{"2.13"}});
+      .versions({"2.13"});
   ops.add("QUANTIZE", Category::Quantization, {"input"}, "QuantizeOptions",
           "Turns real or quantized values into integers with the output's scale and zero point.")
       .computes(quantizeRule, elementwise(floats | quantizedTypes | Int32))
@@ -230,7 +221,7 @@ const Family conversions([](Catalog& ops) {
       .fast(fast::prepareQuantize)
       .has(Trait::Quantizes)
       .standsAs(Standing::Conversion)
-      .versions({{"1.14"}, {"1.15", gives<Int16>}, {"2.7", givesPerChannel}, {"2.21"}, {"2.21"}, {"2.21"}});
+      .versions({"1.14", since("1.15", gives<Int16>), since("2.7", givesPerChannel), "2.21", "2.21", "2.21"});
   ops.add("DEQUANTIZE", Category::Quantization, {"input"}, "DequantizeOptions",
           "Turns quantized or 16-bit floating-point values into float32.")
       .computes(dequantizeRule, elementwise(floats | Int2 | Int4 | quantizedTypes | UInt16 | Int32))
@@ -238,27 +229,21 @@ const Family conversions([](Catalog& ops) {
       .alsoIn("per channel, blockwise")
       .has(Trait::Dequantizes)
       .standsAs(Standing::Conversion)
-      .versions({{"1.13.1"},
-                 {"1.14", takes<Int8>},
-                 {"1.15", takes<Int16 | Float16>},
-                 {"2.2"},
-                 {"2.7", allOf<takes<Int8>, isPerChannel<0>>},
-                 {"2.18", takes<Int4>},
-                 {"2.21"},
-                 {"2.22"},
-                 {"2.23"}});
+      .versions({"1.13.1", since("1.14", takes<Int8>), since("1.15", takes<Int16 | Float16>), "2.2",
+                 since("2.7", allOf<takes<Int8>, isPerChannel<0>>), since("2.18", takes<Int4>), "2.21", "2.22",
+                 "2.23"});
   ops.add("FAKE_QUANT", Category::Quantization, {"input"}, "FakeQuantOptions",
           "Rounds real values to the steps that quantizing them would leave.")
       .computes(likeInput, elementwise(floats))
       .form(ElementwiseForm{prepareFakeQuant})
       .standsAs(Standing::Conversion)
-      .versions({{"1.5"}, {"1.10", isSet<"narrow_range">}});
+      .versions({"1.5", since("1.10", isSet<"narrow_range">)});
   ops.add("DENSIFY", Category::Quantization, {"input"}, "DensifyOptions",
           "Fills in the zeros that a sparse constant leaves out.")
       .computes(likeInput, {realTypes | complexTypes, unprepared<passDensified>})
       .has(Trait::Densifies)
       .standsAs(Standing::Conversion)
-      .versions({{"2.2"}});
+      .versions({"2.2"});
 });
 
 }  // namespace

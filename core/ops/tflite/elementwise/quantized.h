@@ -68,7 +68,7 @@ struct QuantizedPrelu {
 };
 
 /// QUANTIZE from float32, for the tensor or one channel.
-struct Quantizer {
+struct QuantizeStage {
   float scale = 1;
   StoreStage store;
 

@@ -119,73 +119,70 @@ const Family unaryFunctions([](Catalog& ops) {
       .computes(likeInput, elementwise(floats | Float64 | quantizedTypes | indexTypes))
       .form(ElementwiseForm{prepareAbs, "abs({})"})
       .has(Trait::FlipsSigns)
-      .versions({{"1.13"},
-                 {"2.4", takes<Int8 | UInt8>},
-                 {"2.5", takes<Int16>},
-                 {"2.6", takesPlainInt16},
-                 {"2.12", takes<Int32>}});
+      .versions({"1.13", since("2.4", takes<Int8 | UInt8>), since("2.5", takes<Int16>), since("2.6", takesPlainInt16),
+                 since("2.12", takes<Int32>)});
   ops.add("NEG", Category::Math, {"input"}, "NegOptions", "Changes the sign of each element.")
       .computes(likeInput, elementwise(floats | Float64 | Int8 | Int16 | indexTypes))
       .form(ElementwiseForm{prepareNeg, "-({})"})
       .has(Trait::FlipsSigns)
-      .versions({{"1.9"}});
+      .versions({"1.9"});
   ops.add("SQUARE", Category::Math, {"input"}, "SquareOptions", "Multiplies each element by itself.")
       .computes(likeInput, elementwise(floats))
       .form(ElementwiseForm{prepareFloatFunction<squareOf>, "({})^2"})
       .has(Trait::FlipsSigns)
-      .versions({{"1.12"}});
+      .versions({"1.12"});
   ops.add("SIGN", Category::Math, {"input"}, "SignOptions", "Gives -1, 0 or 1 by the sign of each element.")
       .computes(likeInput, elementwise(floats | Float64 | indexTypes))
       .form(ElementwiseForm{prepareSign, "sign({})"})
-      .versions({{"2.11"}, {"2.12", takes<Int32>}});
+      .versions({"2.11", since("2.12", takes<Int32>)});
   ops.add("CEIL", Category::Math, {"input"}, "", "Rounds up to a whole number.")
       .computes(likeInput, elementwise(floats))
       .form(ElementwiseForm{prepareFloatFunction<ceilf>, "ceil({})"})
-      .versions({{"1.14"}});
+      .versions({"1.14"});
   ops.add("FLOOR", Category::Math, {"input"}, "", "Rounds down to a whole number.")
       .computes(likeInput, elementwise(floats))
       .form(ElementwiseForm{prepareFloatFunction<floorf>, "floor({})"})
-      .versions({{"1.9"}});
+      .versions({"1.9"});
   ops.add("ROUND", Category::Math, {"input"}, "", "Rounds to the nearest whole number, with ties to even.")
       .computes(likeInput, elementwise(floats))
       .form(ElementwiseForm{prepareFloatFunction<roundToEven>, "{} rounded with ties to even"})
-      .versions({{"1.14"}});
+      .versions({"1.14"});
   ops.add("SIN", Category::Math, {"input"}, "", "Gives the sine of angles in radians.")
       .computes(likeInput, elementwise(floats))
       .form(ElementwiseForm{prepareFloatFunction<sinf>, "sin({})"})
-      .versions({{"1.9"}, {"2.23"}});
+      .versions({"1.9", "2.23"});
   ops.add("COS", Category::Math, {"input"}, "CosOptions", "Gives the cosine of angles in radians.")
       .computes(likeInput, elementwise(floats))
       .form(ElementwiseForm{prepareFloatFunction<cosf>, "cos({})"})
-      .versions({{"1.14"}, {"2.23"}});
+      .versions({"1.14", "2.23"});
   ops.add("EXP", Category::Math, {"input"}, "ExpOptions", "Raises e to the power of each element.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareExp, "exp({})"})
-      .versions({{"1.7"}, {"2.12", takes<Int8 | Int16>}});
+      .versions({"1.7", since("2.12", takes<Int8 | Int16>)});
   ops.add("LOG", Category::Math, {"input"}, "", "Gives natural logarithms.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareLog, "log({})"})
-      .versions({{"1.14"}, {"2.15", takes<Int8 | Int16>}});
+      .versions({"1.14", since("2.15", takes<Int8 | Int16>)});
   ops.add("SQRT", Category::Math, {"input"}, "", "Gives square roots.")
       .computes(likeInput, elementwise(floats | Int8 | Int16))
       .form(ElementwiseForm{prepareSqrt, "sqrt({})"})
-      .versions({{"1.10"}, {"2.21"}});
+      .versions({"1.10", "2.21"});
   ops.add("RSQRT", Category::Math, {"input"}, "", "Gives one over the square root of each element.")
       .computes(likeInput, elementwise(floats | Int8 | Int16))
       .form(ElementwiseForm{prepareRsqrt, "1 / sqrt({})"})
-      .versions({{"1.10"}, {"2.5", takes<Int8>}, {"2.15", takes<Int16>}});
+      .versions({"1.10", since("2.5", takes<Int8>), since("2.15", takes<Int16>)});
   ops.add("REAL", Category::Math, {"input"}, "", "Gives the real part of complex numbers.")
       .computes(complexPartRule, elementwise(complexTypes))
       .form(ElementwiseForm{prepareComplexPart<decltype(realPart)>, "the real part of {}"})
-      .versions({{"2.5"}});
+      .versions({"2.5"});
   ops.add("IMAG", Category::Math, {"input"}, "", "Gives the imaginary part of complex numbers.")
       .computes(complexPartRule, elementwise(complexTypes))
       .form(ElementwiseForm{prepareComplexPart<decltype(imaginaryPart)>, "the imaginary part of {}"})
-      .versions({{"2.5"}});
+      .versions({"2.5"});
   ops.add("COMPLEX_ABS", Category::Math, {"input"}, "", "Gives the magnitude of complex numbers.")
       .computes(complexPartRule, elementwise(complexTypes))
       .form(ElementwiseForm{prepareComplexPart<decltype(complexMagnitude)>, "abs({})"})
-      .versions({{"2.5"}});
+      .versions({"2.5"});
 });
 
 }  // namespace

@@ -264,7 +264,7 @@ const Family pools([](Catalog& ops) {
       .form(Pooling::Average)
       .resizes(keepPoolGlobal)
       .has(Trait::KeepsScale)
-      .versions({{"1.5"}, {"1.14", takes<Int8>}, {"2.3", takes<Int16>}});
+      .versions({"1.5", since("1.14", takes<Int8>), since("2.3", takes<Int16>)});
   ops.add("MAX_POOL_2D", Category::Pool, {"input"}, "Pool2DOptions",
           "Gives the largest value in each window of an image.")
       .computes(poolRule, {Float32 | quantizedTypes, preparePool, explainPooling})
@@ -272,13 +272,13 @@ const Family pools([](Catalog& ops) {
       .form(Pooling::Max)
       .resizes(keepPoolGlobal)
       .has(Trait::KeepsScale)
-      .versions({{"1.5"}, {"1.14", takes<Int8>}, {"2.3", takes<Int16>}});
+      .versions({"1.5", since("1.14", takes<Int8>), since("2.3", takes<Int16>)});
   ops.add("L2_POOL_2D", Category::Pool, {"input"}, "Pool2DOptions",
           "Gives the root mean square of each window of an image.")
       .computes(poolRule, {Float32, preparePool, explainPooling})
       .form(Pooling::L2)
       .resizes(keepPoolGlobal)
-      .versions({{"1.5"}});
+      .versions({"1.5"});
   ops.add("CUSTOM:MaxPoolingWithArgmax2D", Category::Pool, {"input"}, "",
           "MediaPipe's max pooling, which also tells where in its window each value was.")
       .outputs({"output", "indices"})

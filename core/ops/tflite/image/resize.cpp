@@ -207,16 +207,15 @@ const Family imageResizers([](Catalog& ops) {
       .fast(prepareFastBilinear)
       .resizes(scaleTargetSize)
       .has(Trait::KeepsScale)
-      .versions({{"1.7"}, {"1.14", takes<Int8>}, {"2.2", isSet<"half_pixel_centers">}, {"2.5", takes<Int16>}});
+      .versions(
+          {"1.7", since("1.14", takes<Int8>), since("2.2", isSet<"half_pixel_centers">), since("2.5", takes<Int16>)});
   ops.add("RESIZE_NEAREST_NEIGHBOR", Category::Shape, {"input", "size"}, "ResizeNearestNeighborOptions",
           "Resizes an image by copying the nearest pixel.")
       .computes(resizeImageRule, {realTypes | complexTypes, prepareResizeNearest})
       .resizes(scaleTargetSize)
       .has(Trait::KeepsScale)
-      .versions({{"1.13.1"},
-                 {"1.14", takes<Int8>},
-                 {"2.3", anyOf<isSet<"half_pixel_centers">, isSet<"align_corners">>},
-                 {"2.4", takes<Int16>}});
+      .versions({"1.13.1", since("1.14", takes<Int8>),
+                 since("2.3", anyOf<isSet<"half_pixel_centers">, isSet<"align_corners">>), since("2.4", takes<Int16>)});
 });
 
 }  // namespace

@@ -191,14 +191,9 @@ const Family convolutions([](Catalog& ops) {
       .form(LayerForm{.convolution = forward2d<false>, .hybrid = Hybrid::ByScales})
       .costs(costByOutput)
       .resizes(keepChannels)
-      .versions({{"1.5"},
-                 {"1.14", isHybrid<>},
-                 {"1.14", takes<Int8>},
-                 {"2.3", takes<Int16>},
-                 {"2.4", allOf<isHybrid<>, isPerChannel<1>>},
-                 {"2.9", isGrouped},
-                 {"2.11", takes<Int4, 1>},
-                 {"2.15", allOf<takes<Int16>, isSet<"quantized_bias_type">>}});
+      .versions({"1.5", since("1.14", isHybrid<>), since("1.14", takes<Int8>), since("2.3", takes<Int16>),
+                 since("2.4", allOf<isHybrid<>, isPerChannel<1>>), since("2.9", isGrouped),
+                 since("2.11", takes<Int4, 1>), since("2.15", allOf<takes<Int16>, isSet<"quantized_bias_type">>)});
   ops.add("DEPTHWISE_CONV_2D", Category::Layer, {"input", "filter", maybe("bias")}, "DepthwiseConv2DOptions",
           "Slides filters over each channel of an image separately.")
       .computes(convolutionRule, {Float32 | quantizedTypes, prepareLayer, explainLayer})
@@ -208,13 +203,9 @@ const Family convolutions([](Catalog& ops) {
           LayerForm{.convolution = forward2d<true>, .channelAxis = -1, .hybrid = Hybrid::Asymmetric, .depthwise = true})
       .costs(costByOutput)
       .resizes(keepChannels)
-      .versions({{"1.5"},
-                 {"1.12", isDilated},
-                 {"1.14", takes<Int8>},
-                 {"2.2", isHybrid<>},
-                 {"2.3", takes<Int16>},
-                 {"2.3", allOf<isHybrid<>, isPerChannel<1>>},
-                 {"2.11", takes<Int4, 1>}});
+      .versions({"1.5", since("1.12", isDilated), since("1.14", takes<Int8>), since("2.2", isHybrid<>),
+                 since("2.3", takes<Int16>), since("2.3", allOf<isHybrid<>, isPerChannel<1>>),
+                 since("2.11", takes<Int4, 1>)});
   ops.add("TRANSPOSE_CONV", Category::Layer, {"output_shape", "filter", "input", maybe("bias")}, "TransposeConvOptions",
           "Spreads each pixel over a window of a larger image, weighted by filters.")
       .computes(convolutionRule, {Float32 | quantizedTypes, prepareLayer, explainLayer})
@@ -223,11 +214,9 @@ const Family convolutions([](Catalog& ops) {
       .form(LayerForm{.convolution = transposed2d<false>, .operands = afterShape, .hybrid = Hybrid::EachProduct})
       .costs(costByInput)
       .resizes(resizeTransposed)
-      .versions({{"1.9"},
-                 {"2.2", takes<Int8, 1>},
-                 {"2.3", hasRankAbove<0, 3>},
-                 {"2.13", isSet<"fused_activation_function">},
-                 {"2.15", allOf<takes<Int16, 2>, isSet<"quantized_bias_type">>}});
+      .versions({"1.9", since("2.2", takes<Int8, 1>), since("2.3", hasRankAbove<0, 3>),
+                 since("2.13", isSet<"fused_activation_function">),
+                 since("2.15", allOf<takes<Int16, 2>, isSet<"quantized_bias_type">>)});
   ops.add("CUSTOM:Convolution2DTransposeBias", Category::Layer, {"input", "filter", "bias"}, "",
           "MediaPipe's transposed convolution with a bias.")
       .computes(convolutionRule, {Float32, prepareLayer, explainLayer})
@@ -239,14 +228,14 @@ const Family convolutions([](Catalog& ops) {
       .computes(convolutionRule, {Float32, prepareLayer, explainLayer})
       .form(LayerForm{.convolution = forward3d, .channelAxis = -1})
       .costs(costByOutput)
-      .versions({{"2.5"}});
+      .versions({"2.5"});
   ops.add("CONV_3D_TRANSPOSE", Category::Layer, {"output_shape", "filter", "input", maybe("bias")}, "Conv3DOptions",
           "Spreads each voxel over a window of a larger volume, weighted by filters.")
       .computes(convolutionRule, {Float32, prepareLayer, explainLayer})
       .form(LayerForm{.convolution = transposed3d, .operands = afterShape, .channelAxis = -2})
       .costs(costByInput)
       .resizes(resizeTransposed)
-      .versions({{"2.6"}});
+      .versions({"2.6"});
 });
 
 }  // namespace

@@ -96,28 +96,22 @@ const Family matrixProducts([](Catalog& ops) {
       .form(LayerForm{.product = fullyConnectedProduct, .hybrid = byOption})
       .costs(fullyConnectedCost)
       .resizes(keepWholeRows)
-      .versions({{"1.5"},
-                 {"1.10", isSet<"weights_format">},
-                 {"1.14", isHybrid<>},
-                 {"1.14", takes<Int8>},
-                 {"2.0", isSet<"keep_num_dims">},
-                 {"2.1", leavesOffBias},
-                 {"2.3", takes<Int16>},
-                 {"2.3", hasSparseWeights},
-                 {"2.3", allOf<isHybrid<>, isAsymmetric>},
-                 {"2.11", allOf<takes<Int8>, takes<Int4, 1>>},
-                 {"2.15", allOf<takes<Int16>, isSet<"quantized_bias_type">>},
-                 {"2.17", allOf<isHybrid<>, isPerChannel<1>>},
-                 {"2.18", allOf<takes<Int16>, takes<Int4, 1>>},
-                 {"2.21"}});
+      .versions({"1.5", since("1.10", isSet<"weights_format">), since("1.14", isHybrid<>), since("1.14", takes<Int8>),
+                 since("2.0", isSet<"keep_num_dims">), since("2.1", leavesOffBias), since("2.3", takes<Int16>),
+                 since("2.3", hasSparseWeights), since("2.3", allOf<isHybrid<>, isAsymmetric>),
+                 since("2.11", allOf<takes<Int8>, takes<Int4, 1>>),
+                 since("2.15", allOf<takes<Int16>, isSet<"quantized_bias_type">>),
+                 since("2.17", allOf<isHybrid<>, isPerChannel<1>>), since("2.18", allOf<takes<Int16>, takes<Int4, 1>>),
+                 "2.21"});
   ops.add("BATCH_MATMUL", Category::Layer, {"x", "y"}, "BatchMatMulOptions",
           "Multiplies the matrices in the last two axes, broadcasting the others.")
-      .computes(matrixProductRule<Int8, Int32>, {Float32 | Int8 | Int16, prepareLayer, explainLayer})
+      .computes(matrixProductRule<Int8, Int32>, {Float32 | quantizedTypes, prepareLayer, explainLayer})
       .alsoIn("int16x8, hybrid")
       .fast(fast::prepareLayer)
       .form(LayerForm{.product = batchProduct, .channelAxis = -1, .hybrid = byOption, .activates = false})
       .costs(batchProductCost)
-      .versions({{"2.3"}, {"2.3", takes<Int8>}, {"2.4", takes<Int16>}, {"2.5", allOf<isHybrid<>, isAsymmetric>}});
+      .versions({"2.3", since("2.3", takes<Int8>), since("2.4", takes<Int16>),
+                 since("2.5", allOf<isHybrid<>, isAsymmetric>)});
 });
 
 }  // namespace

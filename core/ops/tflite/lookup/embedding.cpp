@@ -155,19 +155,19 @@ const Family embeddings([](Catalog& ops) {
       .computes(embeddingRule, {anyType, prepareEmbeddingLookup})
       .alsoIn("hybrid with int8, int4 or int2 per tensor, per row or blockwise")
       .dataInput(1)
-      .versions({{"1.13"}, {"1.14"}, {"1.14"}, {"2.18", anyOf<takes<Int4, 1>, isPerChannel<1>>}, {"2.21"}});
+      .versions({"1.13", "1.14", "1.14", since("2.18", anyOf<takes<Int4, 1>, isPerChannel<1>>), "2.21"});
   ops.add("EMBEDDING_LOOKUP_SPARSE", Category::Lookup, {"ids", "indices", "dense_shape", "weights", "table"},
           "EmbeddingLookupSparseOptions",
           "Combines the weighted rows of a table that each group of a sparse tensor's ids names.")
       .computes(sparseEmbeddingRule, {Float32, unprepared<combineEmbeddings>})
       .dataInput(4)
-      .versions({{"1.5"}});
+      .versions({"1.5"});
   ops.add("HASHTABLE_LOOKUP", Category::Lookup, {"queries", "keys", "values"}, "",
           "Picks the row of each query that is among the sorted keys, and zeros for the others.")
       .outputs({"output", "hits"})
       .computes(keyLookupRule, {anyType, prepareKeyLookup})
       .dataInput(2)
-      .versions({{"1.5"}});
+      .versions({"1.5"});
 });
 
 }  // namespace

@@ -81,16 +81,16 @@ const Family finders([](Catalog& ops) {
           "Lists the coordinates of the elements that are true or not zero.")
       .outputs({"coordinates"})
       .computes(whereRule, {realTypes, unprepared<whereTrue>})
-      .versions({{"1.14"}, {"2.8", takes<Float32 | Int8 | UInt8 | Int32 | UInt32 | Int64>}});
+      .versions({"1.14", since("2.8", takes<Float32 | Int8 | UInt8 | Int32 | UInt32 | Int64>)});
   ops.add("UNIQUE", Category::Lookup, {"input"}, "UniqueOptions",
           "Lists the distinct values in order of appearance, and which of them each element is.")
       .outputs({"values", "indices"})
       .computes(uniqueRule, {realTypes, unprepared<uniqueValues>})
-      .versions({{"1.14"}});
+      .versions({"1.14"});
   ops.add("BUCKETIZE", Category::Lookup, {"input"}, "BucketizeOptions",
           "Counts, for each element, the boundaries that are not above it.")
       .computes(bucketizeRule, {Float32 | Float64 | indexTypes, unprepared<bucketize>})
-      .versions({{"2.8"}});
+      .versions({"2.8"});
 });
 
 }  // namespace

@@ -142,34 +142,25 @@ const Family gathersAndScatters([](Catalog& ops) {
           "Picks the slices that the indices name along one axis.")
       .computes(gatherRule, {anyType, prepareGather})
       .has(Trait::KeepsScale)
-      .versions({{"1.6"},
-                 {"1.14", takes<Int8>},
-                 {"1.15", takes<Bool>},
-                 {"2.4", takes<Int16>},
-                 {"2.5", isSet<"batch_dims">},
-                 {"2.13", takes<Int16, 1>},
-                 {"2.15", takes<Int4>},
-                 {"2.23"}});
+      .versions({"1.6", since("1.14", takes<Int8>), since("1.15", takes<Bool>), since("2.4", takes<Int16>),
+                 since("2.5", isSet<"batch_dims">), since("2.13", takes<Int16, 1>), since("2.15", takes<Int4>),
+                 "2.23"});
   ops.add("GATHER_ND", Category::Lookup, {"input", "indices"}, "GatherNdOptions",
           "Picks the slices that lists of coordinates name.")
       .computes(gatherNdRule, {anyType, unprepared<gatherSlices>})
       .has(Trait::KeepsScale)
-      .versions({{"1.14"},
-                 {"2.3", takes<String>},
-                 {"2.5", takes<Int16>},
-                 {"2.13", takes<Int16, 1>},
-                 {"2.16", takes<Bool>},
-                 {"2.23"}});
+      .versions({"1.14", since("2.3", takes<String>), since("2.5", takes<Int16>), since("2.13", takes<Int16, 1>),
+                 since("2.16", takes<Bool>), "2.23"});
   ops.add("SCATTER_ND", Category::Lookup, {"indices", "updates", "shape"}, "ScatterNdOptions",
           "Adds slices into a tensor of zeros, at lists of coordinates.")
       .computes(scatterNdRule, {realTypes, unprepared<scatterSlices>})
       .dataInput(1)
-      .versions({{"2.1"}});
+      .versions({"2.1"});
   ops.add("SPARSE_TO_DENSE", Category::Lookup, {"indices", "shape", "values", "default"}, "SparseToDenseOptions",
           "Puts values at their coordinates and a default everywhere else.")
       .computes(sparseToDenseRule, {anyType, unprepared<sparseToDense>})
       .dataInput(2)
-      .versions({{"1.9"}, {"1.14", takes<Int64, 2>}, {"1.15", takes<Int8 | UInt8, 2>}});
+      .versions({"1.9", since("1.14", takes<Int64, 2>), since("1.15", takes<Int8 | UInt8, 2>)});
 });
 
 }  // namespace

@@ -87,14 +87,14 @@ const Family suppressions([](Catalog& ops) {
           "Picks boxes by falling score, skipping those that overlap one already picked.")
       .outputs({"indices", "count"})
       .computes(suppressionRule, {Float32, unprepared<suppressOverlaps>})
-      .versions({{"2.1"}});
+      .versions({"2.1"});
   ops.add("NON_MAX_SUPPRESSION_V5", Category::Lookup,
           {"boxes", "scores", "max_output_size", "iou_threshold", "score_threshold", "sigma"},
           "NonMaxSuppressionV5Options",
           "Picks boxes by falling score, skipping or lowering the score of those that overlap one already picked.")
       .outputs({"indices", "scores", "count"})
       .computes(suppressionRule, {Float32, unprepared<suppressOverlaps>})
-      .versions({{"2.1"}});
+      .versions({"2.1"});
 });
 
 }  // namespace

@@ -110,12 +110,12 @@ const Family textFeatures([](Catalog& ops) {
   ops.add("LSH_PROJECTION", Category::Lookup, {"seeds", "input", maybe("weights")}, "LSHProjectionOptions",
           "Gives locality-sensitive hashes of the input, one bit for each seed.")
       .computes(hashProjectionRule, {anyType, unprepared<projectHashes>})
-      .versions({{"1.5"}});
+      .versions({"1.5"});
   ops.add("SKIP_GRAM", Category::Lookup, {"sentence"}, "SkipGramOptions",
           "Lists a sentence's word sequences of a given length, which may skip words.")
       .outputs({"grams"})
       .computes(skipGramRule, {String, unprepared<listSkipGrams>})
-      .versions({{"1.5"}});
+      .versions({"1.5"});
   ops.add("CONCAT_EMBEDDINGS", Category::Lookup, {many("input")}, "ConcatEmbeddingsOptions",
           "Joins the embeddings of several channels of features.");
 });

@@ -138,10 +138,8 @@ const Family lstms([](Catalog& ops) {
       .hasEffects()
       .form(RecurrentForm{true, Walk::Forward})
       .costs(lstmCost)
-      .versions({{"1.13.1"},
-                 {"1.14", isHybrid<2>},
-                 {"2.3", allOf<isHybrid<2>, isAsymmetric>},
-                 {"2.12", isSet<"diagonal_recurrent_tensors">}});
+      .versions({"1.13.1", since("1.14", isHybrid<2>), since("2.3", allOf<isHybrid<2>, isAsymmetric>),
+                 since("2.12", isSet<"diagonal_recurrent_tensors">)});
   ops.add("BIDIRECTIONAL_SEQUENCE_LSTM", Category::Recurrent, twoWayLstmRoles(), "BidirectionalSequenceLSTMOptions",
           "Runs one LSTM forward and another backward over a sequence.")
       .outputs({"output", maybe("bw_output")})
@@ -150,7 +148,7 @@ const Family lstms([](Catalog& ops) {
       .hasEffects()
       .form(RecurrentForm{true, Walk::BothWays})
       .costs(twoWayLstmCost)
-      .versions({{"1.14"}, {"1.14", isHybrid<>}, {"1.14", allOf<isHybrid<>, isAsymmetric>}});
+      .versions({"1.14", since("1.14", isHybrid<>), since("1.14", allOf<isHybrid<>, isAsymmetric>)});
 });
 
 }  // namespace

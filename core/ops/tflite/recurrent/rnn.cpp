@@ -68,7 +68,7 @@ const Family plainRecurrences([](Catalog& ops) {
       .hasEffects()
       .form(RecurrentForm{false, Walk::OneStep})
       .costs(rnnCost)
-      .versions({{"1.5"}, {"1.14", isHybrid<>}, {"2.3", allOf<isHybrid<>, isAsymmetric>}});
+      .versions({"1.5", since("1.14", isHybrid<>), since("2.3", allOf<isHybrid<>, isAsymmetric>)});
   ops.add("UNIDIRECTIONAL_SEQUENCE_RNN", Category::Recurrent,
           {"input", "weights", "recurrent_weights", "bias", "state"}, "SequenceRNNOptions",
           "Runs an RNN over a sequence.")
@@ -77,7 +77,7 @@ const Family plainRecurrences([](Catalog& ops) {
       .hasEffects()
       .form(RecurrentForm{false, Walk::Forward})
       .costs(rnnCost)
-      .versions({{"1.14"}, {"1.14", isHybrid<>}, {"2.3", allOf<isHybrid<>, isAsymmetric>}});
+      .versions({"1.14", since("1.14", isHybrid<>), since("2.3", allOf<isHybrid<>, isAsymmetric>)});
   ops.add("BIDIRECTIONAL_SEQUENCE_RNN", Category::Recurrent,
           {"input", "fw_weights", "fw_recurrent_weights", "fw_bias", "fw_state", "bw_weights", "bw_recurrent_weights",
            "bw_bias", "bw_state", maybe("aux_input"), maybe("fw_aux_weights"), maybe("bw_aux_weights")},
@@ -88,7 +88,7 @@ const Family plainRecurrences([](Catalog& ops) {
       .hasEffects()
       .form(RecurrentForm{false, Walk::BothWays})
       .costs(twoWayRnnCost)
-      .versions({{"1.14"}, {"1.14", isHybrid<>}, {"2.3", allOf<isHybrid<>, isAsymmetric>}});
+      .versions({"1.14", since("1.14", isHybrid<>), since("2.3", allOf<isHybrid<>, isAsymmetric>)});
 });
 
 }  // namespace

@@ -111,7 +111,8 @@ const Family svdf([](Catalog& ops) {
       .alsoIn("hybrid")
       .hasEffects()
       .costs(svdfCost)
-      .versions({{"1.5"}, {"1.14", isHybrid<>}, {"2.2", takes<Int8>}, {"2.3", allOf<isHybrid<>, isAsymmetric>}});
+      .versions(
+          {"1.5", since("1.14", isHybrid<>), since("2.2", takes<Int8>), since("2.3", allOf<isHybrid<>, isAsymmetric>)});
 });
 
 }  // namespace

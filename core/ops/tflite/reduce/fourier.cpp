@@ -63,7 +63,7 @@ const Family fourier([](Catalog& ops) {
   ops.add("RFFT2D", Category::Math, {"input", "fft_length"}, "Rfft2dOptions",
           "The Fourier transform of real numbers over the last two axes, cut or padded to fft_length.")
       .computes(fourierRule, {Float32, unprepared<realFourierTransform>})
-      .versions({{"2.5"}});
+      .versions({"2.5"});
 });
 
 }  // namespace

@@ -234,21 +234,21 @@ const Family rowFunctions([](Catalog& ops) {
           "Turns scores along the last axis into probabilities that sum to 1.")
       .computes(softmaxRule, {Float32 | Float16 | quantizedTypes, prepareSoftmax})
       .fixesOutput(softmaxOutput)
-      .versions({{"1.5"}, {"1.14", takes<Int8>}, {"2.3", takes<Int16>}, {"2.23"}});
+      .versions({"1.5", since("1.14", takes<Int8>), since("2.3", takes<Int16>), "2.23"});
   ops.add("LOG_SOFTMAX", Category::Activation, {"input"}, "LogSoftmaxOptions",
           "Turns scores along the last axis into logarithms of probabilities.")
       .computes(lastAxisRule, {Float32 | byteTypes, prepareLogSoftmax})
       .fixesOutput([](ElementType type) { return fixedForBytes(type, 16.0F / 256, 127); })
-      .versions({{"1.14"}, {"1.14", takes<Int8>}});
+      .versions({"1.14", since("1.14", takes<Int8>)});
   ops.add("L2_NORMALIZATION", Category::Normalization, {"input"}, "L2NormOptions",
           "Scales each vector along the last axis to length 1.")
       .computes(lastAxisRule, {Float32 | byteTypes, prepareL2Normalization})
       .fixesOutput([](ElementType type) { return fixedForBytes(type, 1.0F / 128, 0); })
-      .versions({{"1.5"}, {"1.14", takes<Int8>}});
+      .versions({"1.5", since("1.14", takes<Int8>)});
   ops.add("LOCAL_RESPONSE_NORMALIZATION", Category::Normalization, {"input"}, "LocalResponseNormalizationOptions",
           "Divides each value by a power of the summed squares of its neighbouring channels.")
       .computes(localResponseRule, {Float32, prepareLocalResponse})
-      .versions({{"1.5"}});
+      .versions({"1.5"});
 });
 
 }  // namespace

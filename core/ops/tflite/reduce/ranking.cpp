@@ -132,20 +132,21 @@ const Family rankings([](Catalog& ops) {
       .outputs({"indices"})
       .computes(argExtremeRule, {Float32 | Float64 | quantizedTypes | indexTypes | Bool, unprepared<findExtreme<true>>})
       .fast(prepareFastExtreme<true>)
-      .versions({{"1.9"}, {"1.14", takes<Int8>}, {"2.9", takes<Bool>}});
+      .versions({"1.9", since("1.14", takes<Int8>), since("2.9", takes<Bool>)});
   ops.add("ARG_MIN", Category::Reduce, {"input", "axis"}, "ArgMinOptions",
           "Gives the index of the first least element along an axis.")
       .outputs({"indices"})
       .computes(argExtremeRule,
                 {Float32 | Float64 | quantizedTypes | indexTypes | Bool, unprepared<findExtreme<false>>})
       .fast(prepareFastExtreme<false>)
-      .versions({{"1.9"}, {"1.14", takes<Int8>}, {"2.9", takes<Bool>}});
+      .versions({"1.9", since("1.14", takes<Int8>), since("2.9", takes<Bool>)});
   ops.add("TOPK_V2", Category::Reduce, {"input", "k"}, "TopKV2Options",
           "Gives the k greatest elements along the last axis, greatest first, and their indices.")
       .outputs({"values", "indices"})
       .computes(topKRule, {Float32 | Float64 | quantizedTypes | indexTypes, unprepared<topK>})
       .has(Trait::KeepsScale)
-      .versions({{"1.7"}, {"1.14", takes<Int8>}, {"2.13", anyOf<takes<Int16>, takes<Int16, 1>, gives<Int16, 1>>}});
+      .versions(
+          {"1.7", since("1.14", takes<Int8>), since("2.13", anyOf<takes<Int16>, takes<Int16, 1>, gives<Int16, 1>>)});
 });
 
 }  // namespace

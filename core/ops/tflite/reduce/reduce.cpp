@@ -179,29 +179,29 @@ const Family reductions([](Catalog& ops) {
   using enum ElementType;
   ops.add("SUM", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Adds up the elements along axes.")
       .computes(reductionRule, {Float32 | Float64 | quantizedTypes | indexTypes, prepareSum})
-      .versions({{"1.10"}, {"1.15", takes<Int8>}});
+      .versions({"1.10", since("1.15", takes<Int8>)});
   ops.add("MEAN", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Averages the elements along axes.")
       .computes(reductionRule, {Float32 | Float64 | quantizedTypes | indexTypes, prepareMean})
-      .versions({{"1.6"}, {"1.14", takes<Int8>}, {"2.4", takes<Int16>}});
+      .versions({"1.6", since("1.14", takes<Int8>), since("2.4", takes<Int16>)});
   ops.add("REDUCE_PROD", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Multiplies the elements along axes.")
       .computes(reductionRule, {Float32 | Float64 | Int8 | Int16 | indexTypes, prepareProduct})
-      .versions({{"1.11"}, {"2.6", takes<Int8 | Int16>}});
+      .versions({"1.11", since("2.6", takes<Int8 | Int16>)});
   ops.add("REDUCE_MAX", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Takes the greatest element along axes.")
       .computes(reductionRule, {Float32 | Float64 | quantizedTypes | indexTypes, reduceStored<Combination::Maximum>})
       .has(Trait::KeepsScale)
-      .versions({{"1.11"}, {"1.14", takes<Int8>}, {"2.5", takes<Int16>}});
+      .versions({"1.11", since("1.14", takes<Int8>), since("2.5", takes<Int16>)});
   ops.add("REDUCE_MIN", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Takes the least element along axes.")
       .computes(reductionRule, {Float32 | Float64 | quantizedTypes | indexTypes, reduceStored<Combination::Minimum>})
       .has(Trait::KeepsScale)
-      .versions({{"1.11"}, {"1.14", takes<Int8>}, {"2.5", takes<Int16>}});
+      .versions({"1.11", since("1.14", takes<Int8>), since("2.5", takes<Int16>)});
   ops.add("REDUCE_ANY", Category::Reduce, {"input", "axes"}, "ReducerOptions",
           "Tells whether any element along axes is true.")
       .computes(truthReductionRule, {Bool, reduceStored<Combination::Maximum>})
-      .versions({{"1.11"}});
+      .versions({"1.11"});
   ops.add("REDUCE_ALL", Category::Reduce, {"input", "axes"}, "ReducerOptions",
           "Tells whether all elements along axes are true.")
       .computes(truthReductionRule, {Bool, reduceStored<Combination::Minimum>})
-      .versions({{"2.6"}});
+      .versions({"2.6"});
 });
 
 }  // namespace

@@ -84,29 +84,29 @@ const Family segmentTotals([](Catalog& ops) {
   using enum ElementType;
   ops.add("CUMSUM", Category::Reduce, {"input", "axis"}, "CumsumOptions", "Gives running totals along an axis.")
       .computes(cumulativeSumRule, {Float32 | Float64 | indexTypes, unprepared<cumulativeSum>})
-      .versions({{"2.4"}});
+      .versions({"2.4"});
   ops.add("SEGMENT_SUM", Category::Reduce, {"data", "segment_ids"}, "SegmentSumOptions",
           "Adds up the rows that share a segment id; the ids are sorted.")
       .computes(segmentSumRule, {Float32 | Float64 | indexTypes, unprepared<reduceSegments<Combination::Add>>})
-      .versions({{"2.2"}});
+      .versions({"2.2"});
   ops.add("UNSORTED_SEGMENT_SUM", Category::Reduce, {"data", "segment_ids", "segment_count"},
           "UnsortedSegmentSumOptions", "Adds up the rows that share a segment id, skipping negative ids.")
       .computes(unsortedSegmentRule, {Float32 | Float64 | indexTypes, unprepared<reduceSegments<Combination::Add>>})
-      .versions({{"2.10"}});
+      .versions({"2.10"});
   ops.add("UNSORTED_SEGMENT_PROD", Category::Reduce, {"data", "segment_ids", "segment_count"},
           "UnsortedSegmentProdOptions", "Multiplies the rows that share a segment id, skipping negative ids.")
       .computes(unsortedSegmentRule,
                 {Float32 | Float64 | indexTypes, unprepared<reduceSegments<Combination::Multiply>>})
-      .versions({{"2.10"}});
+      .versions({"2.10"});
   ops.add("UNSORTED_SEGMENT_MAX", Category::Reduce, {"data", "segment_ids", "segment_count"},
           "UnsortedSegmentMaxOptions",
           "Takes the greatest over the rows that share a segment id, skipping negative ids.")
       .computes(unsortedSegmentRule, {Float32 | Float64 | indexTypes, unprepared<reduceSegments<Combination::Maximum>>})
-      .versions({{"2.10"}});
+      .versions({"2.10"});
   ops.add("UNSORTED_SEGMENT_MIN", Category::Reduce, {"data", "segment_ids", "segment_count"},
           "UnsortedSegmentMinOptions", "Takes the least over the rows that share a segment id, skipping negative ids.")
       .computes(unsortedSegmentRule, {Float32 | Float64 | indexTypes, unprepared<reduceSegments<Combination::Minimum>>})
-      .versions({{"2.11"}});
+      .versions({"2.11"});
 });
 
 }  // namespace

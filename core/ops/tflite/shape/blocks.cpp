@@ -130,28 +130,24 @@ const Family blockMoves([](Catalog& ops) {
           "Pads the spatial axes, then makes a batch entry of each position within a block.")
       .computes(spaceToBatchRule, {anyType, unprepared<spaceToBatch>})
       .has(Trait::KeepsScale)
-      .versions({{"1.6"},
-                 {"1.14", takes<Int8>},
-                 {"2.3", allOf<hasRankAbove<2>, isNot<hasRankAbove<3>>>},
-                 {"2.12", takes<Int16>}});
+      .versions({"1.6", since("1.14", takes<Int8>), since("2.3", allOf<hasRankAbove<2>, isNot<hasRankAbove<3>>>),
+                 since("2.12", takes<Int16>)});
   ops.add("BATCH_TO_SPACE_ND", Category::Shape, {"input", "block_shape", "crops"}, "BatchToSpaceNDOptions",
           "Interleaves batch entries into spatial blocks, then crops.")
       .computes(batchToSpaceRule, {anyType, unprepared<batchToSpace>})
       .has(Trait::KeepsScale)
-      .versions({{"1.6"},
-                 {"1.14", takes<Int8>},
-                 {"2.3", allOf<hasRankAbove<2>, isNot<hasRankAbove<3>>>},
-                 {"2.12", takes<Int16>}});
+      .versions({"1.6", since("1.14", takes<Int8>), since("2.3", allOf<hasRankAbove<2>, isNot<hasRankAbove<3>>>),
+                 since("2.12", takes<Int16>)});
   ops.add("SPACE_TO_DEPTH", Category::Shape, {"input"}, "SpaceToDepthOptions",
           "Moves each square block of pixels into the channels of one pixel.")
       .computes(spaceToDepthRule, {anyType, prepareSpaceToDepth})
       .has(Trait::KeepsScale)
-      .versions({{"1.5"}, {"1.14", takes<Int8>}});
+      .versions({"1.5", since("1.14", takes<Int8>)});
   ops.add("DEPTH_TO_SPACE", Category::Shape, {"input"}, "DepthToSpaceOptions",
           "Spreads each pixel's channels over a square block of pixels.")
       .computes(depthToSpaceRule, {anyType, prepareDepthToSpace})
       .has(Trait::KeepsScale)
-      .versions({{"2.1"}, {"2.5", takes<Int8>}});
+      .versions({"2.1", since("2.5", takes<Int8>)});
 });
 
 }  // namespace

@@ -144,48 +144,45 @@ const Family constructions([](Catalog& ops) {
       .outputs({"shape"})
       .computes(shapeOfRule, {anyType, unprepared<shapeOfInput>})
       .has(Trait::ReadsOnlyShape)
-      .versions({{"1.10"}});
+      .versions({"1.10"});
   ops.add("RANK", Category::Shape, {"input"}, "RankOptions", "Gives the number of the input's axes.")
       .outputs({"rank"})
       .computes(rankOfRule, {anyType, unprepared<rankOfInput>})
       .has(Trait::ReadsOnlyShape)
-      .versions({{"1.14"}});
+      .versions({"1.14"});
   ops.add("BROADCAST_ARGS", Category::Shape, {"shape_a", "shape_b"}, "",
           "Gives the shape that two shapes broadcast to.")
       .outputs({"shape"})
       .computes(broadcastArgsRule, {indexTypes, unprepared<broadcastArgs>})
-      .versions({{"2.6"}});
+      .versions({"2.6"});
   ops.add("FILL", Category::Shape, {"shape", "value"}, "FillOptions", "Makes a tensor that repeats one value.")
       .computes(fillRule, {anyType, unprepared<fillWithValue>})
       .dataInput(1)
       .has(Trait::KeepsScale)
-      .versions({{"1.13"},
-                 {"2.3", takes<Bool | String, 1>},
-                 {"2.5", takes<Int8 | Int16, 1>},
-                 {"2.12", takes<Float16, 1>},
-                 {"2.23"}});
+      .versions({"1.13", since("2.3", takes<Bool | String, 1>), since("2.5", takes<Int8 | Int16, 1>),
+                 since("2.12", takes<Float16, 1>), "2.23"});
   ops.add("ZEROS_LIKE", Category::Shape, {"input"}, "ZerosLikeOptions", "Makes zeros of the input's type and shape.")
       .computes(likeInput, {anyType, unprepared<zerosLike>})
-      .versions({{"1.12"}});
+      .versions({"1.12"});
   ops.add("RANGE", Category::Shape, {"start", "limit", "delta"}, "RangeOptions",
           "Counts from start in steps of delta, stopping before limit.")
       .computes(rangeRule, {Float32 | indexTypes, unprepared<countRange>})
-      .versions({{"1.13"}, {"2.14", takes<Int64>}});
+      .versions({"1.13", since("2.14", takes<Int64>)});
   ops.add("ONE_HOT", Category::Shape, {"indices", "depth", "on_value", "off_value"}, "OneHotOptions",
           "Adds an axis along which only the position that each index names is on.")
       .computes(oneHotRule, {anyType, unprepared<oneHot>})
       .dataInput(2)
-      .versions({{"1.11"}});
+      .versions({"1.11"});
   ops.add("MATRIX_DIAG", Category::Shape, {"diagonal"}, "MatrixDiagOptions",
           "Makes square matrices that are zero outside the given diagonals.")
       .computes(matrixDiagRule, {anyType, unprepared<matrixDiag>})
       .has(Trait::KeepsScale)
-      .versions({{"1.14"}});
+      .versions({"1.14"});
   ops.add("MATRIX_SET_DIAG", Category::Shape, {"input", "diagonal"}, "MatrixSetDiagOptions",
           "Replaces the main diagonal of each matrix.")
       .computes(matrixSetDiagRule, {anyType, unprepared<matrixSetDiag>})
       .has(Trait::KeepsScale)
-      .versions({{"1.14"}});
+      .versions({"1.14"});
 });
 
 }  // namespace

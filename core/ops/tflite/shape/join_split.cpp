@@ -173,18 +173,13 @@ const Family joinsAndSplits([](Catalog& ops) {
   ops.add("CONCATENATION", Category::Shape, {many("values")}, "ConcatenationOptions", "Joins tensors along an axis.")
       .computes(concatenationRule, {anyType, prepareConcatenation})
       .resizes(growJoinedConstants<false>)
-      .versions({{"1.5"},
-                 {"1.14", takes<Int8>},
-                 {"2.3", takes<Int16>},
-                 {"2.14", takes<UInt32>},
-                 {"2.21"},
-                 {"2.23"},
-                 {"2.23"}});
+      .versions({"1.5", since("1.14", takes<Int8>), since("2.3", takes<Int16>), since("2.14", takes<UInt32>), "2.21",
+                 "2.23", "2.23"});
   ops.add("PACK", Category::Shape, {many("values")}, "PackOptions", "Stacks tensors of one shape along a new axis.")
       .computes(packRule, {anyType, preparePack})
       .resizes(growJoinedConstants<true>)
       .has(Trait::KeepsScale)
-      .versions({{"1.11"}, {"1.14", takes<Int8>}, {"2.3", takes<Int16>}, {"2.13", takes<UInt32>}, {"2.23"}});
+      .versions({"1.11", since("1.14", takes<Int8>), since("2.3", takes<Int16>), since("2.13", takes<UInt32>), "2.23"});
   ops.add("UNPACK", Category::Shape, {"input"}, "UnpackOptions",
           "Gives one tensor for each index of an axis, without that axis.")
       .outputs({many("output")})
@@ -196,13 +191,14 @@ const Family joinsAndSplits([](Catalog& ops) {
       .outputs({many("output")})
       .computes(splitRule, {anyType, unprepared<splitEvenly>})
       .has(Trait::KeepsScale)
-      .versions({{"1.5"}, {"1.14", takes<Int8, 1>}, {"1.14", takes<Int32, 1>}, {"2.3", takes<Int16, 1>}, {"2.23"}});
+      .versions({"1.5", since("1.14", takes<Int8, 1>), since("1.14", takes<Int32, 1>), since("2.3", takes<Int16, 1>),
+                 "2.23"});
   ops.add("SPLIT_V", Category::Shape, {"input", "sizes", "axis"}, "SplitVOptions",
           "Cuts an axis into parts of given sizes; one may be -1 for what remains.")
       .outputs({many("output")})
       .computes(splitBySizesRule, {anyType, unprepared<splitBySizes>})
       .has(Trait::KeepsScale)
-      .versions({{"1.13.1"}, {"2.3", takes<Int8>}, {"2.23"}});
+      .versions({"1.13.1", since("2.3", takes<Int8>), "2.23"});
 });
 
 }  // namespace

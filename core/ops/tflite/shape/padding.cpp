@@ -81,27 +81,29 @@ const Family paddings([](Catalog& ops) {
           "Surrounds the input with zeros, or with the zero point when it is quantized.")
       .computes(padRule, {anyType, preparePad})
       .has(Trait::KeepsScale)
-      .versions({{"1.5"}, {"1.14", takes<Int8>}, {"2.4", takes<Int16>}, {"2.6", hasRankAbove<4>}, {"2.20"}, {"2.23"}});
+      .versions({"1.5", since("1.14", takes<Int8>), since("2.4", takes<Int16>), since("2.6", hasRankAbove<4>), "2.20",
+                 "2.23"});
   ops.add("PADV2", Category::Shape, {"input", "paddings", maybe("value")}, "PadV2Options",
           "Surrounds the input with a value.")
       .computes(padRule, {anyType, preparePad})
       .has(Trait::KeepsScale)
-      .versions({{"1.9"}, {"1.14", takes<Int8>}, {"2.4", takes<Int16>}, {"2.6", hasRankAbove<4>}, {"2.20"}, {"2.23"}});
+      .versions({"1.9", since("1.14", takes<Int8>), since("2.4", takes<Int16>), since("2.6", hasRankAbove<4>), "2.20",
+                 "2.23"});
   ops.add("MIRROR_PAD", Category::Shape, {"input", "paddings"}, "MirrorPadOptions",
           "Surrounds the input with its mirror image, which repeats the edge when SYMMETRIC.")
       .computes(mirrorPadRule, {anyType, unprepared<mirrorPad>})
       .has(Trait::KeepsScale)
-      .versions({{"1.13.1"}, {"2.3", takes<Int8>}, {"2.12", takes<Int16>}});
+      .versions({"1.13.1", since("2.3", takes<Int8>), since("2.12", takes<Int16>)});
   ops.add("DILATE", Category::Shape, {"input", "dilations", "value"}, "DilateOptions",
           "Moves elements apart and fills the gaps with a value.")
       .computes(dilateRule, {anyType, unprepared<dilateElements>})
       .has(Trait::KeepsScale)
-      .versions({{"2.15"}});
+      .versions({"2.15"});
   ops.add("STABLEHLO_PAD", Category::Shape, {"input", "value"}, "StablehloPadOptions",
           "Puts a value around and between the elements; negative edges crop.")
       .computes(padOrCropRule, {anyType, unprepared<padOrCrop>})
       .has(Trait::KeepsScale)
-      .versions({{"2.16"}});
+      .versions({"2.16"});
 });
 
 }  // namespace

@@ -112,35 +112,28 @@ const Family rearrangements([](Catalog& ops) {
   ops.add("TRANSPOSE", Category::Shape, {"input", "permutation"}, "TransposeOptions", "Reorders the axes.")
       .computes(transposeRule, {anyType, prepareTranspose})
       .has(Trait::KeepsScale)
-      .versions({{"1.6"},
-                 {"1.14", takes<Int8>},
-                 {"1.15", takes<Bool>},
-                 {"2.3", hasRankAbove<4>},
-                 {"2.4", takes<Int16>},
-                 {"2.12", hasRankAbove<5>},
-                 {""},
-                 {"2.22"},
-                 {"2.23"}});
+      .versions({"1.6", since("1.14", takes<Int8>), since("1.15", takes<Bool>), since("2.3", hasRankAbove<4>),
+                 since("2.4", takes<Int16>), since("2.12", hasRankAbove<5>), "", "2.22", "2.23"});
   ops.add("REVERSE_V2", Category::Shape, {"input", "axes"}, "ReverseV2Options",
           "Reverses the order of elements along the named axes.")
       .computes(reverseRule, {anyType, prepareReverse})
       .has(Trait::KeepsScale)
-      .versions({{"1.14"}, {"2.2", takes<Bool>}, {"2.5", takes<Int8>}, {"2.23"}});
+      .versions({"1.14", since("2.2", takes<Bool>), since("2.5", takes<Int8>), "2.23"});
   ops.add("REVERSE_SEQUENCE", Category::Shape, {"input", "lengths"}, "ReverseSequenceOptions",
           "Reverses the start of each sequence in a batch, up to its length.")
       .computes(reverseSequenceRule, {anyType, unprepared<reverseSequences>})
       .has(Trait::KeepsScale)
-      .versions({{"1.14"}});
+      .versions({"1.14"});
   ops.add("BROADCAST_TO", Category::Shape, {"input", "shape"}, "BroadcastToOptions",
           "Stretches axes of size 1, and adds leading ones, to reach a shape.")
       .computes(broadcastToRule, {anyType, prepareBroadcastTo})
       .resizes(resizeBroadcast)
       .has(Trait::KeepsScale)
-      .versions({{""}, {"2.5", allOf<>}, {"2.5", takes<Int8 | Int16>}, {"2.23"}});
+      .versions({"", since("2.5", allOf<>), since("2.5", takes<Int8 | Int16>), "2.23"});
   ops.add("TILE", Category::Shape, {"input", "multiples"}, "TileOptions", "Repeats the input along each axis.")
       .computes(tileRule, {anyType, prepareTile})
       .has(Trait::KeepsScale)
-      .versions({{"1.10.1"}, {"2.2", takes<String>}, {"2.8", takes<Int8>}});
+      .versions({"1.10.1", since("2.2", takes<String>), since("2.8", takes<Int8>)});
 });
 
 }  // namespace

@@ -61,16 +61,16 @@ const Family reshapes([](Catalog& ops) {
       .computes(reshapeRule, {anyType, unprepared<shareReshaped>})
       .resizes(resizeReshape)
       .has(Trait::KeepsScale)
-      .versions({{"1.5"}});
+      .versions({"1.5"});
   ops.add("EXPAND_DIMS", Category::Shape, {"input", "axis"}, "ExpandDimsOptions", "Inserts an axis of size 1.")
       .computes(expandDimsRule, {anyType, unprepared<shareReshaped>})
       .has(Trait::KeepsScale)
-      .versions({{"1.10"}});
+      .versions({"1.10"});
   ops.add("SQUEEZE", Category::Shape, {"input"}, "SqueezeOptions",
           "Removes the named axes of size 1, or all of them when none is named.")
       .computes(squeezeRule, {anyType, unprepared<shareReshaped>})
       .has(Trait::KeepsScale)
-      .versions({{"1.6"}, {"2.5", takes<String>}});
+      .versions({"1.6", since("2.5", takes<String>)});
 });
 
 }  // namespace

@@ -53,8 +53,22 @@ std::optional<size_t> growingAxis(const Shape& input, const Shape& newInput, con
   return end - begin == 1 ? std::optional(begin) : std::nullopt;
 }
 
-/// `openAxis` is the one that the model gives as -1, or else past the end. Nothing when the batch is split between
-/// axes, or could be in several.
+/// The order of axes that gives `output` by moving the axis `unit`, of size 1, past others; or none.
+std::vector<int32_t> unitAxisMove(const Shape& input, size_t unit, const Shape& output) {
+  if (input.size() != output.size() || input[unit] != 1) return {};
+  for (size_t place = 0; place < output.size(); ++place) {
+    std::vector<int32_t> order(input.size());
+    std::iota(order.begin(), order.end(), 0);
+    order.erase(order.begin() + unit);
+    order.insert(order.begin() + place, static_cast<int32_t>(unit));
+    if (std::ranges::equal(order, output, {}, [&](int32_t axis) { return input[axis]; }))
+      return axesCount(output, 0, place) == axesCount(input, 0, unit) ? std::vector<int32_t>() : order;
+  }
+  return {};
+}
+
+}  // namespace
+
 std::optional<BatchPlace> batchAfterReshape(const Shape& input, BatchPlace place, int64_t batch, const Shape& output,
                                             size_t openAxis) {
   if (elementCount(input) == 0) return std::nullopt;
@@ -80,7 +94,6 @@ std::optional<BatchPlace> batchAfterReshape(const Shape& input, BatchPlace place
   return candidates.size() == 1 || (!candidates.empty() && outside == 1) ? std::optional(candidates[0]) : std::nullopt;
 }
 
-/// For sizes other than the batch. Nothing when a size that changed is spread over several axes.
 std::optional<Shape> shapeAfterReshape(const Shape& input, const Shape& newInput, const Shape& output,
                                        size_t openAxis) {
   if (input.size() != newInput.size() || elementCount(input) == 0 || elementCount(input) != elementCount(output))
@@ -104,22 +117,6 @@ std::optional<Shape> shapeAfterReshape(const Shape& input, const Shape& newInput
   }
   return shape;
 }
-
-/// The order of axes that gives `output` by moving the axis `unit`, of size 1, past others; or none.
-std::vector<int32_t> unitAxisMove(const Shape& input, size_t unit, const Shape& output) {
-  if (input.size() != output.size() || input[unit] != 1) return {};
-  for (size_t place = 0; place < output.size(); ++place) {
-    std::vector<int32_t> order(input.size());
-    std::iota(order.begin(), order.end(), 0);
-    order.erase(order.begin() + unit);
-    order.insert(order.begin() + place, static_cast<int32_t>(unit));
-    if (std::ranges::equal(order, output, {}, [&](int32_t axis) { return input[axis]; }))
-      return axesCount(output, 0, place) == axesCount(input, 0, unit) ? std::vector<int32_t>() : order;
-  }
-  return {};
-}
-
-}  // namespace
 
 void resizeReshape(Resizing& r) {
   const bool byInput = r.hasInput(1) && r.shape(1).size() == 1;

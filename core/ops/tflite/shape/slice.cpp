@@ -195,32 +195,21 @@ const Family slices([](Catalog& ops) {
       .computes(sliceRule, {anyType, prepareSlice})
       .resizes(resizeSlice)
       .has(Trait::KeepsScale)
-      .versions({{"1.14"},
-                 {"1.14", takes<Int8>},
-                 {"1.14", takes<String>},
-                 {"2.4", takes<Int16>},
-                 {"2.5", hasRankAbove<4>},
-                 {"2.14", takes<UInt32>},
-                 {"2.21"},
-                 {"2.23"}});
+      .versions({"1.14", since("1.14", takes<Int8>), since("1.14", takes<String>), since("2.4", takes<Int16>),
+                 since("2.5", hasRankAbove<4>), since("2.14", takes<UInt32>), "2.21", "2.23"});
   ops.add("STRIDED_SLICE", Category::Shape, {"input", "begin", "end", "strides"}, "StridedSliceOptions",
           "Selects elements as a NumPy subscript does; the masks mark open ends, new axes and single indices.")
       .computes(stridedSliceRule, {anyType, prepareStridedSlice})
       .resizes(resizeStridedSlice)
       .has(Trait::KeepsScale)
-      .versions({{"1.6"},
-                 {"1.14", takes<Int8>},
-                 {"2.1", takes<Bool>},
-                 {"2.2", hasRankAbove<4>},
-                 {"2.5", takes<String>},
-                 {"2.6", anyOf<isSet<"ellipsis_mask">, isSet<"new_axis_mask">>},
-                 {"2.14", takes<UInt32>},
-                 {"2.14", isSet<"offset">}});
+      .versions({"1.6", since("1.14", takes<Int8>), since("2.1", takes<Bool>), since("2.2", hasRankAbove<4>),
+                 since("2.5", takes<String>), since("2.6", anyOf<isSet<"ellipsis_mask">, isSet<"new_axis_mask">>),
+                 since("2.14", takes<UInt32>), since("2.14", isSet<"offset">)});
   ops.add("DYNAMIC_UPDATE_SLICE", Category::Shape, {"input", "update", "start"}, "DynamicUpdateSliceOptions",
           "Overwrites a block, moving its start if need be so that it fits.")
       .computes(updateSliceRule, {anyType, unprepared<updateSlice>})
       .has(Trait::KeepsScale)
-      .versions({{"2.9"}, {"2.17", takes<Int64, 2>}, {"2.19", takes<Float16>}, {"2.20"}, {"2.21"}, {"2.22"}});
+      .versions({"2.9", since("2.17", takes<Int64, 2>), since("2.19", takes<Float16>), "2.20", "2.21", "2.22"});
 });
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace {
 
 const Family describedStablehlo([](Catalog& ops) {
   ops.add("STABLEHLO_ABS", Category::Math, {"input"}, "", "The magnitude of each element.");
-  ops.add("STABLEHLO_CBRT", Category::Math, {"input"}, "", "The cube root of each element.").versions({{"2.17"}});
+  ops.add("STABLEHLO_CBRT", Category::Math, {"input"}, "", "The cube root of each element.").versions({"2.17"});
   ops.add("STABLEHLO_COSINE", Category::Math, {"input"}, "", "The cosine of each element.");
   ops.add("STABLEHLO_EXPONENTIAL", Category::Math, {"input"}, "", "e to the power of each element.");
   ops.add("STABLEHLO_FLOOR", Category::Math, {"input"}, "", "Rounds each element down.");

@@ -36,23 +36,23 @@ const Family stablehloMaps([](Catalog& ops) {
   using enum ElementType;
   ops.add("STABLEHLO_ADD", Category::Math, {"a", "b"}, "", "Adds tensors of one shape.")
       .computes(likeOperandsRule, {realTypes, unprepared<combineOperands<Combination::Add>>})
-      .versions({{"2.16"}});
+      .versions({"2.16"});
   ops.add("STABLEHLO_MULTIPLY", Category::Math, {"a", "b"}, "", "Multiplies tensors of one shape.")
       .computes(likeOperandsRule, {realTypes, unprepared<combineOperands<Combination::Multiply>>})
-      .versions({{"2.16"}});
+      .versions({"2.16"});
   ops.add("STABLEHLO_MAXIMUM", Category::Math, {"a", "b"}, "", "The greater of each pair of elements.")
       .computes(likeOperandsRule, {realTypes, unprepared<combineOperands<Combination::Maximum>>})
-      .versions({{"2.16"}});
+      .versions({"2.16"});
   ops.add("STABLEHLO_MINIMUM", Category::Math, {"a", "b"}, "", "The lesser of each pair of elements.")
       .computes(likeOperandsRule, {realTypes, unprepared<combineOperands<Combination::Minimum>>})
-      .versions({{"2.16"}});
+      .versions({"2.16"});
   ops.add("STABLEHLO_AND", Category::Math, {"a", "b"}, "", "The bits that are set in both elements.")
       .computes(likeOperandsRule, {integerTypes | Bool, unprepared<andOperands>})
-      .versions({{"2.17"}});
+      .versions({"2.17"});
   ops.add("STABLEHLO_SHIFT_LEFT", Category::Math, {"input", "shift"}, "StablehloShiftLeftOptions",
           "Moves each element's bits toward the high end.")
       .computes(likeOperandsRule, {integerTypes, unprepared<shiftOperandLeft>})
-      .versions({{"2.17"}});
+      .versions({"2.17"});
 });
 
 }  // namespace

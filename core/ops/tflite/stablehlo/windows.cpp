@@ -141,19 +141,19 @@ const Family windowOperators([](Catalog& ops) {
   ops.add("REDUCE_WINDOW", Category::Pool, {"input", "initial", "window_shape", "strides", "dilations"},
           "ReduceWindowOptions", "Combines the elements under each position of a window that slides along every axis.")
       .computes(reduceWindowRule, {realTypes, prepareReduceWindow})
-      .versions({{"2.15"}});
+      .versions({"2.15"});
   ops.add("STABLEHLO_REDUCE_WINDOW", Category::Pool, {"input", "initial"}, "StablehloReduceWindowOptions",
           "Combines the elements under each position of a window over the dilated and padded input.")
       .computes(paddedWindowRule, {realTypes, preparePaddedWindow})
-      .versions({{"2.16"}});
+      .versions({"2.16"});
   ops.add("STABLEHLO_GATHER", Category::Lookup, {"operand", "indices"}, "StablehloGatherOptions",
           "Picks a slice at each index vector, moving its start if need be so that it fits.")
       .computes(gatherWindowsRule, {anyType, unprepared<gatherWindowElements>})
-      .versions({{"2.16"}});
+      .versions({"2.16"});
   ops.add("STABLEHLO_SCATTER", Category::Lookup, {"operand", "indices", "updates"}, "StablehloScatterOptions",
           "Combines a slice of updates into the operand at each index vector, as far as it is inside.")
       .computes(scatterWindowsRule, {realTypes, prepareScatter})
-      .versions({{"2.15"}});
+      .versions({"2.15"});
 });
 
 }  // namespace

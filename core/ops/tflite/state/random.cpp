@@ -175,23 +175,23 @@ const Family randomDraws([](Catalog& ops) {
   ops.add("RANDOM_UNIFORM", Category::Math, {"shape"}, "RandomOptions", "Draws numbers evenly from 0 up to 1.")
       .computes(randomFloatsRule, {integerTypes, unprepared<drawUniform>})
       .hasEffects()
-      .versions({{"2.8"}});
+      .versions({"2.8"});
   ops.add("RANDOM_STANDARD_NORMAL", Category::Math, {"shape"}, "RandomOptions",
           "Draws normally distributed numbers with mean 0 and variance 1.")
       .computes(randomFloatsRule, {integerTypes, unprepared<drawNormal>})
       .hasEffects()
-      .versions({{"2.8"}});
+      .versions({"2.8"});
   ops.add("MULTINOMIAL", Category::Math, {"logits", "num_samples"}, "RandomOptions",
           "Draws classes for each row, with the probabilities that its logits give.")
       .outputs({"classes"})
       .computes(multinomialRule, {Float32, unprepared<drawClasses>})
       .hasEffects()
-      .versions({{"2.8"}});
+      .versions({"2.8"});
   ops.add("STABLEHLO_RNG_BIT_GENERATOR", Category::Math, {"state"}, "StablehloRngBitGeneratorOptions",
           "Gives pseudo-random bits from a key and a counter, by Philox or Threefry.")
       .outputs({"next_state", "bits"})
       .computes(randomBitsRule, {UInt64, unprepared<generateBits>})
-      .versions({{"2.15"}});
+      .versions({"2.15"});
 });
 
 }  // namespace

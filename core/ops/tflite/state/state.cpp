@@ -133,14 +133,14 @@ const Family stateOperators([](Catalog& ops) {
       .hasEffects()
       .has(Trait::NamesState)
       .has(Trait::OnVariable)
-      .versions({{"2.6"}});
+      .versions({"2.6"});
   ops.add("READ_VARIABLE", Category::State, {"handle"}, "ReadVariableOptions", "Gives a variable's current value.")
       .outputs({"value"})
       .computes(readVariableRule, {anyType, unprepared<readVariable>})
       .hasEffects()
       .has(Trait::ReadsState)
       .has(Trait::OnVariable)
-      .versions({{"2.6"}});
+      .versions({"2.6"});
   ops.add("ASSIGN_VARIABLE", Category::State, {"handle", "value"}, "AssignVariableOptions",
           "Replaces a variable's value.")
       .outputs({})
@@ -149,14 +149,14 @@ const Family stateOperators([](Catalog& ops) {
       .dataInput(1)
       .has(Trait::WritesState)
       .has(Trait::OnVariable)
-      .versions({{"2.6"}});
+      .versions({"2.6"});
   ops.add("HASHTABLE", Category::State, {}, "HashtableOptions",
           "Names a table from keys to values that all subgraphs share.")
       .outputs({"handle"})
       .computes(handleRule, {Resource, unprepared<tableHandle>})
       .hasEffects()
       .has(Trait::NamesState)
-      .versions({{"2.5"}});
+      .versions({"2.5"});
   ops.add("HASHTABLE_FIND", Category::State, {"handle", "keys", "default"}, "HashtableFindOptions",
           "Looks keys up in a table, with a default for those it lacks.")
       .outputs({"values"})
@@ -164,7 +164,7 @@ const Family stateOperators([](Catalog& ops) {
       .hasEffects()
       .dataInput(1)
       .has(Trait::ReadsState)
-      .versions({{"2.5"}});
+      .versions({"2.5"});
   ops.add("HASHTABLE_IMPORT", Category::State, {"handle", "keys", "values"}, "HashtableImportOptions",
           "Fills a table; only the first import counts.")
       .outputs({})
@@ -172,13 +172,13 @@ const Family stateOperators([](Catalog& ops) {
       .hasEffects()
       .dataInput(1)
       .has(Trait::WritesState)
-      .versions({{"2.5"}});
+      .versions({"2.5"});
   ops.add("HASHTABLE_SIZE", Category::State, {"handle"}, "HashtableSizeOptions", "Gives the number of keys in a table.")
       .outputs({"size"})
       .computes(tableSizeRule, {Resource | Int32, unprepared<tableSize>})
       .hasEffects()
       .has(Trait::ReadsState)
-      .versions({{"2.5"}});
+      .versions({"2.5"});
 });
 
 }  // namespace

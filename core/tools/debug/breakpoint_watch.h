@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/tools/debug/breakpoint.h"
+#include "core/tools/debug/timeline.h"
+
+namespace flatlens {
+
+using Breakpoints = std::map<int, Breakpoint>;
+
+struct BreakpointHit {
+  int breakpoint = 0;
+  std::string detail;
+  TensorRef tensor;  ///< the value to look at, if there is one
+};
+
+/// Tests breakpoints while a timeline advances. It holds the timeline's observer for as long as it lives.
+class BreakpointWatch {
+ public:
+  BreakpointWatch(Timeline& timeline, const Breakpoints& breakpoints);
+  BreakpointWatch(const BreakpointWatch&) = delete;
+  ~BreakpointWatch() { timeline_.setObserver(nullptr); }
+
+  /// One that pauses before the next operator.
+  std::optional<BreakpointHit> hitAhead() const;
+  /// Advances once, and gives one that pauses after that step.
+  std::optional<BreakpointHit> advance();
+
+ private:
+  bool isAt(const Breakpoint& breakpoint) const;
+  std::vector<ArrayPtr> watchedValues(const Breakpoint& breakpoint) const;
+  std::optional<BreakpointHit> judge(int number, const Breakpoint& breakpoint,
+                                     const std::vector<ArrayPtr>& before) const;
+
+  Timeline& timeline_;
+  std::vector<std::pair<int, Breakpoint>> ahead_;
+  std::vector<std::pair<int, Breakpoint>> behind_;
+  std::optional<BreakpointHit> nonFinite_;
+};
+
+}  // namespace flatlens

@@ -1,0 +1,62 @@
+#include "core/tools/edit/edit.h"
+
+#include "core/tools/edit/settle.h"
+#include "core/tools/edit/verbs/families.h"
+
+namespace flatlens {
+namespace {
+
+const EditVerb& findVerb(std::string_view name) {
+  const auto found = std::ranges::find(editVerbs(), name, &EditVerb::name);
+  require(found != editVerbs().end(), "there is no such edit; `flatlens edit --help` lists them");
+  return *found;
+}
+
+bool isResize(const Edit& edit) { return !edit.words.empty() && edit.words.front() == "resize-input"; }
+
+}  // namespace
+
+const std::vector<EditVerb>& editVerbs() {
+  static const std::vector<EditVerb> all = [] {
+    std::vector<EditVerb> verbs;
+    for (const auto family : {interfaceVerbs, optionVerbs, tensorVerbs, constantVerbs, operatorVerbs, subgraphVerbs,
+                              extractVerbs, resizeVerbs, boundaryVerbs, cleanUpVerbs, metadataVerbs})
+      std::ranges::copy(family(), std::back_inserter(verbs));
+    return verbs;
+  }();
+  return all;
+}
+
+EditResult performEdit(const Model& model, const Edit& edit) {
+  require(!edit.words.empty(), "the edit is empty");
+  return within(edit.summary(), [&] {
+    require(model.format != Format::GraphDef, "a GraphDef cannot be edited; convert it to .tflite first");
+    const EditVerb& verb = findVerb(edit.words.front());
+    const auto edited = std::make_shared<Model>(model);
+    Editing editing(*edited, model, edit, verb);
+    verb.apply(editing);
+    settle(editing);
+    return EditResult{edit, edited, std::move(editing.notes), std::move(editing.named)};
+  });
+}
+
+ModelPtr applyEdit(const Model& model, const Edit& edit) { return performEdit(model, edit).model; }
+
+std::vector<EditResult> performEdits(const Model& model, std::span<const Edit> edits) {
+  std::vector<EditResult> results;
+  for (size_t i = 0; i < edits.size(); ++i) {
+    for (Edit edit = edits[i];;) {
+      try {
+        results.push_back(performEdit(results.empty() ? model : *results.back().model, edit));
+        break;
+      } catch (const Error&) {
+        if (!isResize(edit) || i + 1 == edits.size() || !isResize(edits[i + 1])) throw;
+        ++i;
+        edit.words.insert(edit.words.end(), edits[i].words.begin() + 1, edits[i].words.end());
+      }
+    }
+  }
+  return results;
+}
+
+}  // namespace flatlens

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "core/targets/litert/runtime_needs.h"
+#include "core/targets/micro/support.h"
+#include "core/tools/fit/arena_plan.h"
+#include "core/tools/fit/file_parts.h"
+#include "core/tools/fit/footprint.h"
+
+namespace flatlens {
+
+/// All that tells whether a model fits a device.
+struct FitReport {
+  ModelFootprint footprint;
+  std::optional<FileParts> file;  ///< missing for an edited model that cannot be saved
+  std::string whyNoFile;
+  std::optional<ArenaPlan> arena;
+  std::string whyNoArena;  ///< when `arena` is missing
+  /// These three are empty for a GraphDef, which no such runtime loads.
+  RuntimeNeeds runtime;
+  std::vector<Problem> microProblems;
+  std::string resolverSource;
+};
+
+/// `origin` is the file that `model` was read from, or edited from. Throws only Cancelled.
+FitReport reportFit(const Model& model, const ModelFile& origin = {}, const Progress& progress = {},
+                    FitDetail detail = FitDetail::Everything);
+
+/// "512 B" or "15.6 KiB (16,000 B)".
+std::string exactBytesText(int64_t bytes);
+
+struct FitFigure {
+  std::string_view label;  ///< "Parameters"
+  std::string text;        ///< on one line; it may hold the model's text
+};
+
+/// The report in a few lines, for people.
+std::vector<FitFigure> summarizeFit(const Model& model, const FitReport& report);
+
+}  // namespace flatlens
