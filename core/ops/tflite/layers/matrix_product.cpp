@@ -4,6 +4,7 @@
 #include "core/ops/expectations.h"
 #include "core/ops/resizing.h"
 #include "core/ops/tflite/layers/layer.h"
+#include "core/ops/tflite/layers/shuffled_product.h"
 
 namespace flatlens {
 namespace {
@@ -54,11 +55,17 @@ OutputTypes matrixProductRule(const OpContext& c) {
   return outputs;
 }
 
+bool isShuffled(const OpContext& c) { return c.options().integer("weights_format") != 0; }
+
 Evaluate prepareFullyConnected(const KernelSetup& setup) {
   require(setup.options().bytes("quant_spec").empty(), "flatlens does not implement its option quant_spec");
-  require(setup.options().integer("weights_format") == 0 && setup.outputCount() == 1,
-          "its weights are shuffled, which flatlens cannot compute with");
+  if (isShuffled(setup)) return prepareShuffledProduct(setup);
+  require(setup.outputCount() == 1, "it has a workspace, but its weights are not shuffled");
   return prepareLayer(setup);
+}
+
+Explanation explainFullyConnected(const KernelSetup& setup, int64_t element) {
+  return isShuffled(setup) ? explainShuffledProduct(setup, element) : explainLayer(setup, element);
 }
 
 double fullyConnectedCost(const OpContext& c, const Shape& output) {
@@ -90,8 +97,9 @@ const Family matrixProducts([](Catalog& ops) {
   ops.add("FULLY_CONNECTED", Category::Layer, {"input", "weights", maybe("bias")}, "FullyConnectedOptions",
           "Multiplies each row of the input by a matrix of weights and adds a bias.")
       .outputs({"output", maybe("workspace")})
-      .computes(matrixProductRule<UInt8, Int16>, {Float32 | quantizedTypes, prepareFullyConnected, explainLayer})
-      .alsoIn("int16x8, hybrid, int4 and int2, sparse and blockwise weights")
+      .computes(matrixProductRule<UInt8, Int16>,
+                {Float32 | quantizedTypes, prepareFullyConnected, explainFullyConnected})
+      .alsoIn("int16x8, hybrid, int4 and int2, sparse, blockwise and shuffled weights")
       .fast(fast::prepareLayer)
       .form(LayerForm{.product = fullyConnectedProduct, .hybrid = byOption})
       .costs(fullyConnectedCost)
