@@ -17,8 +17,9 @@ class MathCasesTest : public QObject {
     std::vector<ArrayPtr> inputs;
   };
 
-  static std::vector<PackedCase> casesOf(const std::set<std::string>& families) {
-    const CaseArchive archive("operator_cases.zip");
+  static std::vector<PackedCase> casesOf(const std::set<std::string>& families,
+                                         const char* archiveName = "operator_cases.zip") {
+    const CaseArchive archive(archiveName);
     std::vector<PackedCase> cases;
     for (const std::string& stem : archive.stems())
       if (families.contains(stem.substr(0, stem.find('/'))))
@@ -76,8 +77,11 @@ class MathCasesTest : public QObject {
     std::mt19937 random(1);
     int refused = 0;
     int computed = 0;
-    for (const PackedCase& packed : casesOf({"binary", "unary", "activation", "reduce", "recurrent"})) {
-      for (int round = packed.name.starts_with("recurrent") ? 200 : 20; round > 0; --round) {
+    std::vector<PackedCase> cases = casesOf({"binary", "unary", "activation", "reduce", "recurrent"});
+    std::ranges::copy(casesOf({"byte_gates", "shuffled"}, "litert_cases.zip"), std::back_inserter(cases));
+    for (const PackedCase& packed : cases) {
+      for (int round = packed.name.starts_with("recurrent") || packed.name.starts_with("byte_gates") ? 200 : 20;
+           round > 0; --round) {
         const auto model = std::make_shared<Model>(*packed.model);
         Subgraph& subgraph = model->subgraphs.edit(model->mainSubgraph());
         damage(subgraph, random);

@@ -60,7 +60,8 @@ OutputTypes lstmRule(const OpContext& c) { return isBasic(c) ? basicLstmRule(c) 
 
 Evaluate prepareLstm(const KernelSetup& op) {
   if (isBasic(op)) return prepareBasicLstm(op);
-  return op.type(0) == ElementType::Int8 ? prepareIntegerLstm(op) : prepareFloatLstm(op);
+  if (op.type(0) != ElementType::Int8) return prepareFloatLstm(op);
+  return op.op().intermediates.size() == 12 ? prepareByteGateLstm(op) : prepareIntegerLstm(op);
 }
 
 double lstmCost(const OpContext& c, const Shape& /*output*/) {
@@ -125,7 +126,7 @@ const Family lstms([](Catalog& ops) {
           "Takes one step of a long short-term memory, whose gates decide what its cells keep.")
       .outputs({"output", maybe("cell_state"), maybe("joined_inputs"), maybe("gates")})
       .computes(lstmRule, {Float32 | byteTypes, prepareLstm})
-      .alsoIn("hybrid; UINT8 in the basic form only")
+      .alsoIn("hybrid, 8-bit gates; UINT8 in the basic form only")
       .hasEffects()
       .form(RecurrentForm{true, Walk::OneStep})
       .costs(lstmCost)

@@ -12,7 +12,6 @@ int16_t saturateToInt16(int32_t value) { return static_cast<int16_t>(std::clamp(
 /// The four gates before layer normalization, then the hidden values, have tensors that only give their scales.
 const Tensor& lstmIntermediate(const KernelSetup& op, int index) {
   const std::vector<TensorId>& ids = op.op().intermediates;
-  require(ids.size() != 12, "its form with 8-bit gates (12 intermediate tensors) is not supported");
   require(ids.size() == 5 && ids[index], "its int8 form needs 5 intermediate tensors for their scales but has {}",
           ids.size());
   return op.subgraph().tensors[ids[index]];
@@ -75,13 +74,6 @@ int cellExponentOf(const KernelSetup& op, const RecurrentPass& pass) {
   require(exponent && *exponent >= -15 && *exponent <= -9,
           "its cell state's scale must be a power of two from 2^-15 to 2^-9 but is {}", scale);
   return *exponent;
-}
-
-/// In stored steps, around the stored zero rather than the zero point. A clip below one step clips nothing.
-Clamp<int32_t> storedClip(float clip, float scale, ElementType type) {
-  const Clamp<int32_t> whole = storedRange(type);
-  const int32_t limit = whole(saturateToInt32(clip / scale));
-  return limit > 0 ? Clamp<int32_t>{-limit, limit} : whole;
 }
 
 class IntegerLstm {

@@ -4,6 +4,7 @@
 
 #include "core/kernels/fused_activation.h"
 #include "core/kernels/hybrid.h"
+#include "core/ops/affine.h"
 #include "core/ops/expectations.h"
 
 namespace flatlens {
@@ -80,6 +81,12 @@ void RecurrentWeights::accumulate(std::span<const float> x, std::span<float> sum
 
 int32_t centeredDot(const int8_t* weights, std::span<const int8_t> x, int32_t zeroPoint) {
   return sumInLanes<int32_t>(x.size(), [&](size_t i) { return weights[i] * static_cast<int16_t>(x[i] - zeroPoint); });
+}
+
+Clamp<int32_t> storedClip(float clip, float scale, ElementType type) {
+  const Clamp<int32_t> whole = storedRange(type);
+  const int32_t limit = whole(saturateToInt32(clip / scale));
+  return limit > 0 ? Clamp<int32_t>{-limit, limit} : whole;
 }
 
 void applyRecurrentActivation(Activation activation, std::span<float> values) {

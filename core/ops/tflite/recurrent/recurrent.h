@@ -38,6 +38,9 @@ void requireStates(const KernelSetup& op, ElementType type, std::initializer_lis
 /// The sum of weights[i] * (x[i] - zeroPoint), with as many weights as `x` has elements.
 int32_t centeredDot(const int8_t* weights, std::span<const int8_t> x, int32_t zeroPoint);
 
+/// In stored steps, around the stored zero rather than the zero point. A clip below one step clips nothing.
+Clamp<int32_t> storedClip(float clip, float scale, ElementType type);
+
 /// Unlike a fused clamp, this applies TANH and SIGN_BIT too.
 void applyRecurrentActivation(Activation activation, std::span<float> values);
 
@@ -55,6 +58,7 @@ void runRecurrentPass(KernelCall& call, const RecurrentLayout& layout, const Rec
 
 Evaluate prepareFloatLstm(const KernelSetup& op);
 Evaluate prepareIntegerLstm(const KernelSetup& op);
+Evaluate prepareByteGateLstm(const KernelSetup& op);
 Evaluate prepareBasicLstm(const KernelSetup& op);
 
 }  // namespace flatlens
