@@ -1,6 +1,7 @@
 #include "core/ops/op_spec.h"
 
 #include "core/base/text.h"
+#include "core/ops/not_run.h"
 
 namespace flatlens {
 namespace {
@@ -50,6 +51,7 @@ std::string OpSpec::inputRole(int index) const { return roleAt(inputs, index, "i
 std::string OpSpec::outputRole(int index) const { return roleAt(outputs, index, "output"); }
 
 std::string_view whyNotRun(const OperatorCode& code) {
+  if (const NotRun* own = opSpec(code.type).formAs<NotRun>()) return own->reason;
   const std::string_view custom = code.custom;
   if (custom == "edgetpu-custom-op") return "it is a program compiled for an Edge TPU, and only that chip can run it";
   if (custom == "ethos-u") return "it is a program compiled for an Ethos-U NPU, and only that chip can run it";

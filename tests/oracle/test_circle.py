@@ -115,6 +115,16 @@ def test_gru(model, normal, computes, steps, sequences, biased):
     computes(inputs, np.stack(states if sequences else states[-1:]))
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"), [({}, "time_major is false"), ({"timeMajor": True, "fusedActivationFunction": 1}, "is RELU")]
+)
+def test_gru_options_that_one_ignores(model, normal, run_here, convert, options, cause):
+    operands = [Fed(normal(2, 2, 3)), normal(15, 3), None, normal(15, 5), None, normal(2, 5)]
+    inputs = write(model, "GRU", operands, (1, 2, 5), "GRUOptions", **options)
+    assert cause in run_here(model, inputs, status=2)
+    assert cause in convert(model, status=2)
+
+
 @pytest.mark.parametrize(("adj_x", "adj_y"), [(False, False), (True, False), (False, True), (True, True)])
 def test_batch_mat_mul_v2(model, normal, computes, adj_x, adj_y):
     x, y = normal(2, 1, 3, 4), normal(3, 4, 5)
@@ -148,6 +158,9 @@ def test_attention(model, normal, run_here, convert, variable):
     assert_same(run_here(model, inputs), [(weights[3] @ mixed.ravel()).reshape(x.shape)], TOLERANCE)
     assert "its position is 32" in run_here(model, [*inputs[:-1], np.array([32], np.int64)], status=2)
     assert "no operator ATTENTION" in convert(model, status=2)
+    operands[7] = np.tile(mask, (1, 2, 1, 1))
+    write(model, "ATTENTION", operands, x.shape, "AttentionOptions")
+    assert "its mask must be one row" in run_here(model, inputs, status=2)
 
 
 def test_binary_codes_are_checked_but_not_run(model, normal, flatlens, run_here, convert):
@@ -158,8 +171,9 @@ def test_binary_codes_are_checked_but_not_run(model, normal, flatlens, run_here,
         assert ("computed as [7,2]" in flatlens("check", model).stdout) == (shape != (7, 2))
     assert "order of its bits is unknown" in run_here(model, inputs, status=2)
     assert "BCQ_FULLY_CONNECTED" in convert(model, status=2)
-    write(model, "BCQ_GATHER", [scales, bits, Fed(np.zeros(3, np.int32)), clusters], (1,), "BCQGatherOptions")
+    inputs = write(model, "BCQ_GATHER", [scales, bits, Fed(np.zeros(3, np.int32)), clusters], (1,), "BCQGatherOptions")
     assert "computed as [3,32]" in flatlens("check", model).stdout
+    assert "order of its bits is unknown" in run_here(model, inputs, status=2)
 
 
 def ggml_table(kind):

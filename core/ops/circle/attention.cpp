@@ -109,6 +109,8 @@ Evaluate prepareAttention(const KernelSetup& op) {
   requireFloats(op, 10);
   require(op.shape(0)[0] == 1 && op.shape(0)[1] == 1, "it takes one token at a time but its input has the shape {}",
           shapeText(op.shape(0)));
+  require(elementCount(op.shape(7)) == op.shape(7).back(), "its mask must be one row but has the shape {}",
+          shapeText(op.shape(7)));
   return attention;
 }
 

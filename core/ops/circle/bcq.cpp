@@ -1,6 +1,8 @@
 #include "core/kernels/shape_math.h"
 #include "core/ops/catalog.h"
+#include "core/ops/cost.h"
 #include "core/ops/expectations.h"
+#include "core/ops/not_run.h"
 
 namespace flatlens {
 namespace {
@@ -30,14 +32,22 @@ OutputTypes bcqGatherRule(const OpContext& c) {
   return {{ElementType::Float32, shape}};
 }
 
+/// The input is [depth, batch].
+double bcqProductCost(const OpContext& c, const Shape& output) { return sizeOf(output) * axisSize(c.shape(0), 0); }
+
 const Family binaryCodes([](Catalog& ops) {
+  constexpr NotRun unpublished{
+      "the order of its bits is unknown, as is which bit value means +1; ONE publishes no kernel for it"};
   ops.add("BCQ_FULLY_CONNECTED", Category::Layer,
           {"input", "weight_scales", "weight_bits", maybe("bias"), "weight_clusters"}, "BCQFullyConnectedOptions",
           "A fully connected layer whose weights are sums of scaled binary codes.")
-      .computes(bcqFullyConnectedRule);
+      .computes(bcqFullyConnectedRule)
+      .form(unpublished)
+      .costs(bcqProductCost);
   ops.add("BCQ_GATHER", Category::Lookup, {"scales", "bits", "indices", "clusters"}, "BCQGatherOptions",
           "Picks slices of a table that is stored as sums of scaled binary codes.")
-      .computes(bcqGatherRule);
+      .computes(bcqGatherRule)
+      .form(unpublished);
 });
 
 }  // namespace

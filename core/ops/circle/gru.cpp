@@ -1,3 +1,5 @@
+#include "core/ops/circle/gru.h"
+
 #include "core/kernels/fused_activation.h"
 #include "core/ops/catalog.h"
 #include "core/ops/circle/float_rows.h"
@@ -50,10 +52,7 @@ void gru(KernelCall& call) {
 
 Evaluate prepareGru(const KernelSetup& op) {
   requireFloats(op, 6);
-  const Activation activation = fusedActivation(op.options());
-  require(activation == Activation::None || activation == Activation::Tanh,
-          "it always applies TANH, but its fused_activation_function is {}",
-          op.options().enumName("fused_activation_function"));
+  requireUnambiguousGru(op.options(), op.shape(0));
   return gru;
 }
 
@@ -69,5 +68,15 @@ const Family gatedUnit([](Catalog& ops) {
 });
 
 }  // namespace
+
+void requireUnambiguousGru(const Record& options, const Shape& input) {
+  const Activation activation = fusedActivation(options);
+  require(activation == Activation::None || activation == Activation::Tanh,
+          "it always applies TANH, but its fused_activation_function is {}",
+          options.enumName("fused_activation_function"));
+  // The state has as many rows as axis 1, which shows that time is axis 0 unless the two are as long.
+  require(options.flag("time_major") || input[0] != input[1] || input[0] <= 1,
+          "ONE takes axis 0 of {} for time, but its time_major is false", shapeText(input));
+}
 
 }  // namespace flatlens

@@ -5,6 +5,7 @@
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/ops/circle/batch_matmul.h"
+#include "core/ops/circle/gru.h"
 #include "core/tensor/ggml_blocks.h"
 #include "core/tools/edit/settle.h"
 #include "core/tools/edit/surgery.h"
@@ -108,6 +109,7 @@ void decomposeRope(Replacement& r) {
 }
 
 void decomposeGru(Replacement& r) {
+  requireUnambiguousGru(r.original().options, r.declaredInput(0).shape);
   const int32_t steps = r.declaredInput(0).shape[0];
   require(!isDynamicAxis(r.declaredInput(0), 0) && steps >= 1 && steps <= limits::unrolledSteps,
           "it can be decomposed only for a fixed number of 1 to {} steps", limits::unrolledSteps);

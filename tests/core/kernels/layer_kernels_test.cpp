@@ -174,6 +174,13 @@ class LayerKernelsTest : public QObject {
                         .input(image)),
              2 * 16 * 16 * 5 * 3);
     QCOMPARE(costOf(SingleOperator("BATCH_MATMUL").input(image).input(zeros({3, 7}))), 2 * 8 * 8 * 3 * 7);
+    QCOMPARE(costOf(SingleOperator("BCQ_FULLY_CONNECTED")
+                        .input(zeros({32, 2}))
+                        .input(zeros({14}))
+                        .input(zeros({14, 1}, Int32))
+                        .input(zeros({7}))
+                        .input(Array::of<int32_t>({1, 2}, {2, 7}))),
+             7 * 32 * 2);
     QCOMPARE(costOf(SingleOperator("ADD").input(image).input(image)), 0);
   }
 };
