@@ -1,5 +1,10 @@
+#include <QDir>
+#include <QRegularExpression>
+
 #include "core/ops/op_spec.h"
 #include "core/ops/tflite/layers/layer.h"
+#include "tests/support/operator_cases.h"
+#include "tests/support/paths.h"
 #include "tests/support/testing.h"
 
 namespace flatlens::test {
@@ -20,7 +25,43 @@ class OperatorCatalogTest : public QObject {
     return code->custom.empty() && code->builtin >= 0;
   }
 
+  static std::set<std::string> packedTypes() {
+    std::set<std::string> types;
+    for (const char* name : {"operator_cases.zip", "litert_cases.zip"}) {
+      const CaseArchive archive(name);
+      for (const std::string& stem : archive.stems()) {
+        const ModelPtr model = archive.model(stem);
+        for (const SubgraphId id : model->subgraphs.ids())
+          for (const OperatorId op : model->subgraphs[id].order)
+            types.insert(model->subgraphs[id].operators[op].type());
+      }
+    }
+    return types;
+  }
+
+  /// The tests that build what LiteRT cannot run as one operator, and compare it with its definition.
+  static QString writtenCases() {
+    QFileInfoList files = QDir(QString::fromStdString(sourcePath("tests/core/kernels"))).entryInfoList({"*_test.cpp"});
+    files << QFileInfo(QString::fromStdString(sourcePath("tests/oracle/test_circle.py")));
+    QString text;
+    for (const QFileInfo& info : files)
+      if (QFile file(info.filePath()); file.open(QIODevice::ReadOnly)) text += file.readAll();
+    return text;
+  }
+
  private slots:
+  void eachOperatorThatRunsHasACase() {
+    const std::set<std::string> packed = packedTypes();
+    const QString written = writtenCases();
+    QCOMPARE(typesWhere([&](const OpSpec& spec) {
+               if (!spec.runs() || packed.contains(std::string(spec.type))) return false;
+               const QString name = QString::fromUtf8(spec.type).remove("CUSTOM:");
+               const QRegularExpression builds("(Operator[({]|write[(][a-z]+, )\"(CUSTOM:)?" + name + "\"");
+               return isOfTfLite(spec) || !written.contains(builds);
+             }),
+             QStringList());
+  }
+
   void eachOperatorOfTheSchemaHasOneEntry() {
     for (const EnumValue& code : enumType("BuiltinOperator").values)
       if (code.name != "CUSTOM" && code.name != "PLACEHOLDER_FOR_GREATER_OP_CODES")

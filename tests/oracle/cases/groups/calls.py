@@ -1,4 +1,4 @@
-"""The StableHLO operators that call subgraphs."""
+"""CALL, and the StableHLO operators that call subgraphs."""
 
 import numpy as np
 
@@ -61,7 +61,20 @@ def loop(op, table):
     return m.outputs(*outputs)
 
 
+def plain_call(inlined):
+    m = Case("CALL", "f32")
+    x = m.input(m.random("float32", 3, 6))
+    if inlined:
+        return m.outputs(swap_halves(m, x))
+    with m.subgraph() as callee:
+        m.outputs(swap_halves(m, m.parameter(x.type, x.shape)))
+    return m.outputs(m.op("CALL", [x], options("CallOptions", subgraph=callee)))
+
+
 def cases():
+    call = plain_call(inlined=False)
+    call.stand_in = plain_call(inlined=True)
+    yield call
     stablehlo_loop = loop("STABLEHLO_WHILE", "StablehloWhileOptions")
     stablehlo_loop.stand_in = loop("WHILE", "WhileOptions")
     yield stablehlo_loop

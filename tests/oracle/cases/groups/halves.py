@@ -11,13 +11,15 @@ SHAPE = 4, 6
 COMPARISONS = "LESS", "GREATER", "EQUAL", "NOT_EQUAL", "LESS_EQUAL", "GREATER_EQUAL"
 UNARY = "NEG", "FLOOR", "ROUND", "TANH", "LOGISTIC"
 BINARY = "MAXIMUM", "MINIMUM", "ATAN2", *COMPARISONS[:2]
-FLOAT16_UNARY = "SIN", "COS", "GELU"
+FLOAT16_UNARY = "SIN", "COS", "GELU", "SOFTMAX"
 FLOAT16_BINARY = "ADD", "MUL", *COMPARISONS[2:]
 TABLES = {
     "ADD": options("AddOptions"),
     "MUL": options("MulOptions"),
     "GELU": options("GeluOptions"),
     "GELU_approximate": options("GeluOptions", approximate=True),
+    "SOFTMAX": options("SoftmaxOptions", beta=1),
+    "SOFTMAX_beta": options("SoftmaxOptions", beta=0.3),
     "CONCATENATION": options("ConcatenationOptions", axis=1),
     "GATHER": options("GatherOptions", axis=1),
 }
@@ -53,3 +55,4 @@ def cases():
     yield from (in_halves(op, "float16", 1) for op in FLOAT16_UNARY)
     yield from (in_halves(op, "float16", 2) for op in FLOAT16_BINARY)
     yield in_halves("GELU", "float16", 1, variant="_approximate")
+    yield in_halves("SOFTMAX", "float16", 1, variant="_beta")
