@@ -30,7 +30,8 @@ ExitStatus check(const CheckOptions& options) {
   for (const std::string& target : options.targets)
     require(target == "micro", "--target: '{}' is not a target; the only one is micro", printable(target));
   const ModelFile file = openModelFile(options.model);
-  require(file.model->format != Format::GraphDef, "a GraphDef cannot be checked; convert it to .tflite first");
+  require(file.model->dialect().canBeChecked, "a {} cannot be checked; convert it to .tflite first",
+          file.model->format->title);
   std::vector<Problem> problems = checkModel(*file.model, file);
   if (!options.targets.empty()) std::ranges::move(findMicroProblems(*file.model), std::back_inserter(problems));
   std::ranges::move(checkBudget(file, budget), std::back_inserter(problems));

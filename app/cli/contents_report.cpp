@@ -3,9 +3,9 @@
 #include <bit>
 
 #include "core/base/text.h"
-#include "core/formats/containers/unpacking.h"
-#include "core/formats/metadata_content.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/bundle/bundle.h"
+#include "core/formats/flatbuffer/metadata_content.h"
+#include "core/formats/flatbuffer/weight_storage.h"
 
 namespace flatlens::cli {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/output.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 
 // The part of `info` about what lies in a model and around it: metadata, packed files, and a bundle's members.
 namespace flatlens::cli {

@@ -11,8 +11,6 @@ Command convertCommand() {
     ConversionEnds ends;
   };
   const auto options = std::make_shared<Options>();
-  std::vector<std::string_view> extensions;
-  for (const OutputFormat& format : outputFormats()) extensions.push_back(format.extension);
   Command command{"convert", "Write a model or a frozen TensorFlow graph in another format",
                   endsArguments(options->ends), [options] {
                     convertFile(openModelFile(options->input), options->ends, options->output,
@@ -25,7 +23,7 @@ Command convertCommand() {
         "Store all weights in the flatbuffer, as older runtimes need, or after it"},
        {"IN", &options->input, "FILE", "The model; FILE#member chooses one in a bundle or a C source", true},
        {"OUT", &options->output, "FILE",
-        fmt::format("Its extension chooses the format: {}", fmt::join(extensions, ", ")), true}});
+        fmt::format("Its extension chooses the format: {}", fmt::join(extensionsFor(FileUse::Convert), ", ")), true}});
   return command;
 }
 

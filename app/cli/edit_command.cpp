@@ -3,7 +3,6 @@
 #include "app/cli/progress_line.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/formats/containers/container.h"
 #include "core/formats/model_file.h"
 #include "core/tools/check/validator.h"
 #include "core/tools/edit/edit.h"
@@ -51,10 +50,6 @@ ExitStatus edit(const EditOptions& options) {
     for (const EditNote& note : result.notes) printMessage(fmt::format("{}: {}", result.edit.words[0], note.text));
   const Model& model = results.empty() ? *file.model : *results.back().model;
   if (!results.empty()) reportNewProblems(options, file, model);
-  if (model.format != Format::GraphDef &&
-      extensionOf(options.output) == (model.format == Format::Circle ? ".tflite" : ".circle"))
-    printMessage(
-        fmt::format("the model stays {} whatever its name; `convert` changes the format", formatName(model.format)));
   if (!options.dryRun)
     saveModel(options.output, model, file, options.dropUnknown ? UnknownContent::Drop : UnknownContent::Refuse,
               ProgressLine("saving").progress());

@@ -1,20 +1,20 @@
 #include "app/cli/ends_arguments.h"
 
-#include "core/tools/convert/called_models.h"
+#include "core/tools/convert/conversion.h"
 
 namespace flatlens::cli {
 
 std::vector<Argument> endsArguments(ConversionEnds& ends) {
   return {
-      {"--from", &ends.from, "TENSOR", "An input, in order; for a GraphDef, NODE or NODE:1. May be repeated"},
+      {"--from", &ends.from, "TENSOR", "An input, in order; for a frozen graph, NODE or NODE:1. May be repeated"},
       {"--to", &ends.to, "TENSOR", "An output, in order. May be repeated"},
-      {"--shape", &ends.shapes, "NAME=1,32,32,1", "The shape of a GraphDef's input, with -1 for a dynamic axis"},
+      {"--shape", &ends.shapes, "NAME=1,32,32,1", "The shape of a frozen graph's input, with -1 for a dynamic axis"},
   };
 }
 
 ModelPtr openRunnable(const std::string& path, ConversionEnds ends, const std::vector<std::string>& fetched) {
   const ModelPtr model = openModelFile(path).model;
-  if (model->format == Format::GraphDef && !fetched.empty()) {
+  if (!model->dialect().runs && !fetched.empty()) {
     const Subgraph& graph = model->subgraphs[model->mainSubgraph()];
     if (ends.to.empty())
       for (const TensorId output : graph.outputs) ends.to.push_back(graph.tensors[output].name);

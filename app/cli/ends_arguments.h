@@ -5,10 +5,11 @@
 
 namespace flatlens::cli {
 
-/// --from, --to and --shape, for `convert` and for the commands that convert a GraphDef on the way.
+/// --from, --to and --shape, for `convert` and for the commands that convert a model on the way.
 std::vector<Argument> endsArguments(ConversionEnds& ends);
 
-/// The model to run. The nodes of a GraphDef that `fetched` names become outputs, so that no fusion removes them.
+/// The model to run. Where it is converted, the tensors that `fetched` names become outputs, so that no fusion removes
+/// them.
 ModelPtr openRunnable(const std::string& path, ConversionEnds ends, const std::vector<std::string>& fetched = {});
 
 }  // namespace flatlens::cli

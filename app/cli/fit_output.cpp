@@ -12,7 +12,7 @@ namespace {
 Json withFootprint(Json object, const Model& model, const Footprint& footprint) {
   object["parameters"] = footprint.parameters;
   object["weight_bytes"] = footprint.weightBytes;
-  const bool isKnown = model.format != Format::GraphDef;
+  const bool isKnown = model.dialect().declaresShapes;
   object["output_bytes"] = isKnown ? Json(footprint.outputBytes) : Json();
   object["macs"] = isKnown ? Json(footprint.multiplyAccumulates) : Json();
   return object;
@@ -107,7 +107,7 @@ void printFitTable(std::string_view title, FitRows rows, size_t firstNumber, siz
 }
 
 void printFootprints(const Model& model, const SubgraphFootprint& subgraph) {
-  const size_t columns = model.format == Format::GraphDef ? 2 : 4;
+  const size_t columns = model.dialect().declaresShapes ? 4 : 2;
   const auto row = [&](std::vector<std::string> numbers, std::string label) {
     numbers.resize(columns);
     numbers.push_back(std::move(label));
@@ -173,8 +173,8 @@ Json fitJson(const ModelFile& file, FitDetail detail) {
   Json json = withFootprint(Json::object(), model, report.footprint.total);
   json["file"] = report.file ? filePartsJson(*report.file) : Json();
   json["arena_error"] = textOrNull(report.whyNoArena);
-  json["runtime"] = model.format == Format::GraphDef ? Json() : runtimeJson(report.runtime);
-  json["micro"] = model.format == Format::GraphDef ? Json() : microJson(report);
+  json["runtime"] = model.dialect().hasTargets ? runtimeJson(report.runtime) : Json();
+  json["micro"] = model.dialect().hasTargets ? microJson(report) : Json();
   json["arena"] = report.arena ? arenaJson(*report.arena, detail) : Json();
   Json& subgraphs = json["subgraphs"] = Json::array();
   for (const SubgraphFootprint& subgraph : report.footprint.subgraphs)

@@ -16,10 +16,10 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
-/// A GraphDef's functions are left out: they are a library, of which any part may be unused.
+/// A library of functions is left out, since any part may be unused.
 std::map<std::string, int64_t> countOperators(const Model& model) {
-  return countOperatorsByType(
-      model, model.format == Format::GraphDef ? std::vector{model.mainSubgraph()} : model.subgraphs.ids());
+  return countOperatorsByType(model,
+                              model.dialect().hasLibrary ? std::vector{model.mainSubgraph()} : model.subgraphs.ids());
 }
 
 Json portsJson(const Model& model, SubgraphId subgraph, const std::vector<TensorId>& ids) {
@@ -34,7 +34,7 @@ Json portsJson(const Model& model, SubgraphId subgraph, const std::vector<Tensor
               {"type", typeName(tensor->type)},
               {"shape", tensor->shape},
               {"tensor", referenceText(TensorRef{subgraph, id})}};
-    if (model.format == Format::GraphDef) port["has_rank"] = tensor->hasRank;
+    if (!model.dialect().declaresShapes) port["has_rank"] = tensor->hasRank;
     if (!tensor->shapeSignature.empty()) port["shape_signature"] = tensor->shapeSignature;
     if (const Quantization& quantization = tensor->quantization; quantization.isAffine())
       port["quantization"] = {
@@ -58,7 +58,7 @@ Json signatureJson(const Signature& signature) {
 Json infoJson(const ModelFile& file) {
   const Model& model = *file.model;
   Json info{
-      {"format", formatName(model.format)}, {"bytes", file.bytes.size()}, {"description", model.description},
+      {"format", model.format->name},       {"bytes", file.bytes.size()}, {"description", model.description},
       {"op_counts", countOperators(model)}, {"subgraphs", Json::array()}, {"signatures", Json::array()},
       {"metadata", Json::array()},          {"files", Json::array()},     {"unknown_content", model.unknownContent}};
   for (const SubgraphId id : model.subgraphs.ids()) {
@@ -77,7 +77,7 @@ Json infoJson(const ModelFile& file) {
 
 std::string typeText(const Model& model, const Tensor& tensor) {
   const PartialShape shape = partialShapeOf(tensor);
-  if (!shape && model.format == Format::GraphDef) return typeName(tensor.type);
+  if (!shape && !model.dialect().declaresShapes) return typeName(tensor.type);
   return typeName(tensor.type) + shapeText(shape.value_or(Shape()));
 }
 
@@ -95,7 +95,7 @@ void printSubgraph(const Model& model, SubgraphId id) {
         rows.push_back({side, "(no such tensor)"});
     }
   };
-  const bool suggested = model.format == Format::GraphDef && model.signatures.empty() && id == model.mainSubgraph();
+  const bool suggested = !model.dialect().declaresEnds && model.signatures.empty() && id == model.mainSubgraph();
   addPorts(suggested ? "suggested input" : "input", subgraph.inputs);
   addPorts(suggested ? "suggested output" : "output", subgraph.outputs);
   printTable(rows);
@@ -109,7 +109,7 @@ void printSection(std::string_view title, const Rows& rows) {
 
 void printInfo(const ModelFile& file) {
   const Model& model = *file.model;
-  fmt::print("{} model, {}\n", formatName(model.format), byteSizeText(file.bytes.size()));
+  fmt::print("{} model, {}\n", model.format->name, byteSizeText(file.bytes.size()));
   if (!model.description.empty()) fmt::print("{}\n", printable(model.description));
   for (const SubgraphId id : model.subgraphs.ids()) printSubgraph(model, id);
 
@@ -147,7 +147,8 @@ Command infoCommand() {
             const FitDetail detail = options->fit ? FitDetail::Everything : FitDetail::Totals;
             if (options->resolver) {
               require(!options->json && !options->fit, "--resolver prints C++ alone, without --json or --fit");
-              require(file.model->format != Format::GraphDef, "a GraphDef has no op resolver; convert it first");
+              require(file.model->dialect().hasTargets, "a {} has no op resolver; convert it first",
+                      file.model->format->title);
               fmt::print("{}", microResolverSource(*file.model));
             } else if (options->json) {
               Json info = infoJson(file);

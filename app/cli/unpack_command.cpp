@@ -4,8 +4,8 @@
 #include "app/cli/output.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/formats/containers/model_source.h"
-#include "core/formats/containers/unpacking.h"
+#include "core/formats/bundle/bundle.h"
+#include "core/formats/model_file.h"
 
 namespace flatlens::cli {
 namespace {

@@ -11,7 +11,6 @@
 #include <QVBoxLayout>
 
 #include "app/gui/features.h"
-#include "views/document/file_drop.h"
 #include "views/document/job_indicator.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"

@@ -4,7 +4,7 @@
 #include <QResource>
 #include <QTimer>
 
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "views/document/member_chooser.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"

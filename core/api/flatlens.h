@@ -88,7 +88,7 @@ class Model {
   /// Any file that flatlens opens. The path is UTF-8; FILE#member names one of several models.
   static Model open(const std::string& path);
 
-  /// "tflite", "circle" or "graphdef".
+  /// As `flatlens info` names it, such as "tflite".
   std::string format() const;
   std::vector<SubgraphInfo> subgraphs() const;
   std::vector<std::string> signatureKeys() const;

@@ -1,11 +1,10 @@
 #include "core/api/handles.h"
 #include "core/base/text.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "core/model/references.h"
 #include "core/runtime/entry_point.h"
 #include "core/runtime/machine.h"
 #include "core/samples/value_file.h"
-#include "core/tools/convert/called_models.h"
 #include "core/tools/convert/conversion.h"
 
 namespace flatlens::api {

@@ -1,6 +1,6 @@
 #include "core/api/handles.h"
 #include "core/base/files.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/schema/field_text.h"
@@ -48,7 +48,7 @@ Model Model::open(const std::string& path) {
   return Model({file.model, file, path});
 }
 
-std::string Model::format() const { return std::string(formatName(data_->model->format)); }
+std::string Model::format() const { return std::string(data_->model->format->name); }
 
 std::vector<SubgraphInfo> Model::subgraphs() const {
   const flatlens::Model& model = *data_->model;

@@ -20,13 +20,13 @@ inline constexpr int bundleNesting = 4;
 inline constexpr uint64_t modelBytesAsText = uint64_t{512} << 20;
 
 inline constexpr int protobufNesting = 100;
-/// For all the constants of a GraphDef that repeat their last value instead of listing every element.
+/// For all the constants of a file that repeat their last value instead of listing every element.
 inline constexpr uint64_t repeatedConstantBytes = uint64_t{1} << 30;
-/// For all the nodes of a GraphDef, not counting the first output of each.
+/// For all the nodes of a file, not counting the first output of each.
 inline constexpr int64_t furtherNodeOutputs = 1'000'000;
 /// With every call of a function counted as all its nodes.
 inline constexpr int64_t convertedNodes = 1'000'000;
-/// Of calls, branches and loops in a GraphDef.
+/// Of calls, branches and loops in a graph that is converted.
 inline constexpr int graphNesting = 64;
 /// For all the constants that a conversion computes.
 inline constexpr uint64_t foldedBytes = uint64_t{8} << 30;

@@ -1,8 +1,7 @@
-#include "core/formats/mistaken_files.h"
-
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/formats/container.h"
 
 namespace flatlens {
 namespace {

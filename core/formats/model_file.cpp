@@ -6,14 +6,11 @@
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
 #include "core/base/text.h"
-#include "core/formats/containers/c_source.h"
-#include "core/formats/containers/json.h"
-#include "core/formats/containers/model_source.h"
-#include "core/formats/graphdef/graph_reader.h"
-#include "core/formats/model_reader.h"
+#include "core/formats/c_array/c_source.h"
+#include "core/formats/flatbuffer/model_schema.h"
+#include "core/formats/flatbuffer/weight_storage.h"
+#include "core/formats/json/json.h"
 #include "core/formats/model_text.h"
-#include "core/formats/model_writer.h"
-#include "core/formats/weight_storage.h"
 
 namespace flatlens {
 namespace {
@@ -30,11 +27,21 @@ void refuseToLoseContent(const Model& model) {
 Model readBareModel(const Bytes& bytes) {
   require(!bytes.empty(), "the file is empty");
   require(bytes.size() >= 8, "not a model: the file has only {}", counted(bytes.size(), "byte"));
-  for (const Dialect& dialect : dialects())
-    if (bytes.text().substr(4, 4) == dialect.identifier) return readModel(bytes, dialect);
-  if (std::optional<Model> graph = readGraphDef(bytes)) return std::move(*graph);
-  fail("not a TFLite or Circle model or a TensorFlow graph: bytes 4 to 7 are {:02x}, not \"TFL3\" or \"CIR0\"",
-       fmt::join(bytes.span().subspan(4, 4), " "));
+  if (const Format* format = formatByIdentifier(bytes.text())) return format->read(bytes).value();
+  std::vector<std::string_view> titles, identifiers;
+  std::string others;
+  for (const Format* format : allFormats()) {
+    if (format->identifier) {
+      titles.push_back(format->title);
+      identifiers.emplace_back(format->identifier);
+    } else if (std::optional<Model> model = format->read(bytes)) {
+      return std::move(*model);
+    } else {
+      others += fmt::format(" or a {}", format->noun);
+    }
+  }
+  fail(R"(not a {} model{}: bytes 4 to 7 are {:02x}, not "{}")", fmt::join(titles, " or "), others,
+       fmt::join(bytes.span().subspan(4, 4), " "), fmt::join(identifiers, R"(" or ")"));
 }
 
 /// Weights of a model in a bundle are looked for in that bundle only.
@@ -157,8 +164,9 @@ ModelFile openModelFile(const std::string& path) { return openModelIn(openContai
 std::vector<Bytes> serializeModel(const Model& model, const ModelFile& origin, UnknownContent unknown) {
   if (&model == origin.model.get()) return {origin.bytes};
   if (unknown == UnknownContent::Refuse) refuseToLoseContent(model);
+  require(model.format->write != nullptr, "a {} cannot be saved as it is; convert it first", model.format->name);
   const std::optional<Model> roomy = withRoomForWeights(model);
-  return writeModel(roomy ? *roomy : model);
+  return model.format->write(roomy ? *roomy : model);
 }
 
 }  // namespace flatlens

@@ -6,11 +6,12 @@
 #include "core/base/files.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/containers/c_source.h"
-#include "core/formats/containers/json.h"
-#include "core/formats/containers/model_source.h"
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/bundle/bundle.h"
+#include "core/formats/c_array/c_source.h"
+#include "core/formats/flatbuffer/records.h"
+#include "core/formats/flatbuffer/weight_storage.h"
+#include "core/formats/json/json.h"
+#include "core/formats/model_file.h"
 
 namespace flatlens {
 namespace {
@@ -86,7 +87,13 @@ class Saving {
     return surroundings().model(known ? source_.member : target_.member).name;
   }
 
+  bool keepsFormat() const { return origin_.model && origin_.model->format == model_.format; }
+
   void prepareBare() {
+    // A file that is misnamed already can still be saved onto itself.
+    if (const Format* named = formatByName(target_.file); named && !(inPlace_ && keepsFormat()))
+      require(named == model_.format, "that is the name of a {}, and this is a {}; {}", named->noun,
+              model_.format->noun, named->write ? "`convert` changes the format" : "flatlens does not convert to it");
     pieces_ = serializeModel(model_, origin_, unknown_);
     if (!hasExternalWeights(model_)) return;
     const std::filesystem::path folder = std::filesystem::path(target_.file).parent_path();
@@ -106,10 +113,9 @@ class Saving {
     require(surroundings().packaging == Packaging::Zip,
             "a model can only replace one in a bundle that exists; name it as BUNDLE#member");
     const std::string name = member();
-    const std::string otherDialect = model_.format == Format::Circle ? ".tflite" : ".circle";
-    const bool staysInPlace = name == source_.member && origin_.model && origin_.model->format == model_.format;
-    require(hasGraphName(name) == (model_.format == Format::GraphDef) &&
-                (staysInPlace || extensionOf(name) != otherDialect),
+    const Format* named = formatByName(name);
+    require((named ? named == model_.format : model_.format->identifier != nullptr) ||
+                (name == source_.member && keepsFormat()),
             "its member {} is in another format", printable(name));
     const auto folderOf = [](const std::filesystem::path& member) { return member.parent_path(); };
     const bool weightsAreThere = source_.container.packaging == Packaging::Zip &&
@@ -125,7 +131,7 @@ class Saving {
 
   /// Neither TFLite Micro nor flatc looks past the flatbuffer.
   Bytes inlineBytes() const {
-    dialectOf(model_.format);
+    schemaOf(model_.format);
     std::optional<Model> inlined;
     if (!isAllInline(model_)) storeWeightsInline(inlined.emplace(model_));
     uint64_t size = 0;
@@ -160,8 +166,7 @@ class Saving {
   }
 
   void prepareJson() {
-    const Dialect& dialect = dialectOf(model_.format);
-    const ParsedFlatbuffer parsed = parseFlatbuffer(inlineBytes(), dialect.model);
+    const ParsedFlatbuffer parsed = parseFlatbuffer(inlineBytes(), schemaOf(model_.format).model);
     require(parsed.unknownContent.empty() || unknown_ == UnknownContent::Drop,
             "the model has content that is newer than flatlens, and JSON would lose it");
     bool hasBytecode = !model_.appendix.bytecode.empty();
@@ -170,8 +175,8 @@ class Saving {
         hasBytecode |= !model_[OperatorRef{id, op}].bytecode.empty();
     require(!hasBytecode && model_.appendix.unclaimed.empty(),
             "JSON has no place for the NPU bytecode or other data that follows the flatbuffer");
-    require(dialectOfJson(target_.file, parsed.root.integer("version")) == model_.format,
-            "it would be read back as the other dialect; end its name in .{}.json", formatName(model_.format));
+    require(formatOfJson(target_.file, parsed.root.integer("version")) == model_.format,
+            "it would be read back as the other format; end its name in .{}.json", model_.format->name);
     pieces_ = {Bytes::copyOf(recordJson(parsed.root))};
     const std::string packed = packedFilesBeside(target_.file);
     const auto goesWithTarget = [this](const Bytes&) { return existing_.packaging == Packaging::Json; };

@@ -1,15 +1,13 @@
 #pragma once
 
+#include <limits>
+
 #include "core/model/model.h"
 
-// How a model of Format::GraphDef holds TensorFlow's nodes.
-//
-// Each node is an operator of the node's own type. Its attributes are a FlexBuffer map in `customOptions`, and
-// `options` only names the functions that it calls. Its outputs are the tensors "name", "name:1" and so on. A Const's
-// output is a constant, and a Placeholder's an input of the subgraph.
+// What a graph may hold beyond TFLite's: unknown types and shapes, control edges, and operators that are only drawn.
 namespace flatlens {
 
-/// A GraphDef does not state the types of outputs, so those of an unfamiliar node may be unknown.
+/// Of an unfamiliar node's output, where the file does not state it.
 inline constexpr auto unknownElementType = static_cast<ElementType>(-128);
 
 /// The tensor "^name" carries no value and only orders its readers after the node. It is the last output of a node
@@ -37,5 +35,9 @@ inline void declarePartialShape(Tensor& tensor, const PartialShape& shape) {
   tensor.shapeSignature = std::ranges::count(tensor.shape, -1) > 0 ? tensor.shape : Shape();
   std::ranges::replace(tensor.shape, -1, 1);
 }
+
+/// The `OperatorCode::builtin` of an operator that exists only in a drawing. Its id means nothing to the user, so its
+/// card shows `OperatorCode::custom` in that place.
+inline constexpr int32_t drawnOnlyCode = std::numeric_limits<int32_t>::min();
 
 }  // namespace flatlens

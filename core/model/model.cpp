@@ -10,11 +10,6 @@ constexpr std::string_view customPrefix = "CUSTOM:";
 
 }  // namespace
 
-std::string_view formatName(Format format) {
-  if (format == Format::GraphDef) return "graphdef";
-  return format == Format::Circle ? "circle" : "tflite";
-}
-
 std::string operatorTypeName(int32_t builtin, std::string_view custom) {
   if (builtin == customCode) return fmt::format("{}{}", customPrefix, custom);
   const EnumValue* known = enumType("BuiltinOperator").find(builtin);

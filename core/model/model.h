@@ -7,17 +7,13 @@
 
 #include "core/base/bytes.h"
 #include "core/model/entity_table.h"
+#include "core/model/format.h"
 #include "core/schema/record.h"
 #include "core/tensor/quantization.h"
 
 // A model as a value. Each entity has members for the fields that flatlens works with, and `rest`: the file's table
 // without those fields, which a save writes back. Fields that refer to a tensor or a subgraph hold its id.
 namespace flatlens {
-
-enum class Format : uint8_t { TfLite, Circle, GraphDef };
-
-/// "tflite", "circle" or "graphdef".
-std::string_view formatName(Format format);
 
 struct Buffer {
   static constexpr std::string_view noun = "buffer";
@@ -120,7 +116,7 @@ struct Appendix {
 };
 
 struct Model {
-  Format format = Format::TfLite;
+  const Format* format = Format::TfLite;
   std::string description;
   EntityTable<Subgraph> subgraphs;
   EntityTable<Buffer> buffers;
@@ -133,6 +129,8 @@ struct Model {
   Record rest;
   /// Where the file holds content newer than the schema, which only a save of the unedited model can keep.
   std::vector<std::string> unknownContent;
+
+  const Dialect& dialect() const { return format->dialect; }
 
   /// These fail when the entity does not exist.
   const Tensor& operator[](TensorRef ref) const { return subgraphs[ref.subgraph].tensors[ref.id]; }

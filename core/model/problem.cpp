@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "core/model/references.h"
 
 namespace flatlens {
 

@@ -58,9 +58,9 @@ Entry Entry::computes(ShapeRule rule, const Kernel& kernel) {
 
 Entry Entry::versions(std::initializer_list<OpVersion> versions) { return set(spec_.versions, {versions}); }
 
-const std::vector<OpSpec>& allOpSpecs() { return indexOf<OpDialect::Flatbuffer>().all(); }
+const std::vector<OpSpec>& allOpSpecs() { return indexOf<OpDialect::Native>().all(); }
 
-const OpSpec* findOpSpec(std::string_view type) { return indexOf<OpDialect::Flatbuffer>().find(type); }
+const OpSpec* findOpSpec(std::string_view type) { return indexOf<OpDialect::Native>().find(type); }
 
 const OpSpec& opSpec(std::string_view type) {
   static const OpSpec unknown{.inputs = {many("input")},
@@ -68,7 +68,7 @@ const OpSpec& opSpec(std::string_view type) {
                               .help = "An operator that flatlens has no description of.",
                               .hasEffects = true};
   const OpSpec* known = findOpSpec(type);
-  if (!known) known = indexOf<OpDialect::Nodes>().find(type);
+  if (!known) known = indexOf<OpDialect::Foreign>().find(type);
   return known ? *known : unknown;
 }
 

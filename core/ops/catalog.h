@@ -59,12 +59,12 @@ struct Catalog {
   Entry add(std::string_view type, Category category, const Roles& inputs, const char* options, const char* help);
 };
 
-/// Operators that a model can be given, or the nodes of a TensorFlow graph.
-enum class OpDialect : uint8_t { Flatbuffer, Nodes };
+/// Operators that a model can be given, or those that only a file of another dialect brings.
+enum class OpDialect : uint8_t { Native, Foreign };
 
 /// One of these at namespace scope puts a file's operators in the catalog.
 struct Family {
-  explicit Family(void (*enter)(Catalog&), OpDialect dialect = OpDialect::Flatbuffer);
+  explicit Family(void (*enter)(Catalog&), OpDialect dialect = OpDialect::Native);
 };
 
 /// The rule of an operator whose output has the type and shape of its first input.

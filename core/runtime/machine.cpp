@@ -61,7 +61,7 @@ void Machine::advance(Action action) {
 }
 
 void Machine::start(SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
-  require(model_->format != Format::GraphDef, "a TensorFlow graph must be converted to run; use File > Convert");
+  require(model_->dialect().runs, "a {} must be converted to run; use File > Convert", model_->format->noun);
   state_.frames = {makeFrame(entry, inputs)};
   state_.lastCalls.clear();
   state_.outputs.clear();

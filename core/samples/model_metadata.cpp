@@ -2,7 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/formats/flatbuffer_reader.h"
+#include "core/formats/flatbuffer/records.h"
 
 namespace flatlens {
 namespace {

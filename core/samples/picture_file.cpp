@@ -1,8 +1,8 @@
-#include "core/samples/picture_file.h"
-
 #include <cstdio>
 
 #include <jpeglib.h>
+
+#include "core/samples/picture.h"
 // After jpeglib.h, which decides the codes it has.
 #include <jerror.h>
 #include <libexif/exif-data.h>

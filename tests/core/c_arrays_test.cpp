@@ -1,8 +1,8 @@
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
-#include "core/formats/containers/c_source.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/c_array/c_source.h"
+#include "core/formats/model_file.h"
 #include "core/tools/edit/edit.h"
 #include "tests/support/bundles.h"
 #include "tests/support/model_builder.h"

@@ -7,10 +7,10 @@
 
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/formats/containers/model_source.h"
-#include "core/formats/containers/unpacking.h"
-#include "core/formats/metadata_content.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/bundle/bundle.h"
+#include "core/formats/flatbuffer/metadata_content.h"
+#include "core/formats/flatbuffer/weight_storage.h"
+#include "core/formats/model_file.h"
 #include "core/tools/check/validator.h"
 #include "core/tools/edit/edit.h"
 #include "core/tools/edit/model_info.h"
@@ -153,8 +153,6 @@ class ContainersTest : public QObject {
                                                             {"a/w", additionWeights()},
                                                             {"b/m.tflite", plain()}}));
     VERIFY_FAILS_WITH(renameAndSave(withWeights + "#a/m.tflite", withWeights + "#b/m.tflite"), "store-weights");
-    const ProgramResult misnamed = runFlatlens({"edit", bundle.c_str(), "-e", "prune", "-o", word("m.circle")});
-    QVERIFY2(misnamed.err.contains("stays tflite"), qPrintable(misnamed.err));
   }
 
   void writesOnlyRegularFilesAndAllOrNone() {

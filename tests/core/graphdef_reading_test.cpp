@@ -48,7 +48,7 @@ class GraphDefReadingTest : public QObject {
                                      node("parts", "Unpack", "x", attr("num", "i: 3") + attr("T", "type: DT_INT32")) +
                                      placeholder("x", {3, -1}, "DT_INT32"));
     const Subgraph& graph = graphOf(model);
-    QCOMPARE(model->format, Format::GraphDef);
+    QVERIFY(model->format->name == "graphdef");
     QCOMPARE(orderOf(graph), (Names{"x", "parts", "wait", "sum"}));
     QCOMPARE(graph.operators[OperatorId(0)].type(), "AddV2");
     QCOMPARE(namesOf(graph, graph.operators[OperatorId(0)].inputs), (Names{"parts:1", "parts", "^wait"}));

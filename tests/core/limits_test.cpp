@@ -7,9 +7,8 @@
 
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/formats/dialect.h"
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/flatbuffer_writer.h"
+#include "core/formats/flatbuffer/model_schema.h"
+#include "core/formats/flatbuffer/records.h"
 #include "tests/support/graph_text.h"
 #include "tests/support/loop_models.h"
 #include "tests/support/model_builder.h"
@@ -51,7 +50,7 @@ class LimitsTest : public QObject {
   QString output(const QString& extension = "tflite") { return folder_.filePath("out." + extension); }
 
   static ModelBuilder oneOperator(std::string_view type, const ArrayType& operand, Record options = {},
-                                  Format format = Format::TfLite) {
+                                  const Format* format = Format::TfLite) {
     ModelBuilder b(format);
     const TensorId x = b.input("x", operand);
     b.outputs({b.tensor("y", operand)});
@@ -64,7 +63,7 @@ class LimitsTest : public QObject {
     ModelBuilder b;
     b.outputs({b.constant("w", Array::of<uint8_t>({1}, {0}))});
     b.subgraph().tensors.edit(TensorId(0)).shape = {toDimension(size)};
-    Record root = parseFlatbuffer(fileBytes(b.model()), dialectOf(Format::TfLite).model).root;
+    Record root = parseFlatbuffer(fileBytes(b.model()), schemaOf(Format::TfLite).model).root;
     root.setTables("buffers", {Record("Buffer"), Record("Buffer").setInteger("offset", 4096).setInteger("size", size)});
     QString path = written("large.tflite", buildFlatbuffer(root, "TFL3").text());
     QFile::resize(path, 4096 + size);
@@ -119,9 +118,9 @@ class LimitsTest : public QObject {
       return Table(builder.EndTable(start));
     };
     const Table tensor(builder.EndTable(builder.StartTable()));
-    const Dialect& dialect = dialectOf(Format::TfLite);
-    builder.Finish(repeating(repeating(tensor, dialect.subgraph.name, "tensors"), dialect.model.name, "subgraphs"),
-                   dialect.identifier);
+    const ModelSchema& schema = schemaOf(Format::TfLite);
+    builder.Finish(repeating(repeating(tensor, schema.subgraph.name, "tensors"), schema.model.name, "subgraphs"),
+                   Format::TfLite->identifier);
     VERIFY_REFUSES("more than 64 times its size", "info",
                    written("bomb.tflite", Bytes::copyOf(builder.GetBufferPointer(), builder.GetSize()).text()));
   }

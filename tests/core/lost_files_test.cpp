@@ -5,7 +5,7 @@
 
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "tests/support/bundles.h"
 #include "tests/support/model_builder.h"
 #include "tests/support/paths.h"

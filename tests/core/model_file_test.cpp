@@ -8,10 +8,9 @@
 
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/formats/dialect.h"
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/flatbuffer_writer.h"
-#include "core/formats/npu_bytecode.h"
+#include "core/formats/flatbuffer/model_schema.h"
+#include "core/formats/flatbuffer/npu_bytecode.h"
+#include "core/formats/flatbuffer/records.h"
 #include "core/model/constants.h"
 #include "core/schema/flexbuffer.h"
 #include "core/tools/edit/history.h"
@@ -27,7 +26,7 @@ class ModelFileTest : public QObject {
   static constexpr TensorRef weights{SubgraphId(0), TensorId(1)};
   static constexpr OperatorRef adder{SubgraphId(0), OperatorId(0)};
 
-  static ModelBuilder adding(Format format = Format::TfLite) {
+  static ModelBuilder adding(const Format* format = Format::TfLite) {
     ModelBuilder builder(format);
     const TensorId x = builder.input("x", {ElementType::Float32, {3}});
     const TensorId w = builder.constant("w", Array::of<float>({3}, {1, 2, 3}));

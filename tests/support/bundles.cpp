@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "core/formats/flatbuffer_writer.h"
+#include "core/formats/flatbuffer/records.h"
 #include "tests/support/model_builder.h"
 
 namespace flatlens::test {

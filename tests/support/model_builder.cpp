@@ -5,7 +5,7 @@
 
 namespace flatlens::test {
 
-ModelBuilder::ModelBuilder(Format format) {
+ModelBuilder::ModelBuilder(const Format* format) {
   model_.format = format;
   model_.buffers.add({});
   beginSubgraph("main");

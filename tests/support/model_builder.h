@@ -8,7 +8,7 @@ namespace flatlens::test {
 /// Assembles small models. Calls add to the subgraph that was begun last; "main" is begun from the start.
 class ModelBuilder {
  public:
-  explicit ModelBuilder(Format format = Format::TfLite);
+  explicit ModelBuilder(const Format* format = Format::TfLite);
 
   SubgraphId beginSubgraph(const std::string& name);
   TensorId tensor(const std::string& name, const ArrayType& type, const Quantization& quantization = {});

@@ -10,7 +10,6 @@
 #include <QPushButton>
 #include <QVBoxLayout>
 
-#include "core/formats/containers/model_source.h"
 #include "views/convert/end_list.h"
 #include "views/document/plain_text.h"
 
@@ -21,7 +20,7 @@ namespace {
 /// Opens the result as a new, unsaved model. False when it is cancelled.
 bool openConverted(Workbench& workbench, QWidget* parent, const ModelPtr& model, const ConversionEnds& ends,
                    const QString& title) {
-  const Format format = *outputFormatOf(title.toStdString()).dialect;
+  const Format* format = formatByName(title.toStdString());
   ModelFile converted;
   const auto convert = [&](const Progress& progress) {
     // A document holds the bytes of its file.
@@ -40,18 +39,14 @@ QString stemOf(const Document& document) { return QFileInfo(document.title().sec
 
 void installConversion(Workbench& workbench) {
   QAction* convert = workbench.addDocumentCommand(MenuId::File, {"Con&vert…"}, [&workbench](const Document& document) {
-    const Format format = document.model()->format;
-    if (format == Format::GraphDef)
-      ConversionDialog(workbench, document).exec();
+    if (const Format* other = siblingOf(document.model()->format))
+      openConverted(workbench, &workbench, document.model(), {}, stemOf(document) + toQt(other->extensions.front()));
     else
-      openConverted(workbench, &workbench, document.model(), {},
-                    stemOf(document) + (format == Format::Circle ? ".tflite" : ".circle"));
+      ConversionDialog(workbench, document).exec();
   });
   QObject::connect(&workbench, &Workbench::currentDocumentChanged, convert, [convert](const Document* document) {
-    const Format format = document ? document->model()->format : Format::GraphDef;
-    convert->setText(format == Format::GraphDef ? "Con&vert…"
-                     : format == Format::Circle ? "Con&vert to TFLite"
-                                                : "Con&vert to Circle");
+    const Format* other = document ? siblingOf(document->model()->format) : nullptr;
+    convert->setText(other ? "Con&vert to " + toQt(other->title) : "Con&vert…");
   });
 }
 
@@ -65,8 +60,8 @@ ConversionDialog::ConversionDialog(Workbench& workbench, const Document& documen
       format_(new QComboBox),
       failure_(new QPlainTextEdit) {
   setWindowTitle("Convert " + document.title());
-  for (const OutputFormat& format : outputFormats())
-    if (format.dialect) format_->addItem(toQt(format.name), toQt(format.extension));
+  for (const Format* format : allFormats())
+    if (format->write) format_->addItem(toQt(format->title), toQt(format->extensions.front()));
   failure_->setReadOnly(true);
   failure_->hide();
   QLabel* introduction = plainLabel(

@@ -10,12 +10,12 @@ class QPlainTextEdit;
 
 namespace flatlens {
 
-/// File > Convert, for a GraphDef.
+/// File > Convert: at once to a format of the same dialect, and else by the dialog.
 void installConversion(Workbench& workbench);
 
 class EndList;
 
-/// Asks for a GraphDef's inputs and outputs, and opens the converted model as a new document. It stays open, with the
+/// Asks for the inputs and outputs, and opens the converted model as a new document. It stays open, with the
 /// reason, when the conversion fails.
 class ConversionDialog : public QDialog {
   Q_OBJECT

@@ -2,8 +2,8 @@
 
 #include <QSettings>
 
-#include "core/formats/weight_storage.h"
-#include "core/tools/convert/called_models.h"
+#include "core/formats/flatbuffer/weight_storage.h"
+#include "core/tools/convert/conversion.h"
 #include "core/tools/debug/inspection.h"
 #include "views/document/plain_text.h"
 

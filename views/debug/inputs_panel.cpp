@@ -17,7 +17,7 @@
 #include "views/debug/input_preview.h"
 #include "views/debug/top_classes.h"
 #include "views/document/entity_text.h"
-#include "views/document/file_drop.h"
+#include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/inputs/input_questions.h"
 #include "views/theme/theme.h"

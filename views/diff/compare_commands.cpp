@@ -3,7 +3,7 @@
 #include <QFileInfo>
 #include <QMenu>
 
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "views/diff/comparison_page.h"
 #include "views/document/member_chooser.h"
 #include "views/document/model_paths.h"

@@ -12,7 +12,7 @@
 #include <QVBoxLayout>
 
 #include "core/base/files.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "views/diff/change_list.h"
 #include "views/diff/detail_panel.h"
 #include "views/diff/error_panel.h"

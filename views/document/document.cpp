@@ -1,6 +1,6 @@
 #include "views/document/document.h"
 
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 

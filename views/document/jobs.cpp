@@ -5,7 +5,7 @@
 #include <QScopedValueRollback>
 #include <QTimer>
 
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {

@@ -1,25 +1,10 @@
 #pragma once
 
-#include <QDialog>
+#include <QWidget>
 
-#include "core/formats/containers/container.h"
-
-class QTreeWidget;
+#include "core/formats/container.h"
 
 namespace flatlens {
-
-/// Lists a bundle or a C source that holds several models, and lets the user pick some.
-class MemberChooser : public QDialog {
- public:
-  MemberChooser(QWidget* parent, QString file, const Container& container);
-
-  /// Each as FILE#member.
-  QStringList chosenPaths() const;
-
- private:
-  QString file_;
-  QTreeWidget* list_;
-};
 
 bool needsChoice(const Container& container, const QString& path);
 /// Empty when it is cancelled.

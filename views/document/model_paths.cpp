@@ -1,28 +1,25 @@
 #include "views/document/model_paths.h"
 
+#include <QDropEvent>
 #include <QFileDialog>
+#include <QMimeData>
 #include <QRegularExpression>
 #include <QSettings>
 
-#include "core/formats/containers/container.h"
+#include "core/base/error.h"
+#include "core/formats/container.h"
 
 namespace flatlens {
 namespace {
 
 constexpr auto recentKey = "files/recent";
 
-QStringList modelSuffixes() {
-  return {"tflite", "lite", "tfl", "circle", "pb", "pbtxt", "task", "litertlm", "zip", "cc", "cpp", "c", "h", "json"};
-}
-
 }  // namespace
 
 bool looksLikeModel(const QString& path) {
-  const QFileInfo info(path);
-  if (modelSuffixes().contains(info.suffix().toLower())) return true;
+  if (std::ranges::count(extensionsFor(FileUse::Open), extensionOf(path.toStdString())) > 0) return true;
   QFile file(path);
-  const QByteArray identifier = info.isFile() && file.open(QIODevice::ReadOnly) ? file.read(8).mid(4) : QByteArray();
-  return identifier == "TFL3" || identifier == "CIR0";
+  return QFileInfo(path).isFile() && file.open(QIODevice::ReadOnly) && formatByIdentifier(file.read(8).toStdString());
 }
 
 QString fileOfModel(const QString& path) { return QString::fromStdString(splitModelPath(path.toStdString()).file); }
@@ -44,24 +41,39 @@ bool isSameModel(const QString& first, const QString& second) {
          first.mid(firstFile.filePath().size()) == second.mid(secondFile.filePath().size());
 }
 
+QString fileFilter(std::string_view title, const std::vector<std::string_view>& extensions) {
+  return QString::fromStdString(fmt::format("{} (*{})", title, fmt::join(extensions, " *")));
+}
+
 QStringList askForModels(QWidget* parent, const QString& caption) {
   return QFileDialog::getOpenFileNames(parent, caption, lastModelFolder(),
-                                       "Models (*." + modelSuffixes().join(" *.") + ");;All files (*)");
+                                       fileFilter("Models", extensionsFor(FileUse::Open)) + ";;All files (*)");
+}
+
+QString askForNewFile(QWidget* parent, const QString& caption, const QString& offered,
+                      const QList<std::pair<QString, QString>>& filters) {
+  QStringList names;
+  for (const auto& filter : filters) names.append(filter.first);
+  QFileDialog dialog(parent, caption, lastModelFolder(), names.join(";;"));
+  dialog.setAcceptMode(QFileDialog::AcceptSave);
+  const auto useSuffixOf = [&](const QString& name) {
+    dialog.setDefaultSuffix(filters.value(names.indexOf(name)).second);
+  };
+  QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useSuffixOf);
+  const QRegularExpression listed("\\*\\." + QRegularExpression::escape(QFileInfo(offered).suffix()) + "[ )]");
+  const QString fitting = names.filter(listed).value(0, names.front());
+  dialog.selectNameFilter(fitting);
+  useSuffixOf(fitting);
+  dialog.selectFile(offered);
+  return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
 }
 
 QString askWhereToWrite(QWidget* parent, const QString& caption, const QString& name,
                         const QList<std::pair<QString, QString>>& kinds) {
   static const QRegularExpression unsafe(R"([^\w-]+)", QRegularExpression::UseUnicodePropertiesOption);
-  QStringList filters;
-  for (const auto& [description, suffix] : kinds) filters.append(description + " (*." + suffix + ')');
-  QFileDialog dialog(parent, caption, lastModelFolder(), filters.join(";;"));
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  dialog.setDefaultSuffix(kinds.front().second);
-  dialog.selectFile(QString(name).replace(unsafe, "_").right(80));
-  QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, [&](const QString& filter) {
-    dialog.setDefaultSuffix(kinds.value(filters.indexOf(filter)).second);
-  });
-  return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
+  QList<std::pair<QString, QString>> filters;
+  for (const auto& [description, suffix] : kinds) filters.emplaceBack(description + " (*." + suffix + ')', suffix);
+  return askForNewFile(parent, caption, QString(name).replace(unsafe, "_").right(80), filters);
 }
 
 QStringList recentModels() { return QSettings().value(recentKey).toStringList(); }
@@ -79,6 +91,16 @@ void clearRecentModels() { QSettings().remove(recentKey); }
 QString lastModelFolder() {
   const QStringList paths = recentModels();
   return paths.isEmpty() ? QDir::currentPath() : QFileInfo(fileOfModel(paths.front())).absolutePath();
+}
+
+QStringList acceptLocalFiles(QDropEvent& event) {
+  QStringList paths;
+  for (const QUrl& url : event.mimeData()->urls())
+    if (url.isLocalFile()) paths.append(url.toLocalFile());
+  // A file manager would delete a file whose move we accept.
+  event.setDropAction(Qt::CopyAction);
+  event.setAccepted(!paths.isEmpty());
+  return paths;
 }
 
 }  // namespace flatlens

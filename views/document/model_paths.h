@@ -2,6 +2,7 @@
 
 #include <QStringList>
 
+class QDropEvent;
 class QWidget;
 
 namespace flatlens {
@@ -16,11 +17,15 @@ QString modelTitle(const QString& path);
 QString absoluteModelPath(const QString& path);
 bool isSameModel(const QString& first, const QString& second);
 
+/// "C array (*.cc *.c)".
+QString fileFilter(std::string_view title, const std::vector<std::string_view>& extensions);
 /// A file dialog for models. Empty when it is cancelled.
 QStringList askForModels(QWidget* parent, const QString& caption);
 
-/// A file dialog for something other than a model. `kinds` are pairs of a description and a suffix, which is added to
-/// a name without one. Empty when it is cancelled.
+/// `filters` are pairs of a filter and the suffix for a name without one. Empty when it is cancelled.
+QString askForNewFile(QWidget* parent, const QString& caption, const QString& offered,
+                      const QList<std::pair<QString, QString>>& filters);
+/// The same for something other than a model. `kinds` are pairs of a description and a suffix.
 QString askWhereToWrite(QWidget* parent, const QString& caption, const QString& name,
                         const QList<std::pair<QString, QString>>& kinds);
 
@@ -30,5 +35,8 @@ void addRecentModel(const QString& path);
 void clearRecentModels();
 /// Of the newest of them, else the working folder.
 QString lastModelFolder();
+
+/// Accepts a drag or a drop if it holds local files, and gives their paths.
+QStringList acceptLocalFiles(QDropEvent& event);
 
 }  // namespace flatlens

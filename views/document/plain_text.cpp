@@ -1,7 +1,6 @@
 #include "views/document/plain_text.h"
 
 #include <QLabel>
-#include <QLocale>
 #include <QMessageBox>
 #include <QPushButton>
 
@@ -46,10 +45,7 @@ QLabel* mutedLabel(const QString& text) {
   return label;
 }
 
-QString groupedNumber(int64_t number) {
-  static const QLocale english(QLocale::English);
-  return english.toString(static_cast<qlonglong>(number));
-}
+QString groupedNumber(int64_t number) { return toQt(groupedDigits(number)); }
 
 QString countText(int64_t count, const QString& noun) {
   return groupedNumber(count) + ' ' + noun + (count == 1 ? "" : "s");

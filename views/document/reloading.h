@@ -7,8 +7,6 @@
 
 #include "views/document/workbench.h"
 
-class QLabel;
-
 namespace flatlens {
 
 /// Notices when another program writes a document's file. It is a child of that document.

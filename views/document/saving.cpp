@@ -1,10 +1,8 @@
 #include "views/document/saving.h"
 
-#include <QFileDialog>
+#include <QDir>
 #include <QPointer>
-#include <QRegularExpression>
 
-#include "core/formats/containers/model_source.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/document/reloading.h"
@@ -27,14 +25,15 @@ bool liesInLiteRtLm(const Document& document) {
 
 /// Pairs of a dialog's filter and its suffix.
 QList<std::pair<QString, QString>> saveFilters(const Document& document) {
-  const Format format = document.model()->format;
-  const QString suffix = format == Format::GraphDef ? "pb" : toQt(formatName(format));
-  QList<std::pair<QString, QString>> filters{{"Models (*." + suffix + ')', suffix}};
-  if (sourceOf(document.file()).container.packaging == Packaging::Zip)
-    filters.emplaceBack("The whole bundle (*.task *.zip)", "task");
-  if (format != Format::GraphDef)
-    filters += QList<std::pair<QString, QString>>{
-        {"C array (*.cc *.cpp *.c)", "cc"}, {"C header (*.h)", "h"}, {"JSON (*.json)", "json"}};
+  const Format& format = *document.model()->format;
+  const QString suffix = toQt(format.extensions.front().substr(1));
+  QList<std::pair<QString, QString>> filters{{fileFilter("Models", format.extensions), suffix}};
+  const bool isInZip = sourceOf(document.file()).container.packaging == Packaging::Zip;
+  for (Wrapper wrapper : allWrappers()) {
+    std::ranges::copy(wrapper.rareExtensions, std::back_inserter(wrapper.extensions));
+    if (wrapper.isText() ? format.write != nullptr : isInZip && wrapper.packaging == Packaging::Zip)
+      filters.emplaceBack(fileFilter(wrapper.title, wrapper.extensions), toQt(wrapper.extensions.front().substr(1)));
+  }
   filters.emplaceBack("All files (*)", suffix);
   return filters;
 }
@@ -44,21 +43,7 @@ QString askWhereToSave(Workbench& workbench, const Document& document) {
       document.path().isEmpty() ? QDir(lastModelFolder()).filePath(document.title()) : fileOfModel(document.path());
   if (liesInLiteRtLm(document))
     offered = QFileInfo(offered).dir().filePath(QFileInfo(toQt(sourceOf(document.file()).member)).fileName());
-  const auto filters = saveFilters(document);
-  QStringList names;
-  for (const auto& filter : filters) names.append(filter.first);
-  QFileDialog dialog(&workbench, "Save As", {}, names.join(";;"));
-  dialog.setAcceptMode(QFileDialog::AcceptSave);
-  const auto useSuffixOf = [&](const QString& name) {
-    dialog.setDefaultSuffix(filters.value(names.indexOf(name)).second);
-  };
-  QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useSuffixOf);
-  const QRegularExpression listed("\\*\\." + QRegularExpression::escape(QFileInfo(offered).suffix()) + "[ )]");
-  const QString fitting = names.filter(listed).value(0, names.front());
-  dialog.selectNameFilter(fitting);
-  useSuffixOf(fitting);
-  dialog.selectFile(offered);
-  return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
+  return askForNewFile(&workbench, "Save As", offered, saveFilters(document));
 }
 
 /// A save leaves the other models of a bundle as they are, so their tabs need not hear of it.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <QString>
-
 namespace flatlens {
 
 /// With QT_LOGGING_RULES=flatlens.timing.info=true, prints the event with the monotonic and the CPU clock, in seconds.

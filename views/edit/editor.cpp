@@ -30,7 +30,7 @@ void installGraphEdits(Workbench& workbench) {
                                [&workbench](Document& document) { insertOperator(workbench, document); });
   QObject::connect(
       &workbench, &Workbench::graphViewCreated, &workbench, [&workbench, onGraph](Document* document, GraphView* view) {
-        if (document->model()->format == Format::GraphDef) return;
+        if (!document->model()->dialect().canBeEdited) return;
         view->addActions(onGraph);
         view->setRewiringEnabled(true);
         QObject::connect(
@@ -73,7 +73,7 @@ void installModelEdits(Workbench& workbench) {
 }
 
 QWidget* makeEditButton(Workbench& workbench, Document& document, const EntityRef& entity) {
-  if (document.model()->format == Format::GraphDef || std::holds_alternative<std::monostate>(entity)) return nullptr;
+  if (!document.model()->dialect().canBeEdited || std::holds_alternative<std::monostate>(entity)) return nullptr;
   const QString noun = std::holds_alternative<TensorRef>(entity)     ? "Tensor"
                        : std::holds_alternative<OperatorRef>(entity) ? "Operator"
                                                                      : "Subgraph";
@@ -98,7 +98,7 @@ void installEntityEdits(Workbench& workbench) {
                                     }});
   hooks.elementEditors.push_back({[](Document& document, const InspectedElement& element) {
                                     const Model& model = *document.model();
-                                    return !element.computed && model.format != Format::GraphDef &&
+                                    return !element.computed && model.dialect().canBeEdited &&
                                            model.find(element.tensor) && model.isConstant(model[element.tensor]);
                                   },
                                   [](Document& document, const InspectedElement& element, const QString& text) {

@@ -181,7 +181,7 @@ class CommandMenu {
 }  // namespace
 
 void addEntityCommands(QMenu& menu, Workbench& workbench, Document& document, const EntityRef& entity) {
-  if (document.model()->format == Format::GraphDef || !entityExists(*document.model(), entity)) return;
+  if (!document.model()->dialect().canBeEdited || !entityExists(*document.model(), entity)) return;
   CommandMenu commands(menu, workbench, document);
   if (const auto* op = std::get_if<OperatorRef>(&entity))
     commands.addFor(*op);

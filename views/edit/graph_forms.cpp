@@ -3,7 +3,7 @@
 #include <QLineEdit>
 
 #include "core/base/text.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "core/model/problem.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
@@ -101,7 +101,7 @@ void openExtractedPart(Workbench& workbench, const Document& source, const Model
   // Reading it back numbers it from 0, as its file will.
   const Bytes file = selfContainedBytes(part);
   const QString stem = QFileInfo(source.title()).completeBaseName() + "_part";
-  const QString suffix = '.' + toQt(formatName(part.format));
+  const QString suffix = '.' + toQt(part.format->name);
   QString title = stem + suffix;
   for (int number = 2; std::ranges::count(workbench.documents(), title, &Document::title) > 0; ++number)
     title = stem + QString::number(number) + suffix;

@@ -27,15 +27,15 @@ Match matchOf(const OpSpec& spec, const QString& search) {
   return described.contains(search, Qt::CaseInsensitive) ? Match::Description : Match::None;
 }
 
-bool isOffered(const OpSpec& spec, Format format) {
+bool isOffered(const OpSpec& spec, const Format* format) {
   if (spec.type.starts_with("CUSTOM:")) return true;
   const EnumValue* code = enumType("BuiltinOperator").find(spec.type);
-  return code && (code->value >= 0 || format == Format::Circle);
+  return code && code->value >= format->lowestBuiltin;
 }
 
 }  // namespace
 
-OperatorPalette::OperatorPalette(QWidget* parent, Format format)
+OperatorPalette::OperatorPalette(QWidget* parent, const Format* format)
     : QDialog(parent), format_(format), search_(new QLineEdit), list_(new QTreeWidget) {
   setAttribute(Qt::WA_DeleteOnClose);
   resize(fontMetrics().averageCharWidth() * 125, fontMetrics().height() * 28);
@@ -57,7 +57,7 @@ OperatorPalette::OperatorPalette(QWidget* parent, Format format)
   fill();
 }
 
-void OperatorPalette::choose(QWidget* parent, const QString& title, Format format, Chosen chosen) {
+void OperatorPalette::choose(QWidget* parent, const QString& title, const Format* format, Chosen chosen) {
   auto* palette = new OperatorPalette(parent, format);
   palette->setWindowTitle(title);
   connect(palette, &QDialog::accepted, palette, [palette, chosen = std::move(chosen)] {

@@ -19,16 +19,16 @@ class OperatorPalette : public QDialog {
   using Chosen = std::function<void(const std::string& type)>;
 
   /// Shows it without blocking.
-  static void choose(QWidget* parent, const QString& title, Format format, Chosen chosen);
+  static void choose(QWidget* parent, const QString& title, const Format* format, Chosen chosen);
 
  protected:
   bool eventFilter(QObject* watched, QEvent* event) override;
 
  private:
-  OperatorPalette(QWidget* parent, Format format);
+  OperatorPalette(QWidget* parent, const Format* format);
   void fill();
 
-  Format format_;
+  const Format* format_;
   QLineEdit* search_;
   QTreeWidget* list_;
 };

@@ -89,7 +89,7 @@ class ProblemsPanel : public DocumentPanel {
 
 void summarize(QToolButton& button, Workbench& workbench) {
   Document* document = workbench.currentDocument();
-  button.setVisible(document && document->model()->format != Format::GraphDef &&
+  button.setVisible(document && document->model()->dialect().canBeChecked &&
                     ProblemTracker::of(workbench, *document).hasChecked());
   if (!document) return;
   const std::vector<Problem>& problems = ProblemTracker::of(workbench, *document).problems();

@@ -11,7 +11,7 @@
 
 #include "core/base/files.h"
 #include "core/base/limits.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 

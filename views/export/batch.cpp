@@ -6,7 +6,7 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/base/thread_pool.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "core/tools/export/model_copies.h"
 #include "core/tools/export/summary.h"
 #include "views/export/index_page.h"

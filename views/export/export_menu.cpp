@@ -5,7 +5,7 @@
 #include <QMenu>
 #include <QMessageBox>
 
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "core/model/connections.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"

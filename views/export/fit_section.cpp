@@ -116,7 +116,7 @@ std::string runtimesHtml(const FitReport& fit) {
 }  // namespace
 
 std::string fitSection(const Model& model, const FitReport& fit) {
-  const bool hasRuntime = model.format != Format::GraphDef;
+  const bool hasRuntime = model.dialect().hasTargets;
   std::vector<std::pair<std::string, std::string>> figures;
   if (fit.arena) figures.emplace_back(byteSizeText(fit.arena->leastArenaBytes()), "of arena, at least");
   if (hasRuntime) {

@@ -60,11 +60,11 @@ class ModelReport {
         {groupedDigits(operators), "operators in " + counted(subject_.subgraphs().size(), "subgraph")},
         {groupedDigits(total.parameters), "parameters"},
         {byteSizeText(total.weightBytes), "of weights"}};
-    if (model_.format != Format::GraphDef)
+    if (model_.dialect().declaresShapes)
       figures.emplace_back(groupedDigits(total.multiplyAccumulates), "multiply-accumulates");
     if (!subject_.part() && subject_.fit().file)
       figures.emplace(figures.begin(), byteSizeText(subject_.fit().file->bytes),
-                      fmt::format("{} file", formatName(model_.format)));
+                      fmt::format("{} file", model_.format->name));
     return htmlFigures(figures);
   }
 
@@ -131,7 +131,8 @@ class ModelReport {
   }
 
   std::string problems() {
-    if (model_.format == Format::GraphDef) return "<p>A TensorFlow graph is checked once it is converted.</p>\n";
+    if (!model_.dialect().canBeChecked)
+      return fmt::format("<p>A {} is checked once it is converted.</p>\n", model_.format->noun);
     if (subject_.problems().empty()) return "<p>No errors and no warnings.</p>\n";
     return problemsHtml(subject_.problems(), "problem-table");
   }

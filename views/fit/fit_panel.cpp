@@ -189,7 +189,7 @@ void FitPanel::showSnapshot(FitSnapshotPtr snapshot) {
   parts_->setRows(filePartRows(snapshot_));
   versions_->setRows(operatorVersionRows(snapshot_));
   for (int tab = tabs_->indexOf(versions_); tab < tabs_->count(); ++tab)
-    tabs_->setTabVisible(tab, snapshot_->model->format != Format::GraphDef);
+    tabs_->setTabVisible(tab, snapshot_->model->dialect().hasTargets);
   followDocument();
 }
 

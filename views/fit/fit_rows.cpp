@@ -15,7 +15,7 @@ void addFootprintColumns(FigureRows& rows, const Model& model, const std::functi
   };
   add("Parameters", 12, &Footprint::parameters);
   add("Weight bytes", 13, &Footprint::weightBytes);
-  if (model.format == Format::GraphDef) return;
+  if (!model.dialect().declaresShapes) return;
   add("Output bytes", 13, &Footprint::outputBytes);
   add("MACs", 15, &Footprint::multiplyAccumulates);
 }

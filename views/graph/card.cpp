@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/model/constants.h"
-#include "core/model/drawn_code.h"
 #include "core/model/graph_nodes.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
@@ -146,7 +145,7 @@ Card operatorCard(const Dataflow& flow, OperatorId id) {
   if (const auto missing = std::ranges::find_if(op.outputs, isMissing); missing != op.outputs.end())
     card.rows.push_back({CardRow::Kind::Fault, "output", fmt::format("no tensor {}", missing->value)});
   // A Placeholder or a variable is nothing but its name.
-  if (flow.model().format == Format::GraphDef && op.inputs.empty() && !op.outputs.empty())
+  if (flow.model().dialect().hasSourceNodes && op.inputs.empty() && !op.outputs.empty())
     card.rows.push_back(
         {.label = "name", .value = elidedToWidth(nodeName(flow.subgraph(), op), TextStyle::Body, widestValue)});
   addOptions(op.options, card);

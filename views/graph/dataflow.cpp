@@ -39,7 +39,7 @@ bool Dataflow::canFold(const Operator& op, const std::vector<bool>& isOutput) co
   for (const TensorId output : op.outputs) {
     const Tensor* tensor = subgraph_.tensors.find(output);
     if (!tensor || isOutput[output.value] || isControlTensor(*tensor)) return false;
-    isDetermined = isDetermined || (model_->format == Format::GraphDef && model_->isConstant(*tensor));
+    isDetermined = isDetermined || (model_->dialect().hasSourceNodes && model_->isConstant(*tensor));
     if (&subgraph_.operators[connections_.producer(output)] != &op) return false;
     isRead = isRead || !connections_.consumers(output).empty();
   }

@@ -101,7 +101,7 @@ class SceneBuilder {
     for (const TensorId tensor : tensors) {
       if (nodeOfTensor.contains(tensor.value)) continue;
       const bool isPlaceholder =
-          scene_.flow.model().format == Format::GraphDef && scene_.flow.connections().producer(tensor);
+          scene_.flow.model().dialect().hasSourceNodes && scene_.flow.connections().producer(tensor);
       if (kind == SceneNode::Kind::Input && isPlaceholder) continue;
       const int group = soleGroupOf(tensor, kind);
       const bool isFirstInput = kind == SceneNode::Kind::Input && tensor == tensors.front();

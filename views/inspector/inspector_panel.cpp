@@ -6,7 +6,7 @@
 #include <QMenu>
 #include <QToolButton>
 
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "core/model/constants.h"
 #include "core/ops/op_spec.h"
 #include "views/document/entity_text.h"

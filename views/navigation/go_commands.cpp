@@ -3,7 +3,7 @@
 #include <QMouseEvent>
 
 #include "views/navigation/call_graph.h"
-#include "views/navigation/graph_commands.h"
+#include "views/navigation/navigation.h"
 
 namespace flatlens {
 namespace {

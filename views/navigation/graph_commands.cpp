@@ -1,5 +1,3 @@
-#include "views/navigation/graph_commands.h"
-
 #include <QApplication>
 #include <QClipboard>
 #include <QLabel>
@@ -9,7 +7,7 @@
 #include "core/model/connections.h"
 #include "core/model/references.h"
 #include "views/document/plain_text.h"
-#include "views/navigation/layout_watch.h"
+#include "views/navigation/navigation.h"
 
 namespace flatlens {
 namespace {

@@ -5,7 +5,7 @@
 #include <QToolButton>
 
 #include "views/document/entity_text.h"
-#include "views/navigation/graph_commands.h"
+#include "views/navigation/navigation.h"
 #include "views/theme/icons.h"
 
 namespace flatlens {

@@ -1,9 +1,8 @@
-#include "views/navigation/layout_watch.h"
-
 #include <QEvent>
 #include <QTimer>
 
 #include "views/document/timing_log.h"
+#include "views/navigation/navigation.h"
 
 namespace flatlens {
 namespace {

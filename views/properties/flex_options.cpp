@@ -1,8 +1,7 @@
-#include "views/properties/flex_options.h"
-
 #include "core/base/text.h"
 #include "core/schema/flexbuffer.h"
 #include "views/document/plain_text.h"
+#include "views/properties/entity_sheets.h"
 
 namespace flatlens {
 namespace {

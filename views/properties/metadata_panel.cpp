@@ -10,9 +10,9 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/formats/containers/model_source.h"
-#include "core/formats/containers/unpacking.h"
-#include "core/formats/metadata_content.h"
+#include "core/formats/bundle/bundle.h"
+#include "core/formats/flatbuffer/metadata_content.h"
+#include "core/formats/model_file.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"

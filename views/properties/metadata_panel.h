@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/formats/containers/container.h"
+#include "core/formats/container.h"
 #include "views/document/document_panel.h"
 
 class QPlainTextEdit;

@@ -3,10 +3,10 @@
 #include <QFileInfo>
 
 #include "core/base/text.h"
-#include "core/formats/containers/model_source.h"
-#include "core/formats/containers/unpacking.h"
-#include "core/formats/metadata_content.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/bundle/bundle.h"
+#include "core/formats/flatbuffer/metadata_content.h"
+#include "core/formats/flatbuffer/weight_storage.h"
+#include "core/formats/model_file.h"
 #include "core/model/operator_facts.h"
 #include "views/document/entity_text.h"
 #include "views/document/model_paths.h"
@@ -95,10 +95,6 @@ void addSource(PropertySheet& sheet) {
   sheet.addText("Missing", failureOf([&] { requireWeights(sheet.model()); }));
 }
 
-QString formatTitle(Format format) {
-  return format == Format::TfLite ? "TFLite model" : format == Format::Circle ? "Circle model" : "TensorFlow graph";
-}
-
 }  // namespace
 
 void fillModelSheet(PropertySheet& sheet) {
@@ -106,7 +102,7 @@ void fillModelSheet(PropertySheet& sheet) {
   const Document& document = sheet.document();
   const size_t fileSize = document.file().bytes.size();
   const QString size = ", " + sizeText(fileSize) + (document.model() == document.file().model ? "" : " when opened");
-  sheet.addHeader({}, document.title(), formatTitle(model.format) + (fileSize > 0 ? size : ""));
+  sheet.addHeader({}, document.title(), toQt(model.format->noun) + (fileSize > 0 ? size : ""));
   addSource(sheet);
   sheet.addField("Description", toQt(model.description), {"set-description"});
 

@@ -5,7 +5,6 @@
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
 #include "views/properties/entity_sheets.h"
-#include "views/properties/flex_options.h"
 
 namespace flatlens {
 namespace {
@@ -63,7 +62,7 @@ void addOptions(PropertySheet& sheet, OperatorRef ref) {
       addFlexRows(sheet, options.bytes(field.name));
     }
   }
-  sheet.beginSection(sheet.model().format == Format::GraphDef ? "Attributes" : "Custom options");
+  sheet.beginSection(toQt(sheet.model().dialect().customOptionsTitle));
   addFlexRows(sheet, op.customOptions, {"set-option", referenceText(ref)});
 }
 

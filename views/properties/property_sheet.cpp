@@ -7,7 +7,6 @@
 #include <QToolButton>
 
 #include "core/model/constants.h"
-#include "core/model/real_values.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
 #include "views/properties/sheet_widgets.h"

@@ -2,11 +2,10 @@
 
 #include "core/analysis/tensor_statistics.h"
 #include "core/base/text.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/flatbuffer/weight_storage.h"
 #include "core/model/connections.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
-#include "core/schema/field_text.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
 #include "views/properties/entity_sheets.h"

@@ -1,7 +1,6 @@
 #include "core/base/text.h"
 #include "core/model/name_groups.h"
 #include "core/model/operator_facts.h"
-#include "core/model/real_values.h"
 #include "core/ops/op_spec.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"

@@ -6,7 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/graphdef/node_linker.h"
-#include "core/formats/graphdef/suggested_ends.h"
+#include "core/formats/graphdef/node_outputs.h"
 #include "core/formats/graphdef/values.h"
 
 namespace flatlens::tf {
@@ -32,7 +32,7 @@ class GraphReader {
       limitRepetition(functions[i].node_def());
       functionIndices_.try_emplace(functions[i].signature().name(), i + 1);
     }
-    model_.format = Format::GraphDef;
+    model_.format = &graphDefFormat;
     model_.description = description();
     model_.buffers.add({});
     model_.subgraphs.add(readMain());
@@ -240,15 +240,30 @@ class GraphReader {
   int64_t outputBudget_ = limits::furtherNodeOutputs;
 };
 
+std::optional<Model> readGraphDef(const Bytes& bytes) {
+  std::shared_ptr<const SavedModel> saved = parseMessages(bytes);
+  if (!saved) return std::nullopt;
+  return GraphReader(std::move(saved)).read();
+}
+
+constexpr Dialect graphDefDialect{.canBeEdited = false,
+                                  .canBeChecked = false,
+                                  .runs = false,
+                                  .hasTargets = false,
+                                  .declaresShapes = false,
+                                  .declaresEnds = false,
+                                  .isOrdered = false,
+                                  .hasSourceNodes = true,
+                                  .hasLibrary = true,
+                                  .hasTrainedLayout = true,
+                                  .customOptionsTitle = "Attributes"};
+
 }  // namespace
 }  // namespace flatlens::tf
 
-namespace flatlens {
-
-std::optional<Model> readGraphDef(const Bytes& bytes) {
-  std::shared_ptr<const tf::SavedModel> saved = tf::parseMessages(bytes);
-  if (!saved) return std::nullopt;
-  return tf::GraphReader(std::move(saved)).read();
-}
-
-}  // namespace flatlens
+const flatlens::Format flatlens::graphDefFormat{.name = "graphdef",
+                                                .title = "GraphDef",
+                                                .noun = "TensorFlow graph",
+                                                .extensions = {".pb", ".pbtxt"},
+                                                .read = tf::readGraphDef,
+                                                .dialect = tf::graphDefDialect};

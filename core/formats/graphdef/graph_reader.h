@@ -1,13 +1,14 @@
 #pragma once
 
-#include <optional>
-
-#include "core/model/model.h"
+#include "core/model/format.h"
 
 namespace flatlens {
 
-/// Reads a GraphDef or the graph of a SavedModel, binary or text, as core/model/graph_nodes.h describes. Gives nothing
-/// for bytes that do not begin like one, and fails for one that is damaged or past a limit.
-std::optional<Model> readGraphDef(const Bytes& bytes);
+/// A GraphDef or the graph of a SavedModel, binary or text.
+///
+/// Each node is an operator of the node's own type. Its attributes are a FlexBuffer map in `customOptions`, and
+/// `options` only names the functions that it calls. Its outputs are the tensors "name", "name:1" and so on. A Const's
+/// output is a constant, and a Placeholder's an input of the subgraph.
+extern const Format graphDefFormat;
 
 }  // namespace flatlens

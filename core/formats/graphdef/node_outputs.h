@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/formats/graphdef/messages.h"
+#include "core/model/model.h"
 #include "core/tensor/element_type.h"
 
 namespace flatlens::tf {
@@ -28,5 +29,9 @@ class NodeOutputs {
  private:
   std::unordered_map<std::string_view, const Interface*> defined_;
 };
+
+/// A GraphDef marks neither inputs nor outputs. The inputs are taken to be its Placeholders and _Arg nodes. The outputs
+/// are what its _Retval nodes read, or else the results that nothing reads, without those of training and saving.
+void suggestEnds(Subgraph& graph);
 
 }  // namespace flatlens::tf

@@ -1,8 +1,7 @@
-#include "core/formats/graphdef/suggested_ends.h"
-
 #include <map>
 
 #include "core/base/text.h"
+#include "core/formats/graphdef/node_outputs.h"
 #include "core/model/connections.h"
 #include "core/model/graph_nodes.h"
 #include "core/schema/flexbuffer.h"

@@ -91,7 +91,7 @@ void enterNodes(Catalog& ops) {
         "TensorListFromTensor TensorListGetItem TensorListSetItem TensorListStack");
 }
 
-const Family graphNodes(enterNodes, OpDialect::Nodes);
+const Family graphNodes(enterNodes, OpDialect::Foreign);
 
 }  // namespace
 

@@ -1,6 +1,6 @@
 #include "core/targets/micro/compressed_tensors.h"
 
-#include "core/formats/flatbuffer_reader.h"
+#include "core/formats/flatbuffer/records.h"
 
 namespace flatlens {
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "core/base/text.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/flatbuffer/weight_storage.h"
 #include "core/model/declared_size.h"
 #include "core/model/references.h"
 #include "core/targets/micro/compressed_tensors.h"

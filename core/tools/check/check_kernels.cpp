@@ -23,7 +23,7 @@ class KernelCheck {
       findings_.runError("unknown-content", ref, error.what());
       return;
     }
-    const bool isForLiteRt = model_.format == Format::TfLite;
+    const bool isForLiteRt = model_.format->isForLiteRt;
     const auto refusal = findings_.kernelRefusals.find(ref);
     if (isForLiteRt && !liteRtTakesType(op, spec))
       findings_
@@ -46,7 +46,7 @@ class KernelCheck {
 
  private:
   void reportUnrun(OperatorRef ref, const Operator& op) {
-    if (model_.format == Format::TfLite && op.code->custom.empty() && findOpSpec(op.type()))
+    if (model_.format->isForLiteRt && op.code->custom.empty() && findOpSpec(op.type()))
       findings_.runError("litert-kernel", ref, "neither LiteRT nor flatlens has a kernel for it");
     else if (unrunTypes_.insert(op.type()).second)
       findings_.warning("unchecked-operator", ref,

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/flatbuffer/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/targets/micro/compressed_tensors.h"
@@ -40,7 +40,7 @@ void checkData(Findings& findings, TensorRef ref, const Tensor& tensor) {
   }
   if (!buffer) return;
   if (buffer->data.empty()) {
-    if (model.format == Format::TfLite && tensor.buffer.value != 0 && buffer->rest && buffer->rest.has("data") &&
+    if (model.format->isForLiteRt && tensor.buffer.value != 0 && buffer->rest && buffer->rest.has("data") &&
         elementCount(tensor.shape) > 0)
       findings
           .error("empty-data", ref,

@@ -49,7 +49,7 @@ class WiringCheck {
       findings_.error("missing-tensor", ref, "it refers to a tensor that does not exist");
       findings_.malformed.insert(ref);
     }
-    if (op.code->builtin < 0 && model_.format == Format::TfLite)
+    if (op.code->builtin < model_.format->lowestBuiltin)
       findings_.error("unknown-operator", ref, "only Circle has this operator");
     for (const TensorId output : op.outputs) {
       const Tensor* tensor = subgraph_.tensors.find(output);

@@ -2,7 +2,7 @@
 
 #include "core/analysis/data_flow.h"
 #include "core/base/text.h"
-#include "core/formats/flatbuffer_reader.h"
+#include "core/formats/flatbuffer/records.h"
 #include "core/model/references.h"
 #include "core/tools/check/checks.h"
 
@@ -12,10 +12,10 @@ namespace {
 void checkRoot(Findings& findings) {
   const Model& model = findings.model;
   if (model.subgraphs.size() == 0) findings.error("no-subgraph", {}, "the model has no subgraph");
-  if (model.format == Format::TfLite && model.rest && model.rest.integer("version") != 3)
+  if (model.format->isForLiteRt && model.rest && model.rest.integer("version") != 3)
     findings.error("schema-version", {},
                    fmt::format("the model has schema version {}; runtimes take only 3", model.rest.integer("version")));
-  if (model.format == Format::TfLite && model.buffers.size() == 0 && !(model.rest && model.rest.has("buffers")))
+  if (model.format->isForLiteRt && model.buffers.size() == 0 && !(model.rest && model.rest.has("buffers")))
     findings.error("no-buffers", {}, "the model has no list of buffers").fix = {"align-buffers"};
   if (!model.unknownContent.empty())
     findings.warning("unknown-content", {}, "the file has content newer than flatlens: " + model.unknownContent[0]);
@@ -124,7 +124,7 @@ Problem& Findings::warning(std::string_view code, const EntityRef& where, std::s
 }
 
 std::vector<Problem> checkModel(const Model& model, const ModelFile& origin) {
-  if (model.format == Format::GraphDef) return {};
+  if (!model.dialect().canBeChecked) return {};
   Findings findings(model);
   checkRoot(findings);
   checkTensors(findings);

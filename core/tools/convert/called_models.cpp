@@ -1,12 +1,11 @@
-#include "core/tools/convert/called_models.h"
-
 #include <filesystem>
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
+#include "core/tools/convert/conversion.h"
 #include "core/tools/edit/surgery.h"
 
 namespace flatlens {
@@ -74,7 +73,7 @@ class ModelLinker {
     Callee& callee = callees_[file];
     callee.model = openModelFile(file).model;
     const Model& model = *callee.model;
-    require(model.format != Format::GraphDef, "{} is not a TFLite or Circle model", file.string());
+    require(model.dialect().runs, "{} is not a TFLite or Circle model", file.string());
     for (const SubgraphId id : model.subgraphs.ids()) callee.places[id] = linked_.subgraphs.add(model.subgraphs[id]);
     for (const auto& [original, copy] : callee.places) adopt(linked_.subgraphs.edit(copy), callee);
     within(file.string(), [&] { linkCalls(model, file, callee.places); });

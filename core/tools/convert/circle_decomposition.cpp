@@ -1,5 +1,3 @@
-#include "core/tools/convert/circle_decomposition.h"
-
 #include "core/analysis/inference.h"
 #include "core/base/limits.h"
 #include "core/model/constants.h"
@@ -7,6 +5,7 @@
 #include "core/ops/circle/batch_matmul.h"
 #include "core/ops/circle/gru.h"
 #include "core/tensor/ggml_blocks.h"
+#include "core/tools/convert/circle_conversion.h"
 #include "core/tools/edit/settle.h"
 #include "core/tools/edit/surgery.h"
 

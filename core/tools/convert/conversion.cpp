@@ -2,11 +2,10 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/formats/containers/container.h"
-#include "core/formats/containers/json.h"
-#include "core/formats/containers/model_source.h"
-#include "core/formats/weight_storage.h"
-#include "core/tools/convert/dialect_conversion.h"
+#include "core/formats/flatbuffer/weight_storage.h"
+#include "core/formats/graphdef/graph_reader.h"
+#include "core/formats/json/json.h"
+#include "core/tools/convert/circle_conversion.h"
 #include "core/tools/edit/edit.h"
 
 namespace flatlens {
@@ -21,55 +20,41 @@ ModelPtr partBetween(const ModelPtr& model, const ConversionEnds& ends) {
   return applyEdit(*model, extraction);
 }
 
-}  // namespace
-
-ModelPtr convertModel(const ModelPtr& model, const ConversionEnds& ends, Format format, const Progress& progress) {
-  if (model->format == Format::GraphDef) return convertGraphDef(*model, ends, format, progress);
-  const ModelPtr part = partBetween(model, ends);
-  return part->format == format ? part : convertDialect(*part, format);
-}
-
-ModelPtr runnableModel(const ModelPtr& model, const ConversionEnds& ends, const Progress& progress) {
-  ModelPtr runnable =
-      convertModel(model, ends, model->format == Format::GraphDef ? Format::TfLite : model->format, progress);
-  requireWeights(*runnable);
-  return runnable;
-}
-
-std::span<const OutputFormat> outputFormats() {
-  static constexpr OutputFormat formats[] = {
-      {".tflite", "TFLite", Format::TfLite},
-      {".circle", "Circle", Format::Circle},
-      {".cc", "C++ array", {}},
-      {".cpp", "C++ array", {}},
-      {".c", "C array", {}},
-      {".h", "C header", {}},
-      {".json", "JSON", {}},
-  };
-  return formats;
-}
-
-const OutputFormat& outputFormatOf(std::string_view path) {
+/// By the path's extension; null for a wrapper, which takes whatever runs. Fails, listing the known ones, for any
+/// other.
+const Format* outputFormatOf(const std::string& path) {
+  if (path.ends_with(".tflite.json") || path.ends_with(".circle.json")) return formatOfJson(path, 0);
   // A bundle's member has an extension of its own, and a C array has none.
-  const ModelPath parts = splitModelPath(std::string(path));
+  const ModelPath parts = splitModelPath(path);
   const bool namesArray = parts.member.empty() || packagingForName(parts.file) == Packaging::CSource;
-  const std::string extension = extensionOf(namesArray ? parts.file : parts.member);
-  std::vector<std::string_view> known;
-  for (const OutputFormat& format : outputFormats()) {
-    if (format.extension == extension) return format;
-    known.push_back(format.extension);
-  }
+  const std::string& name = namesArray ? parts.file : parts.member;
+  const std::vector<std::string_view> known = extensionsFor(FileUse::Convert);
+  if (std::ranges::count(known, extensionOf(name)) > 0) return formatByName(name);
   require(packagingForName(parts.file) != Packaging::Zip, "name the model to replace in {0}, as in {0}#model.tflite",
           printable(parts.file));
   fail("cannot tell the format of {} from its extension; use one of {}", printable(path), fmt::join(known, ", "));
 }
 
+}  // namespace
+
+ModelPtr convertModel(const ModelPtr& model, const ConversionEnds& ends, const Format* format,
+                      const Progress& progress) {
+  if (model->format == &graphDefFormat) return convertGraphDef(*model, ends, format, progress);
+  const ModelPtr part = partBetween(model, ends);
+  return part->format == format ? part : convertSibling(*part, format);
+}
+
+ModelPtr runnableModel(const ModelPtr& model, const ConversionEnds& ends, const Progress& progress) {
+  ModelPtr runnable = convertModel(model, ends, model->dialect().runs ? model->format : Format::TfLite, progress);
+  requireWeights(*runnable);
+  return runnable;
+}
+
 void convertFile(const ModelFile& source, const ConversionEnds& ends, const std::string& path, const Progress& progress,
                  std::string_view weights) {
-  std::optional<Format> dialect = outputFormatOf(path).dialect;
-  if (path.ends_with(".tflite.json") || path.ends_with(".circle.json")) dialect = dialectOfJson(path, 0);
+  const Format* format = outputFormatOf(path);
   ModelPtr model =
-      dialect ? convertModel(source.model, ends, *dialect, progress) : runnableModel(source.model, ends, progress);
+      format ? convertModel(source.model, ends, format, progress) : runnableModel(source.model, ends, progress);
   // Unlike an edit, a conversion is no next version of its source.
   if (const ModelPath target = splitModelPath(path);
       model != source.model && (target.member.empty() || target.member == sourceOf(source).member)) {

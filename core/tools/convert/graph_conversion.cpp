@@ -1,12 +1,10 @@
-#include "core/tools/convert/graph_conversion.h"
-
 #include <map>
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/references.h"
-#include "core/tools/convert/graphdef/draft_writer.h"
-#include "core/tools/convert/graphdef/fusion.h"
+#include "core/tools/convert/conversion.h"
+#include "core/tools/convert/graphdef/draft.h"
 #include "core/tools/convert/graphdef/scope.h"
 
 namespace flatlens {
@@ -57,7 +55,7 @@ class GraphConverter {
     }
   }
 
-  Model convert(Format format) const {
+  Model convert(const Format* format) const {
     Conversion conversion{model_, progress_};
     Body main{"main", conversion.draft.newRegion(nullptr)};
     Scope scope(conversion, id_, main.region);
@@ -140,7 +138,8 @@ class GraphConverter {
 
 }  // namespace
 
-ModelPtr convertGraphDef(const Model& graph, const ConversionEnds& ends, Format format, const Progress& progress) {
+ModelPtr convertGraphDef(const Model& graph, const ConversionEnds& ends, const Format* format,
+                         const Progress& progress) {
   return std::make_shared<const Model>(GraphConverter(graph, ends, progress).convert(format));
 }
 

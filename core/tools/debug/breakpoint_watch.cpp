@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/model/references.h"
-#include "core/tools/debug/non_finite.h"
 
 namespace flatlens {
 namespace {

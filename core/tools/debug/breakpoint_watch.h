@@ -1,5 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/ops/kernel_call.h"
 #include "core/tools/debug/breakpoint.h"
 #include "core/tools/debug/timeline.h"
 
@@ -36,5 +41,10 @@ class BreakpointWatch {
   std::vector<std::pair<int, Breakpoint>> behind_;
   std::optional<BreakpointHit> nonFinite_;
 };
+
+/// What an operator did to make a NaN or an infinity, or nothing when it only passed on what another made, or an
+/// infinity that the model holds on purpose. `isGiven` tells the values that no operator made.
+std::optional<std::string> findNewNonFinite(const KernelSetup& op, std::span<const ArrayPtr> outputs,
+                                            const std::function<bool(const Array*)>& isGiven);
 
 }  // namespace flatlens

@@ -1,9 +1,8 @@
-#include "core/tools/debug/non_finite.h"
-
 #include <cmath>
 
 #include "core/model/references.h"
 #include "core/tensor/complex_parts.h"
+#include "core/tools/debug/breakpoint_watch.h"
 
 namespace flatlens {
 namespace {

@@ -30,7 +30,7 @@ ModelTotals totalsOf(const Model& model) {
       totals.weightBytes += static_cast<int64_t>(model.storedData(tensor).size());
     }
   }
-  if (model.format != Format::GraphDef) totals.multiplyAccumulates = products;
+  if (model.dialect().declaresShapes) totals.multiplyAccumulates = products;
   return totals;
 }
 

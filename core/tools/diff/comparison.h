@@ -20,7 +20,7 @@ ComparedModel openComparedModel(const std::string& path);
 struct ModelTotals {
   int64_t operators = 0;
   int64_t weightBytes = 0;                     ///< a buffer that tensors share counts once
-  std::optional<int64_t> multiplyAccumulates;  ///< nothing for a GraphDef, which need not declare shapes
+  std::optional<int64_t> multiplyAccumulates;  ///< nothing where shapes need not be declared
 };
 
 /// What differs between two models, short of running them.

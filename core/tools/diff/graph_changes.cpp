@@ -7,7 +7,7 @@
 #include "core/model/usage.h"
 #include "core/ops/op_spec.h"
 #include "core/tools/diff/change_finders.h"
-#include "core/tools/diff/merged_order.h"
+#include "core/tools/diff/matching.h"
 
 namespace flatlens {
 namespace {
@@ -21,7 +21,7 @@ struct Timing {
 /// By operator id.
 std::vector<Timing> timingsOf(const Model& model, const Subgraph& subgraph) {
   std::vector<Timing> timings(subgraph.operators.idLimit());
-  if (model.format == Format::GraphDef) return timings;
+  if (!model.dialect().isOrdered) return timings;
   std::vector<bool> pending(subgraph.tensors.idLimit());
   const auto setPending = [&](const Operator& op, bool value) {
     for (const TensorId output : op.outputs)

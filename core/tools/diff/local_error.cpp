@@ -1,9 +1,7 @@
-#include "core/tools/diff/local_error.h"
-
 #include <functional>
 
 #include "core/tensor/complex_parts.h"
-#include "core/tools/diff/value_conversion.h"
+#include "core/tools/diff/probes.h"
 
 namespace flatlens {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "core/tools/diff/operator_kinds.h"
+#include "core/tools/diff/matching.h"
 
 namespace flatlens {
 namespace {
@@ -24,7 +24,7 @@ class NodeMaker {
     addPorts(MatchNode::Is::Input, subgraph_.inputs, &Signature::inputs);
     for (const OperatorId id : subgraph_.order) addOperator(id, detail);
     addPorts(MatchNode::Is::Output, subgraph_.outputs, &Signature::outputs);
-    // Only now, since a loop in a GraphDef reads what a later node writes.
+    // Only now, since a loop in a graph without an order reads what a later node writes.
     for (MatchNode& node : nodes) {
       if (node.is == MatchNode::Is::Output) addSource(node, subgraph_.outputs[node.id]);
       if (node.is == MatchNode::Is::Operator)

@@ -1,4 +1,4 @@
-#include "core/tools/diff/match_score.h"
+#include "core/tools/diff/match_graph.h"
 
 namespace flatlens {
 namespace {

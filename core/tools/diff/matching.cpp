@@ -3,8 +3,7 @@
 #include <map>
 
 #include "core/model/connections.h"
-#include "core/tools/diff/node_matcher.h"
-#include "core/tools/diff/tensor_matcher.h"
+#include "core/tools/diff/match_graph.h"
 
 namespace flatlens {
 namespace {

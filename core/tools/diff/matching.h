@@ -1,8 +1,12 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "core/base/progress.h"
 #include "core/model/entity.h"
 #include "core/model/model.h"
+#include "core/ops/op_spec.h"
 #include "core/tools/diff/pairing.h"
 
 namespace flatlens {
@@ -36,5 +40,22 @@ class Matching {
   std::vector<SubgraphMatch> subgraphs_;
   Both<std::vector<int>> indices_;  ///< into `subgraphs_`, by subgraph id
 };
+
+/// Fills in `match.tensors` from its operators and ports.
+void matchTensors(Both<const Model*> models, SubgraphMatch& match);
+
+struct SidedOperator {
+  Side side;
+  OperatorId id;
+};
+
+/// B's operators in their order, and those that only A has, each just after what it reads.
+std::vector<SidedOperator> mergedOrder(Both<const Subgraph*> graphs, const SubgraphMatch& match);
+
+/// An operator's type in a spelling that all formats share: Conv2D and CONV_2D are both "conv2d".
+std::string operatorKind(std::string_view type);
+
+/// The kind of the activation that is fused into the operator; empty when there is none.
+std::string fusedActivationKind(const Operator& op);
 
 }  // namespace flatlens

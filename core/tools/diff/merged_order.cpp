@@ -1,6 +1,6 @@
-#include "core/tools/diff/merged_order.h"
-
 #include <map>
+
+#include "core/tools/diff/matching.h"
 
 namespace flatlens {
 

@@ -1,10 +1,10 @@
-#include "core/tools/diff/node_matcher.h"
-
 #include <functional>
 #include <unordered_map>
 #include <utility>
 
 #include <queue>
+
+#include "core/tools/diff/match_graph.h"
 
 namespace flatlens {
 namespace {

@@ -5,9 +5,7 @@
 
 #include "core/model/connections.h"
 #include "core/samples/labels.h"
-#include "core/tools/diff/local_error.h"
 #include "core/tools/diff/probes.h"
-#include "core/tools/diff/value_conversion.h"
 
 namespace flatlens {
 namespace {

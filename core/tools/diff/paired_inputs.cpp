@@ -6,15 +6,15 @@
 #include "core/model/references.h"
 #include "core/samples/random_values.h"
 #include "core/tools/diff/error_stats.h"
-#include "core/tools/diff/value_conversion.h"
+#include "core/tools/diff/probes.h"
 
 namespace flatlens {
 namespace {
 
 Both<EntryPoint> findEntryPoints(const Comparison& comparison, const std::string& key) {
   for (const ComparedModel& side : comparison.sides)
-    require(side.model->format != Format::GraphDef, "{} is a GraphDef; convert it to .tflite to compare its values",
-            side.name);
+    require(side.model->dialect().runs, "{} is a {}; convert it to .tflite to compare its values", side.name,
+            side.model->format->title);
   const EntryPoint a =
       within(comparison.sides[SideA].name, [&] { return findEntryPoint(comparison.model(SideA), key); });
   const Model& b = comparison.model(SideB);

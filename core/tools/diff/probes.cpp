@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "core/ops/op_spec.h"
+#include "core/samples/tensor_values.h"
+#include "core/tools/diff/error_stats.h"
 
 namespace flatlens {
 namespace {
@@ -72,6 +74,23 @@ std::vector<TensorError> findProbes(const Comparison& comparison, const Subgraph
   for (const auto [x, y] : std::set(outputs))
     if (isEntry && a.tensors.find(x) && b.tensors.find(y)) add(x, y, producers[y.value]);
   return probes;
+}
+
+bool storeAlike(const Tensor& a, const Tensor& b) {
+  return a.type == b.type && (!isInteger(a.type) || (a.quantization.scales == b.quantization.scales &&
+                                                     a.quantization.zeroPoints == b.quantization.zeroPoints));
+}
+
+ArrayPtr convertValue(const Model& model, TensorRef from, const ArrayPtr& value, const Tensor& to) {
+  if (!value) return nullptr;
+  if (storeAlike(model[from], to)) return value;
+  if (!holdsRealValues(value->type()) || !holdsRealValues(to.type)) return nullptr;
+  try {
+    const RealValues real(model, from, *value);
+    return share(fromRealNumbers(real.isQuantized() ? real.toFloat32() : *value, to).value);
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 }  // namespace flatlens

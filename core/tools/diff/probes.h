@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/model/model.h"
+#include "core/tensor/array.h"
 #include "core/tools/diff/numeric_comparison.h"
 
 namespace flatlens {
@@ -8,5 +10,19 @@ namespace flatlens {
 /// these are the results of B's own operators that a matched operator or an output reads: they stand in for what A's
 /// reads there. What follows from constants alone is left out, and so counts against the operator that uses it.
 std::vector<TensorError> findProbes(const Comparison& comparison, const SubgraphMatch& match, bool isEntry);
+
+/// Adds one pair of values to `stats`, unless either is missing or their shapes do not correspond.
+void addValues(ErrorStats& stats, const Comparison& comparison, Both<TensorRef> tensors, const Both<ArrayPtr>& values);
+
+/// Runs the operators of two matched subgraphs one by one on A's values, and adds to the probes' `local`.
+/// `finished` have run a sample and kept all values; `scratch` are machines of the same models, free to use.
+void addLocalErrors(const Comparison& comparison, const SubgraphMatch& match, Both<const Machine*> finished,
+                    Both<Machine*> scratch, std::span<TensorError> probes, const Progress& progress);
+
+/// Whether the same stored elements mean the same real values in both.
+bool storeAlike(const Tensor& a, const Tensor& b);
+
+/// A value of tensor `from` as `to` would hold the same real numbers. Null when it cannot hold them.
+ArrayPtr convertValue(const Model& model, TensorRef from, const ArrayPtr& value, const Tensor& to);
 
 }  // namespace flatlens

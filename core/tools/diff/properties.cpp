@@ -4,8 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/base/zip.h"
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/npu_bytecode.h"
+#include "core/formats/flatbuffer/npu_bytecode.h"
+#include "core/formats/flatbuffer/records.h"
 #include "core/schema/field_text.h"
 #include "core/schema/flexbuffer.h"
 #include "core/tools/diff/fingerprint.h"
@@ -198,7 +198,7 @@ Properties propertiesOf(const Subgraph& subgraph) {
 }
 
 Properties propertiesOf(const Model& model) {
-  Properties list{{ChangeKind::Meta, "format", std::string(formatName(model.format))},
+  Properties list{{ChangeKind::Meta, "format", std::string(model.format->name)},
                   {ChangeKind::Meta, "description", model.description}};
   addFields(list, model.rest, ChangeKind::Meta, "");
   for (const Metadata& entry : model.metadata) addMetadataEntry(list, model, entry);

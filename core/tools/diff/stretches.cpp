@@ -1,9 +1,8 @@
-#include "core/tools/diff/stretches.h"
-
 #include <utility>
 
 #include "core/model/connections.h"
-#include "core/model/drawn_code.h"
+#include "core/model/graph_nodes.h"
+#include "core/tools/diff/drawing.h"
 
 namespace flatlens {
 namespace {

@@ -34,7 +34,7 @@ Array withLastAxisFirst(const Array& array) {
   return result;
 }
 
-/// Puts a GraphDef's constant into the layout that a converter gives it.
+/// Puts a trained constant into the layout that a converter gives it.
 Array inConvertedLayout(const Array& array, const Shape& converted) {
   if (array.rank() != std::ssize(converted) || (array.rank() != 2 && array.rank() != 4)) return array;
   const Shape& shape = array.shape();
@@ -92,7 +92,7 @@ std::optional<Both<RealValues>> pairedWeights(Both<const Model*> models, Both<Te
   const auto read = [&](Side side) {
     const Model& model = *models[side];
     Array array = decodeConstant(model, model[tensors[side]]);
-    if (model.format == Format::GraphDef && models[opposite(side)]->format != Format::GraphDef)
+    if (model.dialect().hasTrainedLayout && !models[opposite(side)]->dialect().hasTrainedLayout)
       array = inConvertedLayout(array, (*models[opposite(side)])[tensors[opposite(side)]].shape);
     return RealValues(model, tensors[side], std::move(array));
   };

@@ -1,11 +1,11 @@
-#include "core/tools/diff/tensor_matcher.h"
-
+#include <cctype>
 #include <map>
 
+#include "core/base/text.h"
 #include "core/model/connections.h"
 #include "core/model/usage.h"
 #include "core/tools/diff/fingerprint.h"
-#include "core/tools/diff/operator_kinds.h"
+#include "core/tools/diff/matching.h"
 
 namespace flatlens {
 namespace {
@@ -168,5 +168,18 @@ class TensorMatcher {
 }  // namespace
 
 void matchTensors(Both<const Model*> models, SubgraphMatch& match) { TensorMatcher(models, match).run(); }
+
+std::string operatorKind(std::string_view type) {
+  const std::string_view counterpart = opSpec(type).counterpart;
+  std::string kind = lowerCase(counterpart.empty() ? type : counterpart);
+  std::erase(kind, '_');
+  return kind;
+}
+
+std::string fusedActivationKind(const Operator& op) {
+  constexpr std::string_view field = "fused_activation_function";
+  if (!op.options || !op.options.type()->find(field) || op.options.integer(field) == 0) return {};
+  return operatorKind(op.options.enumName(field));
+}
 
 }  // namespace flatlens

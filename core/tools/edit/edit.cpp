@@ -30,7 +30,7 @@ const std::vector<EditVerb>& editVerbs() {
 EditResult performEdit(const Model& model, const Edit& edit) {
   require(!edit.words.empty(), "the edit is empty");
   return within(edit.summary(), [&] {
-    require(model.format != Format::GraphDef, "a GraphDef cannot be edited; convert it to .tflite first");
+    require(model.dialect().canBeEdited, "a {} cannot be edited; convert it to .tflite first", model.format->title);
     const EditVerb& verb = findVerb(edit.words.front());
     const auto edited = std::make_shared<Model>(model);
     Editing editing(*edited, model, edit, verb);

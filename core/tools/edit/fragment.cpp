@@ -1,6 +1,6 @@
 #include "core/tools/edit/fragment.h"
 
-#include "core/formats/containers/model_source.h"
+#include "core/formats/model_file.h"
 #include "core/model/references.h"
 
 namespace flatlens {

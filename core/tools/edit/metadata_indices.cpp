@@ -1,8 +1,7 @@
 // Indices that metadata entries hold.
 
 #include "core/base/text.h"
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/flatbuffer_writer.h"
+#include "core/formats/flatbuffer/records.h"
 #include "core/targets/micro/compressed_tensors.h"
 #include "core/tools/edit/model_info.h"
 #include "core/tools/edit/settle.h"

@@ -1,7 +1,6 @@
 #include "core/tools/edit/model_info.h"
 
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/flatbuffer_writer.h"
+#include "core/formats/flatbuffer/records.h"
 #include "core/model/references.h"
 
 namespace flatlens {

@@ -7,17 +7,12 @@
 #include <set>
 
 #include "core/base/error.h"
-#include "core/formats/containers/container.h"
+#include "core/formats/container.h"
 
 namespace flatlens {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool hasModelExtension(const fs::path& file) {
-  constexpr std::array extensions{".tflite", ".circle", ".pb", ".pbtxt", ".task", ".litertlm"};
-  return std::ranges::count(extensions, extensionOf(file)) > 0;
-}
 
 void searchFolder(const fs::path& folder, const fs::path& within, const fs::path& output, BatchPlan& plan) {
   std::error_code error;
@@ -31,7 +26,7 @@ void searchFolder(const fs::path& folder, const fs::path& within, const fs::path
     // Links to folders are not followed, since they can form a loop.
     if (entry.is_directory(error)) {
       if (!entry.is_symlink(error) && !fs::equivalent(entry, output, error)) searchFolder(entry, name, output, plan);
-    } else if (hasModelExtension(name) && !entry.is_other(error)) {
+    } else if (std::ranges::count(extensionsFor(FileUse::Search), extensionOf(name)) > 0 && !entry.is_other(error)) {
       plan.tasks.push_back({entry.path(), name});
     }
   }

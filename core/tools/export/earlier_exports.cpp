@@ -5,8 +5,8 @@
 
 #include "core/base/error.h"
 #include "core/base/zip.h"
-#include "core/formats/containers/c_source.h"
-#include "core/formats/containers/container.h"
+#include "core/formats/c_array/c_source.h"
+#include "core/formats/container.h"
 
 namespace flatlens {
 namespace {

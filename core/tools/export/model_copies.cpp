@@ -2,9 +2,9 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/containers/c_source.h"
-#include "core/formats/containers/model_source.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/c_array/c_source.h"
+#include "core/formats/flatbuffer/weight_storage.h"
+#include "core/formats/model_file.h"
 #include "core/tools/check/validator.h"
 #include "core/tools/convert/conversion.h"
 #include "core/tools/edit/fragment.h"
@@ -19,16 +19,17 @@ ModelPtr selfContained(const ModelPtr& model) {
 }
 
 /// The part as a model that runs by itself.
-ModelPtr standalone(const ExportSubject& subject, Format format) {
+ModelPtr standalone(const ExportSubject& subject, const Format* format) {
   const ModelPtr& whole = subject.whole();
   const std::optional<ExportPart>& part = subject.part();
   if (!part) return convertModel(selfContained(whole), {}, format, subject.progress());
-  if (whole->format != Format::GraphDef) {
+  if (whole->dialect().canBeEdited) {
     const Edit edit = part->operators.empty() ? Edit{{"extract", "--in", locationText(part->subgraph)}}
                                               : extractionOf(part->subgraph, part->operators);
     return convertModel(selfContained(applyEdit(*whole, edit)), {}, format, subject.progress());
   }
-  require(part->subgraph == whole->mainSubgraph(), "a function of a GraphDef is converted only with its caller");
+  require(part->subgraph == whole->mainSubgraph(), "a function of a {} is converted only with its caller",
+          whole->format->title);
   ConversionEnds ends;
   if (!part->operators.empty()) {
     const Subgraph& chosen = subject.model()->subgraphs[part->subgraph];
@@ -40,12 +41,12 @@ ModelPtr standalone(const ExportSubject& subject, Format format) {
 
 }  // namespace
 
-ExportedFiles flatbufferCopy(const ExportSubject& subject, Format format) {
-  return {{fmt::format(".{}", formatName(format)), serializeModel(*standalone(subject, format), subject.origin())}};
+ExportedFiles flatbufferCopy(const ExportSubject& subject, const Format* format) {
+  return {{fmt::format(".{}", format->name), serializeModel(*standalone(subject, format), subject.origin())}};
 }
 
 ExportedFiles cSourceCopy(const ExportSubject& subject, const std::string& stem) {
-  ModelPtr model = standalone(subject, subject.whole()->format == Format::Circle ? Format::Circle : Format::TfLite);
+  ModelPtr model = standalone(subject, subject.whole()->format->write ? subject.whole()->format : Format::TfLite);
   // TFLite Micro does not look past the flatbuffer.
   if (!isAllInline(*model)) {
     const auto inlined = std::make_shared<Model>(*model);

@@ -7,7 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/base/zip.h"
-#include "core/formats/metadata_content.h"
+#include "core/formats/flatbuffer/metadata_content.h"
 #include "core/model/connections.h"
 #include "core/model/name_groups.h"
 #include "core/model/references.h"
@@ -269,7 +269,7 @@ std::string structureJson(ExportSubject& subject) {
   const Model& model = *subject.model();
   Json head;
   head["version"] = 1;
-  head["format"] = formatName(model.format);
+  head["format"] = model.format->name;
   head["description"] = model.description;
   std::map<std::string, int64_t> counts;
   for (const SubgraphId id : subject.subgraphs())

@@ -22,7 +22,7 @@ std::string referenceList(SubgraphId subgraph, const Ids& ids) {
 
 std::string declaredSizes(const Model& model, const Tensor& tensor) {
   const PartialShape shape = partialShapeOf(tensor);
-  return !shape && model.format == Format::GraphDef ? "" : shapeText(shape.value_or(Shape()));
+  return !shape && !model.dialect().declaresShapes ? "" : shapeText(shape.value_or(Shape()));
 }
 
 std::string kindsOf(const Model& model, const Tensor& tensor, bool isInput, bool isOutput) {
@@ -70,7 +70,7 @@ ExportTable operatorTable(const ExportSubject& subject) {
            referenceList<TensorRef>(costs.id, op.inputs), referenceList<TensorRef>(costs.id, op.outputs),
            result ? declaredArrayText(model, *result) : "", std::to_string(cost.parameters),
            std::to_string(cost.weightBytes), std::to_string(cost.outputBytes),
-           model.format == Format::GraphDef ? "" : std::to_string(cost.multiplyAccumulates), optionsText(op)});
+           !model.dialect().declaresShapes ? "" : std::to_string(cost.multiplyAccumulates), optionsText(op)});
     }
   }
   return table;

@@ -9,7 +9,7 @@ namespace flatlens {
 ExportTable operatorTable(const ExportSubject& subject);
 ExportTable tensorTable(const ExportSubject& subject);
 
-/// "INT8[-1,96,96,3]", or the type alone where a GraphDef does not state the rank.
+/// "INT8[-1,96,96,3]", or the type alone where the file does not state the rank.
 std::string declaredArrayText(const Model& model, const Tensor& tensor);
 
 }  // namespace flatlens

@@ -51,22 +51,22 @@ std::vector<std::string> summaryRow(ExportSubject& subject, const std::string& s
     tensors += model.subgraphs[id].tensors.size();
   }
   const size_t errors = countErrors(subject.problems());
-  const auto unlessGraph = [&](const std::string& text) { return model.format == Format::GraphDef ? "" : text; };
+  const Dialect& dialect = model.dialect();
   return {subject.name(),
           stem,
-          std::string(formatName(model.format)),
+          std::string(model.format->name),
           std::to_string(subject.origin().bytes.size()),
           std::to_string(model.subgraphs.size()),
           std::to_string(operators),
           std::to_string(tensors),
           std::to_string(total.parameters),
           std::to_string(total.weightBytes),
-          unlessGraph(std::to_string(total.multiplyAccumulates)),
+          dialect.declaresShapes ? std::to_string(total.multiplyAccumulates) : "",
           fit.arena ? std::to_string(fit.arena->leastArenaBytes()) : "",
-          unlessGraph(oldestRuntimeText(fit.runtime)),
-          unlessGraph(countErrors(fit.microProblems) == 0 ? "yes" : "no"),
-          unlessGraph(std::to_string(errors)),
-          unlessGraph(std::to_string(subject.problems().size() - errors)),
+          dialect.hasTargets ? oldestRuntimeText(fit.runtime) : "",
+          dialect.hasTargets ? (countErrors(fit.microProblems) == 0 ? "yes" : "no") : "",
+          dialect.canBeChecked ? std::to_string(errors) : "",
+          dialect.canBeChecked ? std::to_string(subject.problems().size() - errors) : "",
           portsText(model, &Subgraph::inputs),
           portsText(model, &Subgraph::outputs),
           ""};

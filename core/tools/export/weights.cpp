@@ -4,7 +4,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/flatbuffer/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"

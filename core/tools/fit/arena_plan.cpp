@@ -6,7 +6,7 @@
 
 #include "core/base/limits.h"
 #include "core/base/text.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/flatbuffer/weight_storage.h"
 #include "core/model/declared_size.h"
 #include "core/model/references.h"
 #include "core/ops/state_names.h"
@@ -173,8 +173,8 @@ std::string describe(const Model& model, const ArenaStep& step) {
 }
 
 ArenaPlan planArena(const Model& model, const Progress& progress) {
-  require(model.format != Format::GraphDef,
-          "a GraphDef does not state its tensors' sizes; convert it to .tflite first");
+  require(model.dialect().declaresShapes, "a {} does not state its tensors' sizes; convert it to .tflite first",
+          model.format->title);
   return ArenaPlanner(model, progress).plan();
 }
 

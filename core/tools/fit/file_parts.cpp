@@ -115,11 +115,10 @@ class PartCounter {
 }  // namespace
 
 FileParts measureFileParts(const Model& model, const ModelFile& origin) {
-  require(model.format != Format::GraphDef || &model == origin.model.get(), "a GraphDef cannot be saved");
   int64_t bytes = 0;
   for (const Bytes& piece : serializeModel(model, origin, UnknownContent::Drop)) bytes += std::ssize(piece);
-  // A GraphDef spells its constants in several ways, so their sizes in memory say nothing about the file.
-  if (model.format == Format::GraphDef) return {bytes, {{"nodes", "Nodes and their constants", bytes}}};
+  // Without a writer, the sizes of constants in memory say nothing about how the file spells them.
+  if (!model.format->write) return {bytes, {{"nodes", "Nodes and their constants", bytes}}};
   return PartCounter(model).finish(bytes);
 }
 

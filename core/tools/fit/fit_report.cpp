@@ -29,7 +29,7 @@ FitReport reportFit(const Model& model, const ModelFile& origin, const Progress&
   } catch (const Error& error) {
     report.whyNoArena = error.what();
   }
-  if (model.format == Format::GraphDef) return report;
+  if (!model.dialect().hasTargets) return report;
   progress.report(0.9);
   report.runtime = findRuntimeNeeds(model);
   report.microProblems = findMicroProblems(model);
@@ -53,8 +53,8 @@ std::vector<FitFigure> summarizeFit(const Model& model, const FitReport& report)
   const Footprint& total = report.footprint.total;
   std::vector<FitFigure> figures{{"Parameters", groupedDigits(total.parameters)},
                                  {"Weights", exactBytesText(total.weightBytes)}};
-  const bool isGraphDef = model.format == Format::GraphDef;
-  if (!isGraphDef) figures.push_back({"Multiply-accumulates", groupedDigits(total.multiplyAccumulates)});
+  if (model.dialect().declaresShapes)
+    figures.push_back({"Multiply-accumulates", groupedDigits(total.multiplyAccumulates)});
   figures.push_back({"File", report.file ? exactBytesText(report.file->bytes) : "unknown: " + report.whyNoFile});
   if (report.file && report.file->externalBytes > 0)
     figures.push_back({"In other files", exactBytesText(report.file->externalBytes)});
@@ -68,7 +68,7 @@ std::vector<FitFigure> summarizeFit(const Model& model, const FitReport& report)
   } else {
     figures.push_back({"Arena", "unknown: " + report.whyNoArena});
   }
-  if (isGraphDef) return figures;
+  if (!model.dialect().hasTargets) return figures;
   figures.push_back({"Oldest runtime", oldestRuntimeText(report.runtime)});
   figures.push_back({"TFLite Micro", microVerdict(report.microProblems)});
   return figures;

@@ -17,7 +17,7 @@ struct FitReport {
   std::string whyNoFile;
   std::optional<ArenaPlan> arena;
   std::string whyNoArena;  ///< when `arena` is missing
-  /// These three are empty for a GraphDef, which no such runtime loads.
+  /// These three are empty for a dialect without targets.
   RuntimeNeeds runtime;
   std::vector<Problem> microProblems;
   std::string resolverSource;

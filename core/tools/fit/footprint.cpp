@@ -38,7 +38,7 @@ class OperatorMeasures {
       for (const TensorId output : op.outputs)
         if (const Tensor* tensor = subgraph.tensors.find(output); tensor && !model.isConstant(*tensor))
           measure.outputBytes = cappedSum(measure.outputBytes, declaredBytes(*tensor));
-      if (model.format != Format::GraphDef) measure.products = declaredMultiplyAccumulates(model, {id, opId});
+      if (model.dialect().declaresShapes) measure.products = declaredMultiplyAccumulates(model, {id, opId});
     }
   }
 

@@ -4,7 +4,7 @@
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
-#include "core/formats/flatbuffer_writer.h"
+#include "core/formats/flatbuffer/records.h"
 #include "core/model/references.h"
 #include "core/targets/micro/compressed_tensors.h"
 #include "core/tools/edit/edit.h"

@@ -1,9 +1,8 @@
 // Most changes to one tensor break its operator's shape rule and never reach a kernel. Those that change a size or a
 // type everywhere at once do.
 
-#include "core/formats/dialect.h"
+#include "core/formats/flatbuffer/model_schema.h"
 #include "core/formats/model_file.h"
-#include "core/formats/model_writer.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "tests/fuzz/fuzzer/mutations.h"
@@ -254,8 +253,8 @@ class ModelMutator {
 
 Bytes mutateModel(const Bytes& bytes, Dice& dice) {
   Model model = *parseModelFile(bytes).model;
-  const Dialect& dialect = dialectOf(model.format);
-  if (dice.oneIn(12)) return mutateFlatbuffer(bytes, dialect.model, dialect.identifier, dice);
+  const ModelSchema& schema = schemaOf(model.format);
+  if (dice.oneIn(12)) return mutateFlatbuffer(bytes, schema.model, model.format->identifier, dice);
   for (size_t changes = 1 + dice.below(2), tries = 0; changes > 0 && tries < 10; ++tries)
     attempt([&] {
       ModelMutator(model, dice).mutate();

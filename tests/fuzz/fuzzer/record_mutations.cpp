@@ -1,7 +1,6 @@
 #include <bit>
 
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/flatbuffer_writer.h"
+#include "core/formats/flatbuffer/records.h"
 #include "tests/fuzz/fuzzer/mutations.h"
 
 namespace flatlens::fuzz {

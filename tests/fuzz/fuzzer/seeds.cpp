@@ -1,9 +1,8 @@
 #include "core/base/files.h"
 #include "core/base/zip.h"
-#include "core/formats/containers/c_source.h"
-#include "core/formats/containers/json.h"
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/flatbuffer_writer.h"
+#include "core/formats/c_array/c_source.h"
+#include "core/formats/flatbuffer/records.h"
+#include "core/formats/json/json.h"
 #include "core/tools/convert/conversion.h"
 #include "core/tools/edit/edit.h"
 #include "tests/fuzz/fuzzer/mutations.h"
@@ -114,7 +113,7 @@ std::vector<Bytes> jsonModels() {
   for (const Bytes& bytes : models(12))
     if (bytes.size() < 1500)
       all.push_back(
-          Bytes::copyOf(recordJson(parseFlatbuffer(bytes, dialectOf(parseModelFile(bytes).model->format).model).root)));
+          Bytes::copyOf(recordJson(parseFlatbuffer(bytes, schemaOf(parseModelFile(bytes).model->format).model).root)));
   return all;
 }
 

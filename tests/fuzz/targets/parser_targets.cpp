@@ -2,12 +2,12 @@
 
 #include "core/analysis/tensor_statistics.h"
 #include "core/base/files.h"
-#include "core/formats/containers/c_source.h"
-#include "core/formats/containers/container.h"
-#include "core/formats/containers/json.h"
-#include "core/formats/containers/unpacking.h"
-#include "core/formats/flatbuffer_reader.h"
-#include "core/formats/metadata_content.h"
+#include "core/formats/bundle/bundle.h"
+#include "core/formats/c_array/c_source.h"
+#include "core/formats/container.h"
+#include "core/formats/flatbuffer/metadata_content.h"
+#include "core/formats/flatbuffer/records.h"
+#include "core/formats/json/json.h"
 #include "core/model/constants.h"
 #include "core/samples/labels.h"
 #include "core/samples/model_metadata.h"
@@ -92,15 +92,15 @@ void useArray(const Array& array) {
 void feedModel(const Bytes& input) {
   const ModelFile file = parseModelFile(input);
   const Model& model = *file.model;
-  if (model.format == Format::GraphDef) return;
+  if (!model.format->write) return;
   saveAndReopen(model);
-  recordJson(parseFlatbuffer(file.bytes, dialectOf(model.format).model).root);
+  recordJson(parseFlatbuffer(file.bytes, schemaOf(model.format).model).root);
   if (!isSmall(model)) return;
   checkModel(model, file);
   inspectEntities(model);
   summarizeFit(model, reportFit(model, file));
   attempt([&] { compare(file.model, disguised(model)); });
-  saveAndReopen(*convertModel(file.model, {}, model.format == Format::Circle ? Format::TfLite : Format::Circle));
+  saveAndReopen(*convertModel(file.model, {}, siblingOf(model.format)));
 }
 
 void feedCArray(const Bytes& input) {
@@ -123,7 +123,7 @@ void feedBundle(const Bytes& input) {
 
 void feedJson(const Bytes& input) {
   const ModelFile file = parseModelFile(flatbufferFromJson(decodeText(input), {}));
-  const std::string json = recordJson(parseFlatbuffer(file.bytes, dialectOf(file.model->format).model).root);
+  const std::string json = recordJson(parseFlatbuffer(file.bytes, schemaOf(file.model->format).model).root);
   Bytes again;
   attempt([&] { again = flatbufferFromJson(json, {}); });
   expect(!again.empty(), "JSON that was written is read back");
@@ -131,7 +131,7 @@ void feedJson(const Bytes& input) {
 
 void feedGraphDef(const Bytes& input) {
   const ModelPtr graph = parseModelFile(input).model;
-  if (graph->format != Format::GraphDef) return;
+  if (graph->format->name != "graphdef") return;
   if (input.size() % 8 == 0) {  // these take most of the time
     layOutEverySubgraph(graph);
     attempt([&] { compare(graph, disguised(*graph)); });

@@ -129,7 +129,7 @@ void saveAndReopen(const Model& model) {
 
 void feedRun(const Bytes& input) {
   const ModelFile file = parseModelFile(input);
-  if (file.model->format == Format::GraphDef || !isSmall(*file.model)) return;
+  if (!file.model->dialect().runs || !isSmall(*file.model)) return;
   checkModel(*file.model, file);
   attempt([&] { runWithBothKernels(file.model); });
   if (input.size() % 32 >= 8) return;  // the rest takes most of the time

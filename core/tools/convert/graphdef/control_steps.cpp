@@ -1,5 +1,4 @@
-#include "core/tools/convert/graphdef/control_steps.h"
-
+#include "core/tools/convert/graphdef/draft.h"
 #include "core/tools/convert/graphdef/node.h"
 
 namespace flatlens::lowering {

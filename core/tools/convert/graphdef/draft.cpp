@@ -4,7 +4,6 @@
 #include "core/base/text.h"
 #include "core/ops/op_spec.h"
 #include "core/tools/convert/graphdef/conversion_limits.h"
-#include "core/tools/convert/graphdef/evaluation.h"
 
 namespace flatlens::lowering {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 
 #include "core/tools/convert/graphdef/value.h"
@@ -54,5 +55,34 @@ class Draft {
   /// An unrolled network multiplies by the same weights many times.
   std::map<std::pair<const Value*, std::vector<int32_t>>, Value*> transposedConstants_;
 };
+
+struct Evaluation {
+  std::vector<Form> forms;
+  std::vector<ArrayPtr> constants;  ///< empty unless the step can be replaced by its results
+};
+
+/// Finds out what a step gives, with its shape rule and, for constants, its kernel. Fails when it could never run.
+Evaluation evaluateStep(const Step& step, const std::vector<ElementType>& outputs);
+
+/// Moves per-channel constants into the weights and bias of the layer before them, which is how batch normalization
+/// folds, and activations into the step before them. It leaves alone whatever has a second reader.
+void fuseSteps(Draft& draft, const Body& graph);
+
+/// A model with `graph` as its first subgraph, and one more for each branch, loop condition and loop body. These take
+/// what they read of the regions around them as further inputs. No two tensors get the same name.
+Model writeDraft(Draft& draft, Body graph, const std::vector<std::string>& outputNames, const Format* format);
+
+// IF and WHILE steps. They are made where the draft is, and leave it there.
+
+/// Converts a branch, a loop's condition or its body in a region, and gives its results. It may be called again.
+using Tracer = std::function<Values(const Region* region, const std::string& name, const Values& parameters)>;
+
+/// An IF without results yet.
+Step* newChoice(Draft& draft, Value* predicate, const Region* whenTrue, const Region* whenFalse);
+Value* addChoiceResult(Draft& draft, Step& choice, Value* whenTrue, Value* whenFalse);
+int stageOfChoice(const Value& predicate, const Value& whenTrue, const Value& whenFalse);
+
+/// Gives the values after the last round. The body is traced until the forms of its parameters hold for every round.
+Values newLoop(Draft& draft, Values initial, const Tracer& condition, const Tracer& body);
 
 }  // namespace flatlens::lowering

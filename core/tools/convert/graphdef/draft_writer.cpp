@@ -1,11 +1,10 @@
-#include "core/tools/convert/graphdef/draft_writer.h"
-
 #include <unordered_map>
 #include <unordered_set>
 
 #include "core/base/text.h"
 #include "core/model/constants.h"
 #include "core/targets/litert/versions.h"
+#include "core/tools/convert/graphdef/draft.h"
 
 namespace flatlens::lowering {
 namespace {
@@ -32,7 +31,7 @@ struct Call {
 
 class DraftWriter {
  public:
-  DraftWriter(Draft& draft, Format format) : draft_(draft) {
+  DraftWriter(Draft& draft, const Format* format) : draft_(draft) {
     model_.format = format;
     model_.description = "Converted from a GraphDef by flatlens";
     model_.buffers.add({});
@@ -180,7 +179,7 @@ class DraftWriter {
 
 }  // namespace
 
-Model writeDraft(Draft& draft, Body graph, const std::vector<std::string>& outputNames, Format format) {
+Model writeDraft(Draft& draft, Body graph, const std::vector<std::string>& outputNames, const Format* format) {
   return DraftWriter(draft, format).write(std::move(graph), outputNames);
 }
 

@@ -1,7 +1,6 @@
-#include "core/tools/convert/graphdef/evaluation.h"
-
 #include "core/ops/op_spec.h"
 #include "core/runtime/machine.h"
+#include "core/tools/convert/graphdef/draft.h"
 
 namespace flatlens::lowering {
 namespace {

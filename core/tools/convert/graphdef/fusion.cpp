@@ -1,9 +1,8 @@
-#include "core/tools/convert/graphdef/fusion.h"
-
 #include <unordered_map>
 #include <unordered_set>
 
 #include "core/ops/tflite/layers/layer.h"
+#include "core/tools/convert/graphdef/draft.h"
 
 namespace flatlens::lowering {
 namespace {

@@ -1,7 +1,7 @@
 // The control flow of TensorFlow 1. A Switch puts what reads it in a branch, and a Merge of two branches is an IF.
 // A loop is converted whole when one of its Exit nodes is needed.
 
-#include "core/tools/convert/graphdef/control_steps.h"
+#include "core/tools/convert/graphdef/draft.h"
 #include "core/tools/convert/graphdef/scope.h"
 
 namespace flatlens::lowering {

@@ -1,8 +1,8 @@
 // Nodes that call functions. A call is replaced by the function's nodes.
 
 #include "core/base/text.h"
-#include "core/tools/convert/graphdef/control_steps.h"
 #include "core/tools/convert/graphdef/conversion_limits.h"
+#include "core/tools/convert/graphdef/draft.h"
 #include "core/tools/convert/graphdef/scope.h"
 
 namespace flatlens::lowering {

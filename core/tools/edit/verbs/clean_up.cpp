@@ -3,7 +3,7 @@
 #include "core/analysis/data_flow.h"
 #include "core/analysis/propagation.h"
 #include "core/base/text.h"
-#include "core/formats/weight_storage.h"
+#include "core/formats/flatbuffer/weight_storage.h"
 #include "core/model/constants.h"
 #include "core/model/references.h"
 #include "core/model/usage.h"

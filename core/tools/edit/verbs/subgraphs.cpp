@@ -160,7 +160,7 @@ void separateState(Editing& e, Model& pasted) {
 
 void paste(Editing& e) {
   const auto source = std::make_shared<Model>(*parseModelFile(e.file(0)).model);
-  require(source->format != Format::GraphDef, "a GraphDef cannot be pasted");
+  require(source->dialect().canBeEdited, "a {} cannot be pasted", source->format->title);
   require(source->unknownContent.empty(), "what is pasted has content newer than flatlens");
   separateState(e, *source);
   const SubgraphId target = e.targetSubgraph();
