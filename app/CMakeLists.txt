@@ -3,8 +3,8 @@ find_package(CLI11 REQUIRED)
 flatlens_precompiled_headers(cli_headers HEADERS ${FLATLENS_STANDARD_HEADERS} nlohmann/json.hpp
                              USES fmt::fmt nlohmann_json::nlohmann_json OPTIONS ${FLATLENS_LIGHT_OPTIMIZATION})
 flatlens_module(app_cli app/cli HEADERS cli_headers
-                USES app_gui core_samples core_debug core_diff core_edit core_fit core_runtime views_diff views_graph
-                PRIVATE CLI11::CLI11)
+                USES core_convert core_debug core_diff core_export PRIVATE CLI11::CLI11)
+flatlens_forbid_qt(app_cli)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
 
 get_directory_property(view_modules DIRECTORY ${PROJECT_SOURCE_DIR}/views BUILDSYSTEM_TARGETS)
@@ -16,4 +16,5 @@ set_source_files_properties(gui/application.cpp PROPERTIES SKIP_PRECOMPILE_HEADE
 
 add_executable(flatlens main.cpp)
 target_link_libraries(flatlens PRIVATE app_cli app_gui)
+flatlens_use_precompiled_headers(flatlens widget_headers)
 add_dependencies(flatlens flatlens-layout)

@@ -2,12 +2,51 @@
 
 #include "app/cli/command_line.h"
 #include "app/gui/application.h"
+#include "views/diff/comparison_page.h"
+#include "views/diff/html_report.h"
+#include "views/export/export_painter.h"
+
+namespace flatlens {
+namespace {
+
+class QtGraphics : public cli::Graphics {
+ public:
+  void openWindow(std::span<char* const> paths) override {
+    gui::runWindow([&](Workbench& window) {
+      for (const char* path : paths) window.openFile(QString::fromLocal8Bit(path));
+    });
+  }
+
+  void showComparison(const ComparisonPtr& comparison, const NumbersPtr& numbers, ChangeKinds ignored) override {
+    gui::runWindow([&](Workbench& window) {
+      auto* page = new ComparisonPage(window, comparison, ignored);
+      window.addPage(page);
+      if (numbers) page->state().setNumbers(numbers);
+    });
+  }
+
+  std::string comparisonPage(const Report& report) override {
+    offscreen_ = makeOffscreenApplication();
+    return htmlReport(report);
+  }
+
+  std::unique_ptr<ExportPainter> exportPainter(bool dark) override {
+    offscreen_ = makeOffscreenApplication();
+    return makeExportPainter({dark});
+  }
+
+ private:
+  std::unique_ptr<QGuiApplication> offscreen_;
+};
+
+}  // namespace
+}  // namespace flatlens
 
 int main(int argc, char** argv) {
   // Each operator allocates its outputs and frees its inputs. By default glibc hands such blocks back to the system,
   // and the page faults of getting them again cost more than the arithmetic.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
-  if (flatlens::cli::asksForWindow(argc, argv)) return flatlens::gui::runWindowCommand(argc, argv);
-  return flatlens::cli::runCommandLine(argc, argv);
+  flatlens::QtGraphics graphics;
+  return flatlens::cli::runCommandLine(argc, argv, graphics);
 }

@@ -63,6 +63,25 @@ function(flatlens_module target folder)
   endif()
 endfunction()
 
+# Fails when the target links Qt, however indirectly. Qt's headers are on no other target's include path.
+function(flatlens_forbid_qt target)
+  set(open ${target})
+  while(open)
+    list(POP_FRONT open library)
+    if(library MATCHES "Qt6::")
+      message(FATAL_ERROR "${target} must not link Qt, but reaches ${library}")
+    endif()
+    if(TARGET ${library} AND NOT library IN_LIST seen)
+      list(APPEND seen ${library})
+      foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
+        get_property(linked TARGET ${library} PROPERTY ${property})
+        string(REGEX MATCHALL "[A-Za-z0-9_]+(::[A-Za-z0-9_]+)?" names "${linked}")  # also inside $<...>
+        list(APPEND open ${names})
+      endforeach()
+    endif()
+  endwhile()
+endfunction()
+
 set(FLATLENS_STANDARD_HEADERS algorithm array atomic chrono cmath complex cstdint cstring functional limits map memory
     mutex numeric optional set span stdexcept stop_token string string_view unordered_map unordered_set variant vector
     fmt/format.h)

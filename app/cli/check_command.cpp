@@ -1,5 +1,5 @@
 #include "app/cli/command.h"
-#include "app/cli/fit_output.h"
+#include "app/cli/info_report.h"
 #include "core/base/text.h"
 #include "core/targets/micro/support.h"
 #include "core/tools/check/validator.h"

@@ -22,7 +22,18 @@ struct Argument {
   std::string valueName;
   std::string help;
   bool required = false;
+
+  bool isPositional() const { return !names.starts_with('-'); }
+  bool takesValue() const { return !std::holds_alternative<bool*>(target); }
+  bool isList() const { return std::holds_alternative<std::vector<std::string>*>(target); }
 };
+
+inline std::vector<Argument> operator+(std::vector<Argument> first, const std::vector<Argument>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+class Graphics;
 
 struct Command {
   std::string name;
@@ -38,10 +49,13 @@ Command runCommand();
 Command checkCommand();
 Command debugCommand();
 Command editCommand();
-Command exportCommand();
-Command diffCommand();
+Command exportCommand(Graphics& graphics);
+Command diffCommand(Graphics& graphics);
 Command gitDiffCommand();
 Command convertCommand();
 Command unpackCommand();
+/// These are written from the commands themselves, so that neither can miss a flag. They read them when they run.
+Command manCommand(const std::vector<Command>& commands);
+Command completionCommand(const std::vector<Command>& commands);
 
 }  // namespace flatlens::cli

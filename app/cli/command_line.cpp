@@ -7,7 +7,6 @@
 
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "app/cli/shell_help.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
@@ -16,13 +15,13 @@
 namespace flatlens::cli {
 namespace {
 
-std::vector<Command> allCommands() {
-  return {
-      infoCommand(),    checkCommand(),          runCommand(),
-      debugCommand(),   editCommand(),           convertCommand(),
-      unpackCommand(),  exportCommand(),         diffCommand(),
-      gitDiffCommand(), manCommand(allCommands), completionCommand(allCommands),
-  };
+/// There are no arguments, or the first is a file. A misspelt subcommand is left for the parser to explain.
+bool asksForWindow(std::span<char* const> arguments, const std::vector<Command>& commands) {
+  if (arguments.empty()) return true;
+  const std::string_view first = arguments.front();
+  if (first.starts_with('-') || std::ranges::count(commands, first, &Command::name) > 0) return false;
+  std::error_code ignored;
+  return first.find_first_of("./") != std::string_view::npos || std::filesystem::exists(first, ignored);
 }
 
 void addArgument(CLI::App& parser, const Argument& argument) {
@@ -43,13 +42,12 @@ void keepFootersAsTheyAre(auto& formatter) {
   if constexpr (requires { formatter.enable_footer_formatting(false); }) formatter.enable_footer_formatting(false);
 }
 
-ExitStatus parseAndRun(int argc, char** argv) {
+ExitStatus parseAndRun(int argc, char** argv, const std::vector<Command>& commands) {
   CLI::App parser("Opens, runs, debugs and edits TFLite and Circle models.", "flatlens");
   parser.set_version_flag("--version", "flatlens " FLATLENS_VERSION);
   parser.footer("`flatlens [MODEL...]`, without a subcommand, opens the window.");
   parser.require_subcommand(1);
   keepFootersAsTheyAre(*parser.get_formatter());
-  const std::vector<Command> commands = allCommands();
   for (const Command& command : commands) {
     CLI::App* subparser = parser.add_subcommand(command.name, command.summary)->footer(command.footer);
     for (const Argument& argument : command.arguments) addArgument(*subparser, argument);
@@ -67,19 +65,31 @@ ExitStatus parseAndRun(int argc, char** argv) {
 
 }  // namespace
 
-bool asksForWindow(int argc, char** argv) {
-  if (argc < 2) return true;
-  const std::string_view first = argv[1];
-  const auto isNamed = [&](const Command& command) { return command.name == first; };
-  if (first.starts_with('-') || std::ranges::any_of(allCommands(), isNamed)) return false;
-  std::error_code ignored;
-  return first.find_first_of("./") != std::string_view::npos || std::filesystem::exists(first, ignored);
+void Graphics::openWindow(std::span<char* const> /*paths*/) {
+  fail("the window needs the desktop program. The commands that `flatlens --help` lists work without it.");
 }
 
-int runCommandLine(int argc, char** argv) {
+void Graphics::showComparison(const ComparisonPtr& /*comparison*/,
+                              const std::shared_ptr<const NumericComparison>& /*numbers*/, ChangeKinds /*ignored*/) {
+  fail("--gui needs the desktop program, since this flatlens has no window");
+}
+
+std::string Graphics::comparisonPage(const Report& /*report*/) {
+  fail("--html needs the desktop program, since this flatlens cannot draw");
+}
+
+int runCommandLine(int argc, char** argv, Graphics& graphics) {
   try {
+    std::vector<Command> commands;
+    commands = {infoCommand(),         checkCommand(),   runCommand(),         debugCommand(),
+                editCommand(),         convertCommand(), unpackCommand(),      exportCommand(graphics),
+                diffCommand(graphics), gitDiffCommand(), manCommand(commands), completionCommand(commands)};
+    if (const auto arguments = std::span(argv, argc).subspan(std::min(argc, 1)); asksForWindow(arguments, commands)) {
+      graphics.openWindow(arguments);
+      return static_cast<int>(ExitStatus::Fine);
+    }
     treatReadFilesAsInputs(true);
-    const ExitStatus status = parseAndRun(argc, argv);
+    const ExitStatus status = parseAndRun(argc, argv, commands);
     requireMappedFilesUnchanged(true);
     require(std::fflush(stdout) == 0 && !std::ferror(stdout), "cannot write to standard output");
     return static_cast<int>(status);

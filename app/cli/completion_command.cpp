@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "app/cli/shell_help.h"
+#include "app/cli/command.h"
 #include "core/base/error.h"
 #include "core/base/text.h"
 
@@ -44,13 +44,14 @@ void printBashCompletion(const std::vector<Command>& commands) {
     for (const Argument& argument : command.arguments) {
       const Offer offer(argument);
       const std::string action = offer.files ? "files=yes" : "words=" + doubleQuoted(offer.words);
-      if (isPositional(argument)) {
+      if (argument.isPositional()) {
         positional = action;
         continue;
       }
       const std::vector<std::string_view> spellings = split(argument.names, ',');
       options += fmt::format(" {}", fmt::join(spellings, " "));
-      if (takesValue(argument)) cases += fmt::format("        {}) options= {} ;;\n", fmt::join(spellings, "|"), action);
+      if (argument.takesValue())
+        cases += fmt::format("        {}) options= {} ;;\n", fmt::join(spellings, "|"), action);
     }
     fmt::print("    1,{})\n      options+=\"{}\"\n      case $before in\n{}        *) {} ;;\n      esac ;;\n",
                command.name, options, cases, positional);
@@ -83,11 +84,11 @@ case $words[1] in
       const Offer offer(argument);
       const std::string action = offer.files ? "_files" : offer.words.empty() ? " " : '(' + offer.words + ')';
       const std::string value =
-          takesValue(argument) ? fmt::format(":{}:{}", withBackslashes(argument.valueName, ":"), action) : "";
+          argument.takesValue() ? fmt::format(":{}:{}", withBackslashes(argument.valueName, ":"), action) : "";
       for (const std::string_view name : split(argument.names, ',')) {
         const std::string option =
-            isPositional(argument) ? "" : fmt::format("{}[{}]", name, withBackslashes(argument.help, "[]\\"));
-        fmt::print(" \\\n    {}", doubleQuoted(fmt::format("{}{}{}", isList(argument) ? "*" : "", option, value)));
+            argument.isPositional() ? "" : fmt::format("{}[{}]", name, withBackslashes(argument.help, "[]\\"));
+        fmt::print(" \\\n    {}", doubleQuoted(fmt::format("{}{}{}", argument.isList() ? "*" : "", option, value)));
       }
     }
     fmt::print(" ;;\n");
@@ -103,11 +104,11 @@ void printFishCompletion(const std::vector<Command>& commands) {
     for (const Argument& argument : command.arguments) {
       const Offer offer(argument);
       std::string line = fmt::format("complete -c flatlens -n '__fish_seen_subcommand_from {}'", command.name);
-      if (!isPositional(argument))
+      if (!argument.isPositional())
         for (const std::string_view name : split(argument.names, ','))
           line +=
               name.starts_with("--") ? fmt::format(" -l {}", name.substr(2)) : fmt::format(" -s {}", name.substr(1));
-      if (takesValue(argument)) line += offer.files ? " -rF" : " -xa '" + offer.words + '\'';
+      if (argument.takesValue()) line += offer.files ? " -rF" : " -xa '" + offer.words + '\'';
       fmt::print("{} {}\n", line, described(argument.help));
     }
   }
@@ -115,18 +116,18 @@ void printFishCompletion(const std::vector<Command>& commands) {
 
 }  // namespace
 
-Command completionCommand(CommandTable commands) {
+Command completionCommand(const std::vector<Command>& commands) {
   const auto shell = std::make_shared<std::string>();
   return {"completion",
           "Print the script that completes flatlens's commands in a shell",
           {{"SHELL", shell.get(), "bash|zsh|fish", "bash, zsh or fish", true}},
-          [commands, shell] {
+          [&commands, shell] {
             if (*shell == "bash")
-              printBashCompletion(commands());
+              printBashCompletion(commands);
             else if (*shell == "zsh")
-              printZshCompletion(commands());
+              printZshCompletion(commands);
             else if (*shell == "fish")
-              printFishCompletion(commands());
+              printFishCompletion(commands);
             else
               fail("there is completion for bash, zsh and fish, not for '{}'", *shell);
             return ExitStatus::Fine;

@@ -1,7 +1,6 @@
-#include "app/cli/contents_report.h"
-
 #include <bit>
 
+#include "app/cli/info_report.h"
 #include "core/base/text.h"
 #include "core/formats/bundle/bundle.h"
 #include "core/formats/flatbuffer/metadata_content.h"
@@ -88,16 +87,14 @@ void printMetadataNode(const MetadataNode& node, size_t depth) {
 }
 
 void printMembers(std::string_view title, const Container& container, std::string_view opened = {}) {
-  if (container.members.empty()) return;
-  std::vector<std::vector<std::string>> rows;
+  Rows rows;
   rows.reserve(container.members.size());
   for (const Member& member : container.members)
     rows.push_back({printable(member.name), byteSizeText(member.size),
                     !member.isModel         ? ""
                     : member.name == opened ? "this model"
                                             : "model"});
-  fmt::print("\n{}\n", title);
-  printTable(rows);
+  printSection(title, rows);
 }
 
 std::string_view membersTitle(const Container& container) {

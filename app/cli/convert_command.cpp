@@ -1,5 +1,5 @@
-#include "app/cli/ends_arguments.h"
-#include "app/cli/progress_line.h"
+#include "app/cli/run_arguments.h"
+#include "app/cli/status_line.h"
 
 namespace flatlens::cli {
 
@@ -11,20 +11,21 @@ Command convertCommand() {
     ConversionEnds ends;
   };
   const auto options = std::make_shared<Options>();
-  Command command{"convert", "Write a model or a frozen TensorFlow graph in another format",
-                  endsArguments(options->ends), [options] {
-                    convertFile(openModelFile(options->input), options->ends, options->output,
-                                ProgressLine("converting").progress(), options->weights);
-                    return ExitStatus::Fine;
-                  }};
-  command.arguments.insert(
-      command.arguments.end(),
-      {{"--weights", &options->weights, "inline|outside",
-        "Store all weights in the flatbuffer, as older runtimes need, or after it"},
-       {"IN", &options->input, "FILE", "The model; FILE#member chooses one in a bundle or a C source", true},
-       {"OUT", &options->output, "FILE",
-        fmt::format("Its extension chooses the format: {}", fmt::join(extensionsFor(FileUse::Convert), ", ")), true}});
-  return command;
+  return {
+      "convert", "Write a model or a frozen TensorFlow graph in another format",
+      endsArguments(options->ends) +
+          std::vector<Argument>{
+              {"--weights", &options->weights, "inline|outside",
+               "Store all weights in the flatbuffer, as older runtimes need, or after it"},
+              {"IN", &options->input, "FILE", "The model; FILE#member chooses one in a bundle or a C source", true},
+              {"OUT", &options->output, "FILE",
+               fmt::format("Its extension chooses the format: {}", fmt::join(extensionsFor(FileUse::Convert), ", ")),
+               true}},
+      [options] {
+        convertFile(openModelFile(options->input), options->ends, options->output, StatusLine().progress("converting"),
+                    options->weights);
+        return ExitStatus::Fine;
+      }};
 }
 
 }  // namespace flatlens::cli

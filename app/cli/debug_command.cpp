@@ -1,14 +1,13 @@
 #include <csignal>
-
-#include <QString>
-#include <QTextStream>
+#include <iostream>
 
 #include <unistd.h>
 
 #include "app/cli/debug_console.h"
-#include "app/cli/ends_arguments.h"
+#include "app/cli/run_arguments.h"
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
+#include "core/base/text.h"
 #include "core/tools/edit/edit.h"
 
 namespace flatlens::cli {
@@ -43,7 +42,7 @@ class StopOnInterrupt {
 
 enum class LineResult : uint8_t { Done, Failed, Quit };
 
-LineResult executeLine(DebugConsole& console, const std::string& line) {
+LineResult executeLine(DebugConsole& console, std::string_view line) {
   try {
     for (const Edit& command : parseEditScript(line)) {
       if (command.words.front() == "quit") return LineResult::Quit;
@@ -58,20 +57,30 @@ LineResult executeLine(DebugConsole& console, const std::string& line) {
   }
 }
 
+/// As many lines as can be had without waiting for more. Empty at the end.
+std::string readStandardInput() {
+  // No UTF-8 has these bytes. They start the mark of a wider encoding, whose lines end in other bytes.
+  const bool isWide = std::cin.peek() >= 0xfe;
+  std::string text;
+  for (char byte = 0; (isWide || byte != '\n') && std::cin.get(byte);) text += byte;
+  return decodeText(Bytes::copyOf(text));
+}
+
 /// A person or a program at the other end can recover from a wrong command, so the session goes on.
 bool executeStandardInput(DebugConsole& console, bool prompt) {
   bool fine = true;
   if (prompt) console.report().position({});
-  QTextStream input(stdin);
-  for (QString line;;) {
+  while (true) {
     if (prompt) fmt::print("(flatlens) ");
     std::fflush(stdout);
-    if (!input.readLineInto(&line)) break;
-    const LineResult result = executeLine(console, line.replace('\r', '\n').toStdString());
-    if (result == LineResult::Quit) break;
-    fine &= result == LineResult::Done || prompt;
+    const std::string text = readStandardInput();
+    if (text.empty()) return fine;
+    for (const std::string_view line : split(text, '\n')) {
+      const LineResult result = executeLine(console, line);
+      if (result == LineResult::Quit) return fine;
+      fine &= result == LineResult::Done || prompt;
+    }
   }
-  return fine;
 }
 
 ExitStatus debug(const DebugCommandOptions& options) {
@@ -97,16 +106,14 @@ ExitStatus debug(const DebugCommandOptions& options) {
 
 Command debugCommand() {
   const auto options = std::make_shared<DebugCommandOptions>();
-  Command command{"debug", "Step through a model, forwards and backwards", options->run.arguments(),
-                  [options] { return debug(*options); }, DebugConsole::help()};
-  command.arguments.insert(
-      command.arguments.end(),
-      {{"MODEL", &options->model, "FILE", "The model", true},
-       {"-e,--execute", &options->commands, "COMMAND", "A command; without any, they are read from standard input"},
-       {"--history-mb", &options->historyMegabytes, "N", "Memory for going back in time; default 1024"},
-       {"--json", &options->json, "", "Print one JSON object for each command"}});
-  std::ranges::copy(endsArguments(options->ends), std::back_inserter(command.arguments));
-  return command;
+  const std::vector<Argument> own{
+      {"MODEL", &options->model, "FILE", "The model", true},
+      {"-e,--execute", &options->commands, "COMMAND", "A command; without any, they are read from standard input"},
+      {"--history-mb", &options->historyMegabytes, "N", "Memory for going back in time; default 1024"},
+      {"--json", &options->json, "", "Print one JSON object for each command"}};
+  return {"debug", "Step through a model, forwards and backwards",
+          options->run.arguments() + own + endsArguments(options->ends), [options] { return debug(*options); },
+          DebugConsole::help()};
 }
 
 }  // namespace flatlens::cli

@@ -27,33 +27,33 @@ struct DebugConsole::Verb {
   size_t least;
   size_t most;
   std::string_view help;
-  void (*run)(DebugConsole& console, Words words);
+  std::function<void(DebugConsole& console, Words words)> run;
+  bool answersWithPosition = false;
 };
 
 const std::vector<DebugConsole::Verb>& DebugConsole::verbs() {
   constexpr size_t any = std::numeric_limits<size_t>::max();
+  constexpr bool moves = true;
   using C = DebugConsole;
   static const std::vector<Verb> all{
-      {"step", "", 0, 0, "One operator, entering subgraphs", [](C& c, Words) { c.move([&] { c.debugger_.step(); }); }},
-      {"next", "", 0, 0, "One operator, over subgraphs",
-       [](C& c, Words) { c.move([&] { c.debugger_.stepOver(c.progress_); }); }},
-      {"finish", "", 0, 0, "Out of this call or loop",
-       [](C& c, Words) { c.move([&] { c.debugger_.stepOut(c.progress_); }); }},
-      {"continue", "", 0, 0, "On to a breakpoint or the end",
-       [](C& c, Words) { c.move([&] { c.debugger_.resume(c.progress_); }); }},
+      {"step", "", 0, 0, "One operator, entering subgraphs", [](C& c, Words) { c.debugger_.step(); }, moves},
+      {"next", "", 0, 0, "One operator, over subgraphs", [](C& c, Words) { c.debugger_.stepOver(c.progress_); }, moves},
+      {"finish", "", 0, 0, "Out of this call or loop", [](C& c, Words) { c.debugger_.stepOut(c.progress_); }, moves},
+      {"continue", "", 0, 0, "On to a breakpoint or the end", [](C& c, Words) { c.debugger_.resume(c.progress_); },
+       moves},
       {"until", "OP", 1, 1, "On to an operator",
-       [](C& c, Words w) { c.move([&] { c.debugger_.runTo(resolveOperator(c.model_, w[0]), c.progress_); }); }},
-      {"back", "", 0, 0, "Undo one step", [](C& c, Words) { c.move([&] { c.debugger_.stepBack(c.progress_); }); }},
+       [](C& c, Words w) { c.debugger_.runTo(resolveOperator(c.model_, w[0]), c.progress_); }, moves},
+      {"back", "", 0, 0, "Undo one step", [](C& c, Words) { c.debugger_.stepBack(c.progress_); }, moves},
       {"reverse-continue", "", 0, 0, "Back to the previous breakpoint",
-       [](C& c, Words) { c.move([&] { c.debugger_.resumeBackwards(c.progress_); }); }},
+       [](C& c, Words) { c.debugger_.resumeBackwards(c.progress_); }, moves},
       {"goto", "STEP", 1, 1, "To a step by its number",
-       [](C& c, Words w) { c.move([&] { c.debugger_.seek(std::max<int64_t>(parseInteger(w[0]), 0), c.progress_); }); }},
+       [](C& c, Words w) { c.debugger_.seek(std::max<int64_t>(parseInteger(w[0]), 0), c.progress_); }, moves},
       {"restart", "", 0, 0, "To the first step, forgetting later changes and invocations",
-       [](C& c, Words) { c.move([&] { c.debugger_.restart(); }); }},
-      {"where", "", 0, 0, "The position and the call stack", [](C& c, Words) { c.move([] {}); }},
-      {"break", breakpointSyntax, 1, any, "Add a breakpoint", [](C& c, Words w) { c.addBreakpoint(w); }},
+       [](C& c, Words) { c.debugger_.restart(); }, moves},
+      {"where", "", 0, 0, "The position and the call stack", [](C&, Words) {}, moves},
+      {"break", breakpointSyntax, 1, any, "Add a breakpoint", &C::addBreakpoint},
       {"breakpoints", "", 0, 0, "List them", [](C& c, Words) { c.report_.breakpoints(); }},
-      {"delete", "[NUMBER]", 0, 1, "Remove one breakpoint, or all", [](C& c, Words w) { c.deleteBreakpoints(w); }},
+      {"delete", "[NUMBER]", 0, 1, "Remove one breakpoint, or all", &C::deleteBreakpoints},
       {"print", "TENSOR", 1, 1, "A tensor's values",
        [](C& c, Words w) {
          const TensorRef tensor = resolveTensor(c.model_, w[0]);
@@ -74,22 +74,21 @@ const std::vector<DebugConsole::Verb>& DebugConsole::verbs() {
       {"watch", "TENSOR", 1, 1, "Show it after every move", [](C& c, Words w) { c.toggleWatch(w, true); }},
       {"unwatch", "TENSOR", 1, 1, "Stop showing it", [](C& c, Words w) { c.toggleWatch(w, false); }},
       {"state", "", 0, 0, "Variables and hash tables", [](C& c, Words) { c.report_.state(); }},
-      {"save", "TENSOR FILE.npy", 2, 2, "Write its current value", [](C& c, Words w) { c.save(w); }},
-      {"set", "TENSOR FILE | TENSOR I,J,... VALUE", 2, 3, "Replace its value, or one stored element",
-       [](C& c, Words w) { c.set(w); }},
-      {"supply", "FILE...", 0, any, "Give the next operator's outputs instead of running it",
-       [](C& c, Words w) { c.supply(w); }},
+      {"save", "TENSOR FILE.npy", 2, 2, "Write its current value", &C::save},
+      {"set", "TENSOR FILE | TENSOR I,J,... VALUE", 2, 3, "Replace its value, or one stored element", &C::set},
+      {"supply", "FILE...", 0, any, "Give the next operator's outputs instead of running it", &C::supply, moves},
       {"match", "FILE.npz|DIR [TOLERANCE]", 1, 2, "Go to the first operator whose output is not as expected",
-       [](C& c, Words w) { c.match(w); }},
+       &C::match},
       {"invoke", "[signature KEY] [[NAME=]FILE]...", 0, any, "Start another invocation, keeping the state",
-       [](C& c, Words w) { c.move([&] { c.debugger_.invoke(c.invocationFrom(w), c.progress_); }); }},
+       [](C& c, Words w) { c.debugger_.invoke(c.invocationFrom(w), c.progress_); }, moves},
       {"reset", "[signature KEY] [[NAME=]FILE]...", 0, any, "Start another invocation with fresh state",
        [](C& c, Words w) {
          Invocation invocation = c.invocationFrom(w);
          invocation.freshState = true;
-         c.move([&] { c.debugger_.invoke(std::move(invocation), c.progress_); });
-       }},
-      {"feed", "FILE...", 1, any, "Queue one more invocation for each file", [](C& c, Words w) { c.feed(w); }},
+         c.debugger_.invoke(std::move(invocation), c.progress_);
+       },
+       moves},
+      {"feed", "FILE...", 1, any, "Queue one more invocation for each file", &C::feed},
       {"history", "", 0, 0, "How far the run goes, and the memory that holds it",
        [](C& c, Words) { c.report_.history(); }},
       {"help", "", 0, 0, "This list; quit or end of input leaves", [](C& c, Words) { c.report_.done(help()); }},
@@ -115,14 +114,10 @@ void DebugConsole::execute(Words words, const Progress& progress) {
   progress_ = progress;
   try {
     verb->run(*this, arguments);
+    if (verb->answersWithPosition) report_.position(watched_);
   } catch (const Cancelled&) {
     fail("{} was interrupted", verb->name);
   }
-}
-
-void DebugConsole::move(const std::function<void()>& action) {
-  action();
-  report_.position(watched_);
 }
 
 void DebugConsole::addBreakpoint(Words words) {
@@ -173,10 +168,8 @@ void DebugConsole::set(Words words) {
 
 void DebugConsole::supply(Words words) {
   require(!debugger_.pause().stack.empty(), "the run has finished");
-  move([&] {
-    debugger_.supplyOutputs(
-        loadOutputs(words, model_, debugger_.pause().stack.back().op, arguments_.inputRequest().options));
-  });
+  debugger_.supplyOutputs(
+      loadOutputs(words, model_, debugger_.pause().stack.back().op, arguments_.inputRequest().options));
 }
 
 void DebugConsole::match(Words words) {

@@ -25,7 +25,6 @@ class DebugConsole {
   struct Verb;
   static const std::vector<Verb>& verbs();
 
-  void move(const std::function<void()>& action);
   void addBreakpoint(Words words);
   void deleteBreakpoints(Words words);
   void toggleWatch(Words words, bool watch);

@@ -1,6 +1,6 @@
 #include "app/cli/debug_report.h"
 
-#include "app/cli/value_report.h"
+#include "app/cli/run_report.h"
 #include "core/analysis/tensor_statistics.h"
 #include "core/base/text.h"
 #include "core/model/references.h"
@@ -26,7 +26,7 @@ std::string glimpse(const ArrayPtr& value) {
   return value->size() > mostGlimpsedValues ? text + " ..." : text;
 }
 
-void printRowsWithin(std::vector<std::vector<std::string>> rows, size_t total) {
+void printRowsWithin(Rows rows, size_t total) {
   rows.resize(std::min(rows.size(), mostPrintedRows + 1));
   printTable(rows);
   if (total > mostPrintedRows) fmt::print("  ... ({} in all; --json lists more)\n", total);
@@ -113,8 +113,8 @@ void DebugReport::explanation(TensorRef tensor, const ExplainedElement& element)
   Json json{{"tensor", referenceText(tensor)}, {"operator", referenceText(element.op)},
             {"value", element.computed},       {"result", explanation.result()},
             {"terms", Json::array()},          {"stages", Json::array()}};
-  std::vector<std::vector<std::string>> terms{{"contribution", "from"}};
-  std::vector<std::vector<std::string>> stages;
+  Rows terms{{"contribution", "from"}};
+  Rows stages;
   for (const Explanation::Term& term : explanation.terms) {
     Json elements = Json::array();
     std::vector<std::string>& row = terms.emplace_back(std::vector{fmt::format("{:.9g}", term.contribution)});
@@ -143,7 +143,7 @@ void DebugReport::explanation(TensorRef tensor, const ExplainedElement& element)
 
 void DebugReport::trace(TensorRef tensor, const std::vector<TracePoint>& points) const {
   Json json{{"tensor", referenceText(tensor)}, {"points", Json::array()}};
-  std::vector<std::vector<std::string>> rows{{"step", "invocation", "iteration", "min", "mean", "max"}};
+  Rows rows{{"step", "invocation", "iteration", "min", "mean", "max"}};
   for (const TracePoint& point : points) {
     if (json_)
       json["points"].push_back({{"step", point.time},
@@ -165,7 +165,7 @@ void DebugReport::match(const DeviceMatch& match, const std::vector<std::string>
   Json json = positionJson();
   json.update(
       {{"compared", match.compared}, {"differing", match.differing}, {"ignored", ignored}, {"difference", nullptr}});
-  std::vector<std::vector<std::string>> rows{{"element", "here", "expected"}};
+  Rows rows{{"element", "here", "expected"}};
   if (const std::optional<TensorDifference>& first = match.first) {
     json["difference"] = {{"tensor", referenceText(first->tensor)},
                           {"count", first->count},
@@ -202,7 +202,7 @@ void DebugReport::breakpoints() const {
 void DebugReport::state() const {
   const Resources& resources = debugger_.timeline().machine().state().resources;
   Json json{{"variables", Json::array()}, {"tables", Json::array()}};
-  std::vector<std::vector<std::string>> rows;
+  Rows rows;
   for (const ResourceVariable& variable : resources.variables) {
     json["variables"].push_back(
         {{"name", variable.name}, {"value", variable.value ? arrayJson(*variable.value, mostJsonValues) : Json()}});

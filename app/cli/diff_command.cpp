@@ -1,11 +1,9 @@
-#include "app/cli/offscreen.h"
+#include "app/cli/command_line.h"
 #include "app/cli/output.h"
 #include "app/cli/run_arguments.h"
-#include "app/gui/comparison_window.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/tools/diff/report.h"
-#include "views/diff/html_report.h"
 
 namespace flatlens::cli {
 namespace {
@@ -47,7 +45,7 @@ std::optional<InputRequest> requestedInputs(const DiffOptions& options) {
   return request;
 }
 
-ExitStatus diff(const DiffOptions& options) {
+ExitStatus diff(const DiffOptions& options, Graphics& graphics) {
   require(!options.gui || (!options.json && options.csv.empty() && options.html.empty()),
           "--gui writes no report; the window can save one");
   const ChangeKinds ignored = ignoredKinds(options.ignore);
@@ -63,16 +61,12 @@ ExitStatus diff(const DiffOptions& options) {
     for (const std::string& note : numbers->notes) printMessage(note);
   }
   const Report report{*comparison, numbers.get(), ignored};
-  if (options.gui) {
-    gui::runComparisonWindow(comparison, numbers, ignored);
-    return report.hasFinding() ? ExitStatus::Finding : ExitStatus::Fine;
-  }
-  if (!options.html.empty()) {
-    const auto application = makeOffscreenApplication();
-    writeFile(options.html, Bytes::copyOf(htmlReport(report)));
-  }
+  if (!options.html.empty()) writeFile(options.html, Bytes::copyOf(graphics.comparisonPage(report)));
   if (!options.csv.empty()) writeFile(options.csv, Bytes::copyOf(csvReport(report)));
-  fmt::print("{}", options.json ? jsonReport(report) : textReport(report, options.all ? SIZE_MAX : usualRowsPerKind));
+  if (options.gui)
+    graphics.showComparison(comparison, numbers, ignored);
+  else
+    fmt::print("{}", options.json ? jsonReport(report) : textReport(report, options.all ? SIZE_MAX : usualRowsPerKind));
   return report.hasFinding() ? ExitStatus::Finding : ExitStatus::Fine;
 }
 
@@ -114,31 +108,29 @@ Argument ignoreArgument(std::vector<std::string>& lists) {
 
 }  // namespace
 
-Command diffCommand() {
+Command diffCommand(Graphics& graphics) {
   const auto options = std::make_shared<DiffOptions>();
-  Command command{
-      "diff",
-      "Compare two models, by structure and by the values they compute",
-      {{"A", &options->paths[SideA], "FILE", "The model to compare with", true},
-       {"B", &options->paths[SideB], "FILE", "The changed model", true},
-       ignoreArgument(options->ignore),
-       {"--all", &options->all, "",
-        fmt::format("List everything, not only the first {} of each kind", usualRowsPerKind)},
-       {"--json", &options->json, "", "Print JSON"},
-       {"--csv", &options->csv, "OUT.csv", "Also write the changes and errors as CSV"},
-       {"--html", &options->html, "OUT.html", "Also write a self-contained report with the marked graph"},
-       {"--gui", &options->gui, "", "Show the comparison in the window"},
-       {"--run", &options->runModels, "", "Run both and compare their tensors; any input or limit implies it"},
-       {"--min-sqnr", &options->limits.leastSqnr, "DB", "An output with a lower SQNR is a finding"},
-       {"--max-error", &options->limits.largestError, "E", "An output with a larger error is a finding"},
-       {"--trust-input-scale", &options->trustsScale, "",
-        "Read stored samples with the quantized model's scale, which then goes untested"},
-       {"--samples", &options->samples, "N", "Run on N sets of random inputs"}},
-      [options] { return diff(*options); },
-      "--input also takes a folder, and then runs on each file in it.\n"
-      "The exit status is 0 without a finding, 1 for a change or an output past a limit, and 2 for trouble."};
-  std::ranges::copy(options->run.arguments(), std::back_inserter(command.arguments));
-  return command;
+  return {"diff", "Compare two models, by structure and by the values they compute",
+          std::vector<Argument>{
+              {"A", &options->paths[SideA], "FILE", "The model to compare with", true},
+              {"B", &options->paths[SideB], "FILE", "The changed model", true},
+              ignoreArgument(options->ignore),
+              {"--all", &options->all, "",
+               fmt::format("List everything, not only the first {} of each kind", usualRowsPerKind)},
+              {"--json", &options->json, "", "Print JSON"},
+              {"--csv", &options->csv, "OUT.csv", "Also write the changes and errors as CSV"},
+              {"--html", &options->html, "OUT.html", "Also write a self-contained report with the marked graph"},
+              {"--gui", &options->gui, "", "Show the comparison in the window"},
+              {"--run", &options->runModels, "", "Run both and compare their tensors; any input or limit implies it"},
+              {"--min-sqnr", &options->limits.leastSqnr, "DB", "An output with a lower SQNR is a finding"},
+              {"--max-error", &options->limits.largestError, "E", "An output with a larger error is a finding"},
+              {"--trust-input-scale", &options->trustsScale, "",
+               "Read stored samples with the quantized model's scale, which then goes untested"},
+              {"--samples", &options->samples, "N", "Run on N sets of random inputs"}} +
+              options->run.arguments(),
+          [options, &graphics] { return diff(*options, graphics); },
+          "--input also takes a folder, and then runs on each file in it.\n"
+          "The exit status is 0 without a finding, 1 for a change or an output past a limit, and 2 for trouble."};
 }
 
 Command gitDiffCommand() {

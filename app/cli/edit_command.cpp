@@ -1,6 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/output.h"
-#include "app/cli/progress_line.h"
+#include "app/cli/status_line.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/model_file.h"
@@ -52,7 +52,7 @@ ExitStatus edit(const EditOptions& options) {
   if (!results.empty()) reportNewProblems(options, file, model);
   if (!options.dryRun)
     saveModel(options.output, model, file, options.dropUnknown ? UnknownContent::Drop : UnknownContent::Refuse,
-              ProgressLine("saving").progress());
+              StatusLine().progress("saving"));
   return ExitStatus::Fine;
 }
 

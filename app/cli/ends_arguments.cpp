@@ -1,5 +1,4 @@
-#include "app/cli/ends_arguments.h"
-
+#include "app/cli/run_arguments.h"
 #include "core/tools/convert/conversion.h"
 
 namespace flatlens::cli {

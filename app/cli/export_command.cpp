@@ -1,12 +1,12 @@
 #include <thread>
 
 #include "app/cli/command.h"
-#include "app/cli/offscreen.h"
+#include "app/cli/command_line.h"
 #include "app/cli/output.h"
-#include "app/cli/progress_bar.h"
+#include "app/cli/status_line.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "views/export/batch.h"
+#include "core/tools/export/batch.h"
 
 namespace flatlens::cli {
 namespace {
@@ -16,6 +16,7 @@ struct ExportOptions {
   std::string formats;
   std::string folder;
   std::string script;
+  bool dark = false;
   bool realValues = false;
   bool noIndex = false;
   BatchOptions batch{.jobs = std::max(1U, std::thread::hardware_concurrency())};
@@ -31,7 +32,7 @@ BatchOptions batchOptions(const ExportOptions& options) {
       batch.formats.push_back(format);
   batch.folder = options.folder;
   batch.withIndex = !options.noIndex;
-  if (options.realValues) batch.settings.weights = WeightValues::Real;
+  if (options.realValues) batch.weights = WeightValues::Real;
   if (!options.script.empty()) {
     const std::string script = decodeText(readFile(options.script));
     batch.script = within(options.script, [&] { return parseEditScript(script); });
@@ -40,13 +41,16 @@ BatchOptions batchOptions(const ExportOptions& options) {
   return batch;
 }
 
-ExitStatus exportModels(const ExportOptions& options) {
-  const BatchOptions batch = batchOptions(options);
+ExitStatus exportModels(const ExportOptions& options, Graphics& graphics) {
+  BatchOptions batch = batchOptions(options);
   const BatchPlan plan = planBatch(options.paths, batch.folder);
   for (const std::string& fault : plan.faults) printMessage(fault);
 
-  const auto application = makeOffscreenApplication();
-  ProgressBar bar(plan.tasks.size());
+  const std::unique_ptr<ExportPainter> painter = graphics.exportPainter(options.dark);
+  batch.painter = painter.get();
+  StatusLine bar;
+  const auto showDone = [&](size_t done) { bar.showFilesDone(done, plan.tasks.size()); };
+  showDone(0);
   const auto printPath = [&](const std::string& path) {
     bar.clear();
     fmt::print("{}\n", printable(path));
@@ -55,7 +59,7 @@ ExitStatus exportModels(const ExportOptions& options) {
     bar.clear();
     printMessage(text);
   };
-  const BatchCounts counts = runBatch(plan, batch, {printPath, printLines, [&](size_t done) { bar.show(done); }});
+  const BatchCounts counts = runBatch(plan, batch, {printPath, printLines, showDone});
   if (counts.exported == 0) return ExitStatus::Trouble;
   return counts.failed == 0 && plan.faults.empty() ? ExitStatus::Fine : ExitStatus::Finding;
 }
@@ -68,7 +72,7 @@ std::string formatsHelp() {
 
 }  // namespace
 
-Command exportCommand() {
+Command exportCommand(Graphics& graphics) {
   const auto options = std::make_shared<ExportOptions>();
   BatchOptions& batch = options->batch;
   return {"export",
@@ -77,13 +81,13 @@ Command exportCommand() {
            {"--format", &options->formats, "LIST", "Formats, between commas", true},
            {"-o,--output", &options->folder, "DIR", "The folder to write into", true},
            {"--jobs", &batch.jobs, "N", "How many models to export at once; by default one for each core"},
-           {"--dark", &batch.settings.dark, "", "Draw in the dark theme"},
+           {"--dark", &options->dark, "", "Draw in the dark theme"},
            {"--real", &options->realValues, "", "Give npz the real values of quantized and FLOAT16 weights"},
            {"--script", &options->script, "FILE", "Edits to apply to each model first, one a line"},
            {"--force", &batch.force, "", "Export a model even if the script causes errors in it"},
            {"--skip-existing", &batch.skipExisting, "", "Keep the files that are there, to resume a batch"},
            {"--no-index", &options->noIndex, "", "Write no index.html and summary.csv"}},
-          [options] { return exportModels(*options); },
+          [options, &graphics] { return exportModels(*options, graphics); },
           formatsHelp()};
 }
 

@@ -1,7 +1,6 @@
-#include "app/cli/fit_output.h"
-
 #include <algorithm>
 
+#include "app/cli/info_report.h"
 #include "core/base/text.h"
 #include "core/model/references.h"
 #include "core/tools/fit/fit_report.h"
@@ -92,18 +91,15 @@ Json microJson(const FitReport& report) {
   return {{"problems", problems}, {"resolver", report.resolverSource}};
 }
 
-using FitRows = std::vector<std::vector<std::string>>;
-
 /// The first row has the headings. Columns from `firstNumber` to before `endNumber` are set flush right.
-void printFitTable(std::string_view title, FitRows rows, size_t firstNumber, size_t endNumber) {
+void printFitTable(std::string_view title, Rows rows, size_t firstNumber, size_t endNumber) {
   if (rows.size() < 2) return;
   for (size_t column = firstNumber; column < endNumber; ++column) {
     size_t width = 0;
     for (const auto& row : rows) width = std::max(width, row[column].size());
     for (auto& row : rows) row[column].insert(0, width - row[column].size(), ' ');
   }
-  fmt::print("\n{}\n", title);
-  printTable(rows);
+  printSection(title, rows);
 }
 
 void printFootprints(const Model& model, const SubgraphFootprint& subgraph) {
@@ -118,7 +114,7 @@ void printFootprints(const Model& model, const SubgraphFootprint& subgraph) {
                        groupedDigits(sum.multiplyAccumulates)};
   };
   const std::vector<std::string> headings{"parameters", "weight bytes", "output bytes", "MACs"};
-  FitRows operators{row(headings, "operator")}, groups{row(headings, "group")};
+  Rows operators{row(headings, "operator")}, groups{row(headings, "group")};
   for (const auto& [id, footprint] : subgraph.operators)
     operators.push_back(row(numbersOf(footprint), describe(model, OperatorRef{subgraph.id, id})));
   operators.push_back(row(numbersOf(subgraph.total), "total"));
@@ -134,7 +130,7 @@ void printArenaBlocks(const Model& model, const ArenaPlan& arena) {
   std::vector<ArenaBlock> blocks = arena.blocks;
   std::ranges::stable_sort(blocks, {}, &ArenaBlock::firstStep);
   const auto place = [&](int step) { return arena.steps[step].beforeStart ? "-" : stepPlace(arena.steps[step]); };
-  FitRows rows{{"offset", "bytes", "from", "to", "tensor"}};
+  Rows rows{{"offset", "bytes", "from", "to", "tensor"}};
   for (const ArenaBlock& block : blocks)
     rows.push_back({groupedDigits(block.offset), groupedDigits(block.bytes), place(block.firstStep),
                     place(block.lastStep), describe(model, block.tensor) + (block.offline ? ", offline" : "")});
@@ -142,7 +138,7 @@ void printArenaBlocks(const Model& model, const ArenaPlan& arena) {
 }
 
 void printFileParts(const FileParts& file) {
-  FitRows rows{{"bytes", "share", "part"}};
+  Rows rows{{"bytes", "share", "part"}};
   for (const FilePart& part : file.parts)
     rows.push_back({groupedDigits(part.bytes),
                     fmt::format("{:.1f}%", 100 * static_cast<double>(part.bytes) / static_cast<double>(file.bytes)),
@@ -151,7 +147,7 @@ void printFileParts(const FileParts& file) {
 }
 
 void printOperatorVersions(const RuntimeNeeds& needs) {
-  FitRows rows{{"operator", "version", "count", "since", "TFLite Micro"}};
+  Rows rows{{"operator", "version", "count", "since", "TFLite Micro"}};
   for (const OperatorUse& use : needs.operators)
     rows.push_back({printable(use.type), std::to_string(use.version), groupedDigits(use.count),
                     use.since.empty() ? "-" : use.since, use.inMicro ? "has a kernel" : "no kernel"});
@@ -193,10 +189,9 @@ void printFit(const ModelFile& file, FitDetail detail) {
     if (!report.resolverSource.empty()) fmt::print("\nop resolver\n\n{}", report.resolverSource);
   }
 
-  FitRows figures;
+  Rows figures;
   for (const auto& [label, text] : summarizeFit(model, report)) figures.push_back({std::string(label), text});
-  fmt::print("\nwill it fit?\n");
-  printTable(figures);
+  printSection("will it fit?", figures);
   for (const Problem& problem : report.microProblems)
     fmt::print("    {}: {}\n", severityName(problem.severity), printable(problem.message));
   if (!report.arena) return;

@@ -1,20 +1,17 @@
 #include "app/cli/command.h"
-#include "app/cli/contents_report.h"
-#include "app/cli/fit_output.h"
+#include "app/cli/info_report.h"
 #include "app/cli/output.h"
 #include "core/base/text.h"
 #include "core/formats/model_file.h"
-#include "core/model/graph_nodes.h"
 #include "core/model/operator_facts.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
 #include "core/targets/micro/support.h"
 #include "core/tools/export/model_json.h"
+#include "core/tools/export/model_tables.h"
 
 namespace flatlens::cli {
 namespace {
-
-using Rows = std::vector<std::vector<std::string>>;
 
 /// A library of functions is left out, since any part may be unused.
 std::map<std::string, int64_t> countOperators(const Model& model) {
@@ -44,17 +41,6 @@ Json portsJson(const Model& model, SubgraphId subgraph, const std::vector<Tensor
   return ports;
 }
 
-Json signatureJson(const Signature& signature) {
-  const auto entries = [&](const std::vector<SignatureEntry>& list) {
-    const auto named = namedReferences(signature.subgraph, list);
-    return Json::object_t(named.begin(), named.end());
-  };
-  return {{"key", signature.key},
-          {"subgraph", signature.subgraph.value},
-          {"inputs", entries(signature.inputs)},
-          {"outputs", entries(signature.outputs)}};
-}
-
 Json infoJson(const ModelFile& file) {
   const Model& model = *file.model;
   Json info{
@@ -75,12 +61,6 @@ Json infoJson(const ModelFile& file) {
   return info;
 }
 
-std::string typeText(const Model& model, const Tensor& tensor) {
-  const PartialShape shape = partialShapeOf(tensor);
-  if (!shape && !model.dialect().declaresShapes) return typeName(tensor.type);
-  return typeName(tensor.type) + shapeText(shape.value_or(Shape()));
-}
-
 void printSubgraph(const Model& model, SubgraphId id) {
   const Subgraph& subgraph = model.subgraphs[id];
   fmt::print("\n{}: {}, {}\n", describe(model, id), counted(subgraph.order.size(), "operator"),
@@ -89,7 +69,7 @@ void printSubgraph(const Model& model, SubgraphId id) {
   const auto addPorts = [&](const std::string& side, const std::vector<TensorId>& ports) {
     for (const TensorId port : ports) {
       if (const Tensor* tensor = subgraph.tensors.find(port))
-        rows.push_back({side, describe(model, TensorRef{id, port}), typeText(model, *tensor),
+        rows.push_back({side, describe(model, TensorRef{id, port}), declaredArrayText(model, *tensor),
                         quantizationFormula(tensor->quantization)});
       else
         rows.push_back({side, "(no such tensor)"});
@@ -98,12 +78,6 @@ void printSubgraph(const Model& model, SubgraphId id) {
   const bool suggested = !model.dialect().declaresEnds && model.signatures.empty() && id == model.mainSubgraph();
   addPorts(suggested ? "suggested input" : "input", subgraph.inputs);
   addPorts(suggested ? "suggested output" : "output", subgraph.outputs);
-  printTable(rows);
-}
-
-void printSection(std::string_view title, const Rows& rows) {
-  if (rows.empty()) return;
-  fmt::print("\n{}\n", title);
   printTable(rows);
 }
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "app/cli/shell_help.h"
+#include "app/cli/command.h"
 #include "core/base/text.h"
 
 namespace flatlens::cli {
@@ -61,15 +61,15 @@ std::string roff(std::string_view text) {
 }
 
 std::string manTerm(const Argument& argument) {
-  if (isPositional(argument)) return fmt::format("\\fI{}\\fR{}", roff(argument.names), isList(argument) ? "..." : "");
+  if (argument.isPositional()) return fmt::format("\\fI{}\\fR{}", roff(argument.names), argument.isList() ? "..." : "");
   std::string names = roff(argument.names);
   if (const size_t comma = names.find(','); comma != std::string::npos) names.replace(comma, 1, "\\fR, \\fB");
-  const std::string value = takesValue(argument) ? fmt::format(" \\fI{}\\fR", roff(argument.valueName)) : "";
+  const std::string value = argument.takesValue() ? fmt::format(" \\fI{}\\fR", roff(argument.valueName)) : "";
   return fmt::format("\\fB{}\\fR{}", names, value);
 }
 
 void printManSection(Command command) {
-  std::ranges::stable_partition(command.arguments, isPositional);
+  std::ranges::stable_partition(command.arguments, &Argument::isPositional);
   fmt::print(".SS {0}\n\\fBflatlens {0}\\fR", roff(command.name));
   for (const Argument& argument : command.arguments)
     if (argument.required)
@@ -88,10 +88,10 @@ void printManSection(Command command) {
 
 }  // namespace
 
-Command manCommand(CommandTable commands) {
-  return {"man", "Print the man page, for man -l -", {}, [commands] {
+Command manCommand(const std::vector<Command>& commands) {
+  return {"man", "Print the man page, for man -l -", {}, [&commands] {
             fmt::print("{}", manOpening);
-            std::ranges::for_each(commands(), printManSection);
+            std::ranges::for_each(commands, printManSection);
             fmt::print("{}", manClosing);
             return ExitStatus::Fine;
           }};

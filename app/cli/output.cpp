@@ -18,7 +18,7 @@ void printMessage(std::string_view message) {
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 
-void printTable(const std::vector<std::vector<std::string>>& rows, int indent) {
+void printTable(const Rows& rows) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
@@ -26,10 +26,16 @@ void printTable(const std::vector<std::vector<std::string>>& rows, int indent) {
       widths[column] = std::max(widths[column], row[column].size());
   }
   for (const auto& row : rows) {
-    std::string line(indent, ' ');
+    std::string line = "  ";
     for (size_t column = 0; column < row.size(); ++column) line += fmt::format("{:<{}}  ", row[column], widths[column]);
     fmt::print("{}\n", printable(line.substr(0, line.find_last_not_of(' ') + 1)));
   }
+}
+
+void printSection(std::string_view title, const Rows& rows) {
+  if (rows.empty()) return;
+  fmt::print("\n{}\n", title);
+  printTable(rows);
 }
 
 }  // namespace flatlens::cli

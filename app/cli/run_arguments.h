@@ -3,6 +3,7 @@
 #include "app/cli/command.h"
 #include "core/runtime/machine.h"
 #include "core/samples/input_set.h"
+#include "core/tools/convert/conversion.h"
 
 namespace flatlens::cli {
 
@@ -32,5 +33,12 @@ class RunArguments {
   std::optional<int64_t> sampleRate_;
   bool stored_ = false;
 };
+
+/// --from, --to and --shape, for `convert` and for the commands that convert a model on the way.
+std::vector<Argument> endsArguments(ConversionEnds& ends);
+
+/// The model to run. Where it is converted, the tensors that `fetched` names become outputs, so that no fusion removes
+/// them.
+ModelPtr openRunnable(const std::string& path, ConversionEnds ends, const std::vector<std::string>& fetched = {});
 
 }  // namespace flatlens::cli

@@ -1,7 +1,5 @@
-#include "app/cli/ends_arguments.h"
-#include "app/cli/profile_report.h"
 #include "app/cli/run_arguments.h"
-#include "app/cli/value_report.h"
+#include "app/cli/run_report.h"
 #include "core/base/files.h"
 #include "core/model/references.h"
 #include "core/samples/npy.h"
@@ -144,21 +142,18 @@ ExitStatus run(const RunCommandOptions& options) {
 
 Command runCommand() {
   const auto options = std::make_shared<RunCommandOptions>();
-  Command command{"run", "Run a model and show its outputs", options->run.arguments(),
-                  [options] { return run(*options); }};
-  command.arguments.insert(
-      command.arguments.end(),
-      {{"MODEL", &options->model, "FILE", "The model", true},
-       {"--repeat", &options->repeat, "N", "Invoke N times, keeping state, and report the last"},
-       {"--fetch", &options->fetch, "TENSOR", "Report this tensor instead of the outputs; may be repeated"},
-       {"-o,--output", &options->output, "OUT.npz", "Write the outputs, in their stored type"},
-       {"--dump", &options->dump, "DIR|FILE.npz", "Write every computed tensor, named by its index"},
-       {"--labels", &options->labels, "FILE", "Class names, one a line; by default those packed in the model"},
-       {"--top", &options->top, "N", "How many classes to show; default 5"},
-       {"--profile", &options->profile, "", "Time and multiply-accumulates of each operator, in the last invocation"},
-       {"--json", &options->json, "", "Print JSON"}});
-  std::ranges::copy(endsArguments(options->ends), std::back_inserter(command.arguments));
-  return command;
+  const std::vector<Argument> own{
+      {"MODEL", &options->model, "FILE", "The model", true},
+      {"--repeat", &options->repeat, "N", "Invoke N times, keeping state, and report the last"},
+      {"--fetch", &options->fetch, "TENSOR", "Report this tensor instead of the outputs; may be repeated"},
+      {"-o,--output", &options->output, "OUT.npz", "Write the outputs, in their stored type"},
+      {"--dump", &options->dump, "DIR|FILE.npz", "Write every computed tensor, named by its index"},
+      {"--labels", &options->labels, "FILE", "Class names, one a line; by default those packed in the model"},
+      {"--top", &options->top, "N", "How many classes to show; default 5"},
+      {"--profile", &options->profile, "", "Time and multiply-accumulates of each operator, in the last invocation"},
+      {"--json", &options->json, "", "Print JSON"}};
+  return {"run", "Run a model and show its outputs", options->run.arguments() + own + endsArguments(options->ends),
+          [options] { return run(*options); }};
 }
 
 }  // namespace flatlens::cli

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <cstdio>
-#include <string_view>
-#include <utility>
+#include <string>
 
-#include <fmt/format.h>
-#include <unistd.h>
+#include "core/base/progress.h"
 
 namespace flatlens::cli {
 
@@ -16,20 +13,17 @@ class StatusLine {
   StatusLine(const StatusLine&) = delete;
   ~StatusLine() { clear(); }
 
-  void show(std::string_view text) {
-    if (!isOnTerminal_) return;
-    std::fflush(stdout);
-    fmt::print(stderr, "\r{}", text);
-    isShown_ = true;
-  }
-
-  void clear() {
-    if (std::exchange(isShown_, false)) std::fputs("\r\x1b[K", stderr);
-  }
+  /// A percentage, once the work has taken a while.
+  Progress progress(const std::string& title);
+  /// A bar of how many files of a batch are done.
+  void showFilesDone(size_t done, size_t total);
+  /// Call it before printing anything else.
+  void clear();
 
  private:
-  bool isOnTerminal_ = isatty(STDERR_FILENO) != 0;
-  bool isShown_ = false;
+  void show(const std::string& text);
+
+  std::string shown_;
 };
 
 }  // namespace flatlens::cli

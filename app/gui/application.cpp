@@ -5,7 +5,6 @@
 #include <thread>
 
 #include <QApplication>
-#include <QTimer>
 
 #include "app/gui/main_window.h"
 #include "core/base/files.h"
@@ -63,7 +62,7 @@ void endProcessSoon(int status) {
 
 }  // namespace
 
-int runWindow(const std::function<void(MainWindow&)>& start) {
+void runWindow(const std::function<void(Workbench&)>& start) {
   require(!(qgetenv("DISPLAY") + qgetenv("WAYLAND_DISPLAY") + qgetenv("QT_QPA_PLATFORM")).isEmpty(),
           "there is no display to open the window on. {}", withoutDisplayHint);
   treatReadFilesAsInputs(false);  // each command of the window names its own
@@ -80,20 +79,7 @@ int runWindow(const std::function<void(MainWindow&)>& start) {
   MainWindow window;
   start(window);
   window.show();
-  const int status = QApplication::exec();
-  endProcessSoon(status);
-  return status;
-}
-
-int runWindowCommand(int argc, char** argv) {
-  const QString failure = failureOf([&] {
-    runWindow([&](MainWindow& window) {
-      for (const char* path : std::span(argv, argc).subspan(1)) window.openFile(QString::fromLocal8Bit(path));
-    });
-  });
-  if (failure.isNull()) return 0;
-  fmt::print(stderr, "flatlens: {}\n", failure.toStdString());
-  return troubleStatus;
+  endProcessSoon(QApplication::exec());
 }
 
 }  // namespace flatlens::gui

@@ -2,14 +2,11 @@
 
 #include <functional>
 
+#include "views/document/workbench.h"
+
 namespace flatlens::gui {
 
-class MainWindow;
-
-/// Opens the window, lets `start` fill it, and returns the exit status once it closes. Fails without a display.
-int runWindow(const std::function<void(MainWindow&)>& start);
-
-/// `flatlens [MODEL...]`.
-int runWindowCommand(int argc, char** argv);
+/// Opens the window, lets `start` fill it, and returns once it closes. Fails without a display.
+void runWindow(const std::function<void(Workbench&)>& start);
 
 }  // namespace flatlens::gui

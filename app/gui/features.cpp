@@ -1,5 +1,4 @@
-#include "app/gui/features.h"
-
+#include "app/gui/main_window.h"
 #include "views/convert/conversion_dialog.h"
 #include "views/debug/debug_feature.h"
 #include "views/diff/compare_commands.h"

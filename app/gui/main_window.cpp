@@ -1,6 +1,5 @@
 #include "app/gui/main_window.h"
 
-#include <QApplication>
 #include <QCloseEvent>
 #include <QDockWidget>
 #include <QMenuBar>
@@ -8,15 +7,14 @@
 #include <QTabWidget>
 #include <QTimer>
 #include <QToolBar>
-#include <QVBoxLayout>
 
-#include "app/gui/features.h"
 #include "views/document/job_indicator.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/document/reloading.h"
 #include "views/document/saving.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 #include "views/welcome/welcome_page.h"
 
 namespace flatlens::gui {
@@ -34,9 +32,7 @@ MainWindow::MainWindow()
   pages_->setMovable(true);
   pages_->tabBar()->setFocusPolicy(Qt::NoFocus);
   setCentralWidget(new QWidget);
-  auto* centre = new QVBoxLayout(centralWidget());
-  centre->setContentsMargins({});
-  centre->addWidget(pages_);
+  layColumn(centralWidget(), {pages_});
   statusBar()->setSizeGripEnabled(false);
   statusBar()->addPermanentWidget(new JobIndicator(jobs()));
   for (const char* title : {"&File", "&Edit", "&View", "&Go", "&Run", "&Tools", "&Help"})
@@ -136,8 +132,6 @@ GraphView* MainWindow::currentGraphView() const {
     if (view->isVisibleTo(front)) return view;
   return nullptr;
 }
-
-void MainWindow::openFile(const QString& path) { opener_.open(path); }
 
 Document& MainWindow::addDocument(std::unique_ptr<Document> document) {
   auto* page = new DocumentPage(std::move(document));

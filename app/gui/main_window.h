@@ -5,13 +5,18 @@
 #include <QPointer>
 
 #include "app/gui/dock_layout.h"
-#include "app/gui/model_opener.h"
 #include "views/document/workbench.h"
 #include "views/navigation/document_page.h"
 
 class QTabWidget;
 
 namespace flatlens::gui {
+
+void installFeatures(Workbench& workbench);
+
+/// Reads models on other threads and gives each its tab. Those that are asked for together, in one turn of the event
+/// loop, get their tabs in that order, whichever is read first.
+std::function<void(const QString& path)> makeModelOpener(Workbench& workbench);
 
 /// The window with every feature installed.
 class MainWindow : public Workbench {
@@ -32,7 +37,7 @@ class MainWindow : public Workbench {
   void showDocument(Document& document) override;
   GraphView* currentGraphView() const override;
 
-  void openFile(const QString& path) override;
+  void openFile(const QString& path) override { open_(path); }
   Document& addDocument(std::unique_ptr<Document> document) override;
   bool closeDocument(Document& document) override;
   void discardDocument(Document& document) override;
@@ -57,7 +62,7 @@ class MainWindow : public Workbench {
   QMenu* panels_;
   std::map<MenuId, QMenu*> menus_;
   DockLayout docks_;
-  ModelOpener opener_{*this};
+  std::function<void(const QString&)> open_ = makeModelOpener(*this);
   Document* current_ = nullptr;
 };
 

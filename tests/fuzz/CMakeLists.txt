@@ -1,4 +1,4 @@
-flatlens_module(fuzz_targets tests/fuzz/targets HEADERS gui_test_headers USES app_cli ${core_modules} Qt6::Widgets)
+flatlens_module(fuzz_targets tests/fuzz/targets HEADERS gui_test_headers USES app_cli ${core_modules} views_export)
 target_link_libraries(gui_tests PRIVATE fuzz_targets)
 
 # Every build knows these sources, so that they are linted. Only clang can link them.

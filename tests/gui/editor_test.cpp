@@ -16,9 +16,7 @@
 #include "tests/support/testing.h"
 #include "views/document/plain_text.h"
 #include "views/edit/edit_form.h"
-#include "views/edit/operator_palette.h"
-#include "views/edit/panels.h"
-#include "views/edit/recovery.h"
+#include "views/edit/editor_parts.h"
 
 namespace flatlens::test {
 
@@ -106,7 +104,7 @@ class EditorTest : public QObject {
     WindowFixture fixture;
     Document& document = fixture.open(chain());
     choose(fixture, document, tensor(document, "sum"), "Insert Operator");
-    auto& palette = fixture.find<OperatorPalette>();
+    auto& palette = fixture.find<QDialog>("operatorPalette");
     type(*palette.findChild<QLineEdit*>(), "hard sw");
     confirm(palette);
     QCOMPARE(types(document), "ADD HARD_SWISH RESHAPE RELU");

@@ -1,10 +1,10 @@
 #include <QFileDialog>
 
 #include "core/base/files.h"
+#include "core/tools/export/export_formats.h"
 #include "tests/gui_support/window_fixture.h"
 #include "tests/support/program.h"
 #include "tests/support/testing.h"
-#include "views/export/export_formats.h"
 
 namespace flatlens::test {
 

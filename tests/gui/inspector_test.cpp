@@ -14,7 +14,7 @@
 #include "tests/support/testing.h"
 #include "views/inspector/histogram_view.h"
 #include "views/inspector/image_view.h"
-#include "views/inspector/tensor_export.h"
+#include "views/inspector/shown_values.h"
 #include "views/inspector/tensor_view.h"
 #include "views/inspector/value_grid.h"
 

@@ -11,8 +11,7 @@
 #include "views/debug/inputs_panel.h"
 #include "views/debug/plot_panel.h"
 #include "views/debug/run_commands.h"
-#include "views/debug/run_overlay.h"
-#include "views/debug/run_panel.h"
+#include "views/debug/run_views.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
 
@@ -21,22 +20,11 @@ namespace {
 
 struct DebugPanels {
   Workbench* workbench;
-  RunPanel* run;
+  QWidget* run;
   InputsPanel* inputs;
   FindingsPanel* findings;
   PlotPanel* plot;
 };
-
-void supplyOutputs(Workbench& workbench, DebugSession& session) {
-  std::vector<std::string> paths;
-  for (const QString& path : QFileDialog::getOpenFileNames(&workbench, "Choose a File for Each Output, or One .npz"))
-    paths.push_back(path.toStdString());
-  if (paths.empty()) return;
-  session.move([paths, options = session.inputs().options](Debugger& debugger, const Progress&) {
-    require(!debugger.pause().stack.empty(), "the run has finished");
-    debugger.supplyOutputs(loadOutputs(paths, debugger.model(), debugger.pause().stack.back().op, options));
-  });
-}
 
 void replaceFromFile(Workbench& workbench, DebugSession& session, TensorRef tensor) {
   const std::string path = QFileDialog::getOpenFileName(&workbench, "Choose the Value to Go On With").toStdString();
@@ -150,8 +138,8 @@ void addFileCommands(const DebugPanels& panels) {
 void installDebugger(Workbench& workbench) {
   // First, since the panels and commands look for the session when they hear of a document.
   QObject::connect(&workbench, &Workbench::documentOpened, &workbench,
-                   [&workbench](Document* document) { new RunOverlay(*new DebugSession(workbench, *document)); });
-  const DebugPanels panels{&workbench, new RunPanel(workbench), new InputsPanel(workbench),
+                   [&workbench](Document* document) { showRunInDocument(*new DebugSession(workbench, *document)); });
+  const DebugPanels panels{&workbench, makeRunPanel(workbench), new InputsPanel(workbench),
                            new FindingsPanel(workbench), new PlotPanel(workbench)};
   workbench.addDock("run", "Run", panels.run, Qt::LeftDockWidgetArea, true);
   workbench.addDock("inputs", "Inputs", panels.inputs, Qt::RightDockWidgetArea, true);
@@ -161,8 +149,6 @@ void installDebugger(Workbench& workbench) {
   installRunCommands(workbench, [panels] { panels.workbench->showDock(panels.run); });
   addFileCommands(panels);
   addDebugHooks(panels);
-  QObject::connect(panels.run, &RunPanel::supplyRequested, &workbench,
-                   [&workbench] { supplyOutputs(workbench, *DebugSession::of(workbench.currentDocument())); });
   QObject::connect(&workbench, &Workbench::graphViewCreated, &workbench, [](Document* document, GraphView* view) {
     QObject::connect(view, &GraphView::selectionChanged, document, [document](const std::vector<EntityRef>& selection) {
       const TensorRef* tensor = selection.size() == 1 ? std::get_if<TensorRef>(&selection.front()) : nullptr;

@@ -2,11 +2,10 @@
 
 #include <QHeaderView>
 #include <QLabel>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -22,35 +21,27 @@ QString exactNumber(double number) {
 }  // namespace
 
 FindingsPanel::FindingsPanel(Workbench& workbench)
-    : DocumentPanel(workbench), heading_(plainLabel()), stages_(new QTreeWidget), elements_(new QTreeWidget) {
+    : DocumentPanel(workbench),
+      heading_(plainLabel()),
+      stages_(flatList({"Stage", "Gives", "How"}, "explainedStages")),
+      elements_(flatList({}, "foundElements")) {
   heading_->setWordWrap(true);
   heading_->setMargin(8);
   heading_->setAlignment(Qt::AlignTop);
-  stages_->setObjectName("explainedStages");
-  elements_->setObjectName("foundElements");
-  stages_->setHeaderLabels({"Stage", "Gives", "How"});
   stages_->setWordWrap(true);
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins({});
-  column->addWidget(heading_);
-  for (QTreeWidget* table : {stages_, elements_}) {
-    table->setRootIsDecorated(false);
-    table->setUniformRowHeights(table == elements_);
-    table->setFrameShape(QFrame::NoFrame);
-    column->addWidget(table, table == elements_ ? 3 : 2);
-  }
+  stages_->setUniformRowHeights(false);
+  for (QTreeWidget* table : {stages_, elements_}) table->setFrameShape(QFrame::NoFrame);
+  layColumn(this, {heading_, {stages_, 2}, {elements_, 3}});
   connect(elements_, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* row, int clicked) {
     const auto found = links_.find({row, clicked});
     if (found != links_.end() && document()->model()->find(found->second.first))
       document()->inspect(found->second.first, found->second.second);
   });
-  listenTo(&Document::modelChanged, [this] { reset(); });
-  reset();
+  listenTo(&Document::modelChanged, [this] { documentReplaced(); });
+  documentReplaced();
 }
 
-void FindingsPanel::documentReplaced() { reset(); }
-
-void FindingsPanel::reset() {
+void FindingsPanel::documentReplaced() {
   begin("Right-click a computed value in the tensor inspector to see how it came about.", {});
 }
 

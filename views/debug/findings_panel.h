@@ -26,7 +26,6 @@ class FindingsPanel : public DocumentPanel {
   void refresh() override {}
   void documentReplaced() override;
   void begin(const QString& heading, const QStringList& columns);
-  void reset();
   void showExplanation(TensorRef tensor, int64_t element, const ExplainedElement& explained);
   void showMatch(const DeviceMatch& match, const std::vector<std::string>& ignored);
 

@@ -9,18 +9,16 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPushButton>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 #include "core/base/files.h"
 #include "core/samples/labels.h"
-#include "views/debug/input_preview.h"
-#include "views/debug/top_classes.h"
+#include "views/debug/run_previews.h"
 #include "views/document/entity_text.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/inputs/input_questions.h"
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -29,15 +27,6 @@ using SourceKind = RunInputs::Source::Kind;
 
 constexpr int mostInputRowsOnShow = 5;
 constexpr QSize previewSize(200, 140);
-
-QTreeWidget* flatList(const QStringList& headings) {
-  auto* list = new QTreeWidget;
-  list->setHeaderLabels(headings);
-  list->setRootIsDecorated(false);
-  list->setUniformRowHeights(true);
-  list->header()->setSectionResizeMode(QHeaderView::Stretch);
-  return list;
-}
 
 QString sourceText(const RunInputs::Source& source) {
   if (source.kind == SourceKind::File) return QFileInfo(toQt(source.path)).fileName();
@@ -50,7 +39,7 @@ QString realsText(const std::vector<float>& values) { return toQt(fmt::format("{
 }  // namespace
 
 InputsPanel::InputsPanel(Workbench& workbench)
-    : SessionPanel(workbench, &DebugSession::changed),
+    : SessionPanel(workbench),
       signature_(new QComboBox),
       list_(flatList({"Input", "Value"})),
       preview_(plainLabel()),
@@ -59,9 +48,9 @@ InputsPanel::InputsPanel(Workbench& workbench)
       mean_(new QLineEdit),
       deviation_(new QLineEdit),
       bgr_(new QCheckBox("BGR")),
-      classes_(flatList({"Top classes", "Score"})) {
+      classes_(flatList({"Top classes", "Score"}, "topClasses")) {
   setAcceptDrops(true);
-  classes_->setObjectName("topClasses");
+  for (const QTreeWidget* list : {list_, classes_}) list->header()->setSectionResizeMode(QHeaderView::Stretch);
   classes_->header()->setStretchLastSection(false);
   classes_->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
   signature_->setToolTip("The signature to run");
@@ -71,9 +60,7 @@ InputsPanel::InputsPanel(Workbench& workbench)
   deviation_->setPlaceholderText("std");
   pictureOptions_->setToolTip(
       "Pixels from 0 to 255 become (pixel − mean) / std.\nGive one number, or one for each channel with commas.");
-  auto* pictureRow = new QHBoxLayout(pictureOptions_);
-  pictureRow->setContentsMargins({});
-  for (QWidget* widget : std::initializer_list<QWidget*>{mean_, deviation_, bgr_}) pictureRow->addWidget(widget);
+  layRow(pictureOptions_, {mean_, deviation_, bgr_});
 
   auto* buttons = new QHBoxLayout;
   const auto addButton = [&](const QString& text, const std::function<void(TensorRef)>& action) {
@@ -99,14 +86,8 @@ InputsPanel::InputsPanel(Workbench& workbench)
   });
   auto* labels = new QPushButton("Labels…");
 
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins(6, 6, 6, 6);
-  column->addWidget(signature_);
-  column->addWidget(list_);
-  column->addLayout(buttons);
-  for (QWidget* widget : std::initializer_list<QWidget*>{preview_, notes_, pictureOptions_}) column->addWidget(widget);
-  column->addWidget(classes_, 1);
-  column->addWidget(labels, 0, Qt::AlignRight);
+  layColumn(this, {signature_, list_, buttons, preview_, notes_, pictureOptions_, {classes_, 1}}, -1, {6, 6, 6, 6})
+      ->addWidget(labels, 0, Qt::AlignRight);
 
   connect(&workbench, &Workbench::documentOpened, this, [this](const Document* opened) {
     connect(DebugSession::of(opened), &DebugSession::inputsChanged, this, [this] {
@@ -129,7 +110,7 @@ bool InputsPanel::changeInputs(const std::function<void(RunInputs&)>& change) {
   if (!attempt(this, "The inputs are unchanged.", [&] { change(inputs); })) return false;
   session()->setInputs(std::move(inputs));
   // A run that has not moved yet would otherwise go on with the old values.
-  if (const RunSnapshot* run = session()->run(); run && run->furthest == 0) session()->stop();
+  if (const RunSnapshot* run = currentRun(); run && run->furthest == 0) session()->stop();
   return true;
 }
 

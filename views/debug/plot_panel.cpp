@@ -5,8 +5,8 @@
 #include <QToolTip>
 
 #include "views/document/entity_text.h"
-#include "views/document/plain_text.h"
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 
@@ -20,7 +20,7 @@ std::pair<double, double> finiteRangeOf(std::span<const TracePoint> points) {
   return low <= high ? std::pair(low, high) : std::pair(0.0, 0.0);
 }
 
-PlotPanel::PlotPanel(Workbench& workbench) : SessionPanel(workbench, &DebugSession::changed) {
+PlotPanel::PlotPanel(Workbench& workbench) : SessionPanel(workbench) {
   setMouseTracking(true);
   setMinimumSize(200, 140);
 }
@@ -43,7 +43,7 @@ void PlotPanel::documentReplaced() {
 void PlotPanel::refresh() {
   constexpr size_t mostPoints = 2000;
   update();
-  const RunSnapshot* run = session() ? session()->run() : nullptr;
+  const RunSnapshot* run = currentRun();
   if (!run || !tensor_ || !run->model->find(*tensor_)) {
     points_.clear();
     tracedExtent_.reset();
@@ -85,9 +85,8 @@ QString PlotPanel::placeText(const TracePoint& point) const {
 void PlotPanel::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.fillRect(rect(), palette().base());
-  const QColor muted = toneColor(Tone::Muted, palette());
-  const RunSnapshot* run = session() ? session()->run() : nullptr;
-  painter.setPen(muted);
+  const RunSnapshot* run = currentRun();
+  painter.setPen(toneColor(Tone::Muted, palette()));
   if (points_.empty() || !run) {
     painter.drawText(
         rect().adjusted(8, 8, -8, -8), Qt::AlignCenter | Qt::TextWordWrap,
@@ -100,13 +99,8 @@ void PlotPanel::paintEvent(QPaintEvent* /*event*/) {
     return high > low ? area.bottom() - area.height() * (value - low) / (high - low) : area.center().y();
   };
   const int line = fontMetrics().height();
-  for (const double value : {low, (low + high) / 2, high}) {
-    painter.setPen(toneColor(Tone::Line, palette()));
-    painter.drawLine(QPointF(area.left(), yOf(value)), QPointF(area.right(), yOf(value)));
-    painter.setPen(muted);
-    painter.drawText(QRectF(0, yOf(value) - line, area.left() - 8, 2 * line), Qt::AlignRight | Qt::AlignVCenter,
-                     QString::number(value, 'g', 4));
-  }
+  for (const double value : {low, (low + high) / 2, high})
+    paintGridLine(painter, area, yOf(value), QString::number(value, 'g', 4), palette());
   const QRectF axis(area.left(), area.bottom() + 6, area.width(), line);
   painter.drawText(axis, Qt::AlignLeft, placeText(points_.front()));
   if (points_.size() > 1) painter.drawText(axis, Qt::AlignRight, placeText(points_.back()));

@@ -1,10 +1,13 @@
 #include "views/debug/run_commands.h"
 
+#include <QFileDialog>
 #include <QInputDialog>
 #include <QMenu>
 
 #include "core/runtime/profile.h"
+#include "core/tools/debug/what_if.h"
 #include "views/document/entity_text.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -75,8 +78,7 @@ void addRunSettings(Workbench& workbench) {
     storeDebugOptions(options);
     workbench.showStatus("This applies from the next restart.");
   });
-  reference->setCheckable(true);
-  reference->setChecked(storedDebugOptions().run.kernels == KernelSet::Reference);
+  checkable(reference, storedDebugOptions().run.kernels == KernelSet::Reference);
   workbench.addCommand(MenuId::Run, {"&History Budget…"}, [&workbench] {
     DebugOptions options = storedDebugOptions();
     bool chosen = false;
@@ -96,6 +98,17 @@ void toggleBreakpoint(DebugSession& session, OperatorRef op) {
     session.setBreakpoints(std::move(others));
   else
     session.addBreakpoint({.op = op});
+}
+
+void supplyOutputs(Workbench& workbench, DebugSession& session) {
+  std::vector<std::string> paths;
+  for (const QString& path : QFileDialog::getOpenFileNames(&workbench, "Choose a File for Each Output, or One .npz"))
+    paths.push_back(path.toStdString());
+  if (paths.empty()) return;
+  session.move([paths, options = session.inputs().options](Debugger& debugger, const Progress&) {
+    require(!debugger.pause().stack.empty(), "the run has finished");
+    debugger.supplyOutputs(loadOutputs(paths, debugger.model(), debugger.pause().stack.back().op, options));
+  });
 }
 
 void runToOperator(DebugSession& session, OperatorRef op) {

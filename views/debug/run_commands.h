@@ -10,4 +10,7 @@ void installRunCommands(Workbench& workbench, const std::function<void()>& onMov
 void toggleBreakpoint(DebugSession& session, OperatorRef op);
 void runToOperator(DebugSession& session, OperatorRef op);
 
+/// Asks for files that stand for the outputs of the operator at which the run is paused.
+void supplyOutputs(Workbench& workbench, DebugSession& session);
+
 }  // namespace flatlens

@@ -38,7 +38,7 @@ Invocation RunInputs::invocation(const Model& model) const {
   return result;
 }
 
-TensorRef RunInputs::assign(const Model& model, const std::string& path, std::optional<TensorRef> input) {
+void RunInputs::assign(const Model& model, const std::string& path, std::optional<TensorRef> input) {
   const EntryPoint entry = entryPoint(model);
   require(!entry.inputs.empty(), "the model has no inputs");
   const Bytes content = readFile(path);
@@ -46,7 +46,7 @@ TensorRef RunInputs::assign(const Model& model, const std::string& path, std::op
     const InputSet set = gatherInputs(model, entry, {.files = {path}, .randomSeed = 0});
     for (size_t i = 0; i < set.values.size(); ++i)
       if (!set.random[i]) sources[entry.inputs[i].tensor] = {Source::Kind::File, 0, path, writeNpy(*set.values[i])};
-    return entry.inputs.front().tensor;
+    return;
   }
 
   std::vector<TensorRef> candidates;
@@ -58,7 +58,7 @@ TensorRef RunInputs::assign(const Model& model, const std::string& path, std::op
     try {
       valueFromFile(path, content, model, candidate, options);
       sources[candidate] = {Source::Kind::File, 0, path, content};
-      return candidate;
+      return;
     } catch (const Error& error) {
       if (firstRefusal.empty()) firstRefusal = fmt::format("{}: {}", describe(model, candidate), error.what());
     }

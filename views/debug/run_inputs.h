@@ -31,8 +31,8 @@ struct RunInputs {
   Invocation invocation(const Model& model) const;
 
   /// Takes a file for `input`, or without one for the first input that it fits; an .npz may fill several by name.
-  /// Returns the input that it went to. Nothing changes on a failure.
-  TensorRef assign(const Model& model, const std::string& path, std::optional<TensorRef> input);
+  /// Nothing changes on a failure.
+  void assign(const Model& model, const std::string& path, std::optional<TensorRef> input);
 };
 
 }  // namespace flatlens

@@ -5,18 +5,20 @@
 
 namespace flatlens {
 
-/// A panel that refreshes on one signal of the current document's session.
+/// A panel that refreshes when the current document's session changes.
 class SessionPanel : public DocumentPanel {
  public:
-  SessionPanel(Workbench& workbench, void (DebugSession::*signal)()) : DocumentPanel(workbench) {
-    connect(&workbench, &Workbench::documentOpened, this, [this, signal](const Document* opened) {
-      connect(DebugSession::of(opened), signal, this, &DocumentPanel::invalidate);
+  explicit SessionPanel(Workbench& workbench) : DocumentPanel(workbench) {
+    connect(&workbench, &Workbench::documentOpened, this, [this](const Document* opened) {
+      connect(DebugSession::of(opened), &DebugSession::changed, this, &DocumentPanel::invalidate);
     });
   }
 
  protected:
   /// Null without a document.
   DebugSession* session() const { return DebugSession::of(document()); }
+  /// Null without a run.
+  const RunSnapshot* currentRun() const { return session() ? session()->run() : nullptr; }
 };
 
 }  // namespace flatlens

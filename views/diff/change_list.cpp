@@ -6,12 +6,11 @@
 #include <QMenu>
 #include <QPainter>
 #include <QStyledItemDelegate>
-#include <QToolButton>
-#include <QVBoxLayout>
 
 #include "views/diff/diff_marks.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 
@@ -73,8 +72,7 @@ class ChangeDelegate : public QStyledItemDelegate {
     painter->drawText(
         text, Qt::AlignBottom,
         option.fontMetrics.elidedText(ChangeModel::detail(change).left(300), Qt::ElideRight, text.width()));
-    QFont bold = option.font;
-    bold.setBold(true);
+    QFont bold = bolded(option.font);
     bold.setPixelSize(17);
     painter->setFont(bold);
     painter->setPen(tint.colour);
@@ -106,13 +104,7 @@ ChangeList::ChangeList(ComparisonState& state)
   kinds->setPopupMode(QToolButton::InstantPopup);
   kinds->setMenu(makeKindMenu());
 
-  auto* top = new QHBoxLayout;
-  top->setContentsMargins(6, 6, 6, 0);
-  top->addWidget(filter_, 1);
-  top->addWidget(kinds);
-  auto* steps = new QHBoxLayout;
-  steps->setContentsMargins(8, 0, 6, 0);
-  steps->addWidget(count_, 1);
+  QLayout* steps = layRow(nullptr, {{count_, 1}}, -1, {8, 0, 6, 0});
   for (const int direction : {-1, 1}) {
     auto* action =
         new QAction(themedIcon(direction < 0 ? "up" : "down"), direction < 0 ? "Previous Change" : "Next Change", this);
@@ -123,12 +115,7 @@ ChangeList::ChangeList(ComparisonState& state)
     button->setDefaultAction(action);
     steps->addWidget(button);
   }
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins({});
-  column->setSpacing(2);
-  column->addLayout(top);
-  column->addLayout(steps);
-  column->addWidget(list_, 1);
+  layColumn(this, {layRow(nullptr, {{filter_, 1}, kinds}, -1, {6, 6, 6, 0}), steps, {list_, 1}}, 2);
 
   const auto reveal = [this](const QModelIndex& index) {
     if (index.isValid()) state_.reveal(model_->rows()[index.row()]->where);
@@ -149,9 +136,7 @@ QMenu* ChangeList::makeKindMenu() {
   for (size_t kind = 0; kind < changeKindNames.size(); ++kind) {
     const auto count = std::ranges::count(state_.comparison().changes, static_cast<ChangeKind>(kind), &Change::kind);
     QAction* action = menu->addAction(QString("%1\t%2").arg(toQt(changeKindNames[kind]), groupedNumber(count)));
-    action->setCheckable(true);
-    action->setChecked(!state_.ignored()[kind]);
-    action->setEnabled(count > 0);
+    checkable(action, !state_.ignored()[kind])->setEnabled(count > 0);
     connect(action, &QAction::toggled, this,
             [this, kind](bool shown) { state_.setIgnored(state_.ignored().set(kind, !shown)); });
   }

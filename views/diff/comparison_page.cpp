@@ -3,25 +3,21 @@
 #include <QActionGroup>
 #include <QComboBox>
 #include <QFileDialog>
-#include <QLabel>
 #include <QMenu>
-#include <QSplitter>
 #include <QTimer>
 #include <QToolBar>
-#include <QToolButton>
-#include <QVBoxLayout>
 
 #include "core/base/files.h"
 #include "core/formats/model_file.h"
 #include "views/diff/change_list.h"
-#include "views/diff/detail_panel.h"
-#include "views/diff/error_panel.h"
+#include "views/diff/comparison_panels.h"
 #include "views/diff/graph_pane.h"
 #include "views/diff/html_report.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/inputs/input_questions.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -39,27 +35,11 @@ ComparisonPage::ComparisonPage(Workbench& workbench, ComparisonPtr comparison, C
       colours_(new QComboBox) {
   const auto& [a, b] = state_.comparison().sides;
   setWindowTitle(shortName(a) + " → " + shortName(b));
-  auto* top = new QSplitter;
   auto* changes = new ChangeList(state_);
-  top->addWidget(changes);
-  top->addWidget(graphs_);
-  top->setStretchFactor(1, 1);
-  top->setSizes({300, 700});
-  auto* left = new QSplitter(Qt::Vertical);
-  left->addWidget(top);
-  left->addWidget(makeErrorPanel(state_));
-  left->setStretchFactor(0, 1);
-  left->setSizes({500, 240});
-  auto* all = new QSplitter;
-  all->addWidget(left);
-  all->addWidget(new DetailPanel(state_, workbench.jobs()));
-  all->setStretchFactor(0, 1);
-  all->setSizes({1000, 420});
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins({});
-  column->setSpacing(0);
-  column->addWidget(makeToolBar());
-  column->addWidget(all, 1);
+  QSplitter* top = splitterOf(Qt::Horizontal, {changes, {graphs_, 1}}, {300, 700});
+  QSplitter* left = splitterOf(Qt::Vertical, {{top, 1}, makeErrorPanel(state_)}, {500, 240});
+  QSplitter* all = splitterOf(Qt::Horizontal, {{left, 1}, makeDetailPanel(state_, workbench.jobs())}, {1000, 420});
+  layColumn(this, {makeToolBar(), {all, 1}}, 0);
   setFocusProxy(graphs_);
   if (graphs_->isUnchangedCollapsed()) changes->step(1);
 
@@ -85,22 +65,16 @@ QToolBar* ComparisonPage::makeToolBar() {
   for (const bool sideBySide : {false, true}) {
     QAction* mode = bar->addAction(sideBySide ? "Side by Side" : "Merged", this,
                                    [this, sideBySide] { graphs_->setSideBySide(sideBySide); });
-    mode->setCheckable(true);
-    mode->setChecked(!sideBySide);
-    modes->addAction(mode);
+    modes->addAction(checkable(mode, !sideBySide));
   }
   bar->addSeparator();
-  QAction* collapse = bar->addAction(themedIcon("group"), "Collapse Unchanged");
+  QAction* collapse =
+      checkable(bar->addAction(themedIcon("group"), "Collapse Unchanged"), graphs_->isUnchangedCollapsed());
   collapse->setToolTip("Show each unchanged stretch as one card; a double click opens it");
-  collapse->setCheckable(true);
-  collapse->setChecked(graphs_->isUnchangedCollapsed());
   connect(collapse, &QAction::toggled, graphs_, &GraphPane::setUnchangedCollapsed);
   bar->addSeparator();
 
-  auto* run = new QToolButton;
-  run->setIcon(themedIcon("run"));
-  run->setText("Run Both");
-  run->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  QToolButton* run = toolButton(themedIcon("run"), "Run Both");
   run->setPopupMode(QToolButton::InstantPopup);
   run->setMenu(makeRunMenu());
   bar->addWidget(run);

@@ -10,6 +10,9 @@
 // The colours and symbols of a comparison, in the window and in the HTML report.
 namespace flatlens {
 
+/// Larger graphs are first drawn with their unchanged stretches collapsed.
+inline constexpr int mostOperatorsShownWhole = 60;
+
 OperatorStatus statusOfKind(ChangeKind kind);
 /// For any status but `Same`.
 OperatorTint statusTint(OperatorStatus status, const QPalette& palette);

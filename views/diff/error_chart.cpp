@@ -9,6 +9,7 @@
 #include "views/diff/diff_marks.h"
 #include "views/document/plain_text.h"
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -52,6 +53,58 @@ void paintChartLegend(QPainter& painter, QPointF at, const std::vector<std::tupl
   }
 }
 
+class ErrorChart : public QWidget {
+ public:
+  explicit ErrorChart(ComparisonState& state) : state_(state) {
+    setMouseTracking(true);
+    setAccessibleName("Error by layer");
+    connect(&state, &ComparisonState::numbersChanged, this, qOverload<>(&QWidget::update));
+    connect(&state, &ComparisonState::selectionChanged, this, qOverload<>(&QWidget::update));
+  }
+
+  QSize minimumSizeHint() const override { return {260, 130}; }
+
+ protected:
+  void paintEvent(QPaintEvent* /*event*/) override {
+    QPainter painter(this);
+    painter.fillRect(rect(), palette().base());
+    if (!state_.numbers()) return;
+    const std::vector<TensorError>& tensors = state_.numbers()->tensors;
+    const auto selected =
+        std::ranges::find_if(tensors, [&](const TensorError& tensor) { return state_.isSelected(tensor); });
+    paintErrorChart(painter, rect(), *state_.numbers(), palette(),
+                    selected != tensors.end() ? std::optional<size_t>(selected - tensors.begin()) : std::nullopt);
+  }
+
+  void mousePressEvent(QMouseEvent* event) override {
+    if (const TensorError* tensor = tensorAt(event->position().x())) state_.reveal(*tensor);
+  }
+
+  void mouseMoveEvent(QMouseEvent* event) override {
+    const TensorError* tensor = tensorAt(event->position().x());
+    if (!tensor) return QToolTip::hideText();
+    const std::string text =
+        fmt::format("{}\nLocal: {}\nAccumulated: {}", entityTitle(state_.comparison().model(SideB), tensor->subject()),
+                    tensor->local.count > 0 ? sqnrText(tensor->local.sqnr()) : "not measured",
+                    sqnrText(tensor->accumulated.sqnr()));
+    QToolTip::showText(event->globalPosition().toPoint(), plainToolTip(toQt(text)), this);
+  }
+
+ private:
+  const TensorError* tensorAt(double x) const {
+    const QRectF plot = chartPlot(rect());
+    if (!state_.numbers() || state_.numbers()->tensors.empty() || x < plot.left() || x >= plot.right()) return nullptr;
+    const std::vector<TensorError>& tensors = state_.numbers()->tensors;
+    const auto indexAt = [&](double at) {
+      return std::min(static_cast<size_t>((at - plot.left()) / plot.width() * tensors.size()), tensors.size() - 1);
+    };
+    return &*std::ranges::min_element(tensors.begin() + indexAt(x), tensors.begin() + indexAt(x + 1) + 1, {},
+                                      [](const TensorError& tensor) { return tensor.local.sqnr(); });
+  }
+
+  ComparisonState& state_;
+};
+
 }  // namespace
 
 void paintErrorChart(QPainter& painter, const QRectF& area, const NumericComparison& numbers, const QPalette& palette,
@@ -72,11 +125,7 @@ void paintErrorChart(QPainter& painter, const QRectF& area, const NumericCompari
   const int steps = static_cast<int>((axis.bottom - axis.top) / DecibelAxis::step);
   for (int i = 0; i <= steps; i += plot.height() / steps < 15 ? 2 : 1) {
     const double decibels = axis.top + i * DecibelAxis::step, y = std::round(axis.y(decibels, plot)) + 0.5;
-    painter.setPen(toneColor(Tone::Line, palette));
-    painter.drawLine(QPointF(plot.left(), y), QPointF(plot.right(), y));
-    painter.setPen(muted);
-    painter.drawText(QRectF(area.left(), y - 10, plot.left() - area.left() - 6, 20), Qt::AlignRight | Qt::AlignVCenter,
-                     QString("%1 dB").arg(decibels));
+    paintGridLine(painter, plot, y, QString("%1 dB").arg(decibels), palette);
   }
   painter.drawText(QRectF(plot.left(), plot.bottom(), plot.width(), 22), Qt::AlignCenter,
                    "Layers of B, in the order they run");
@@ -106,46 +155,6 @@ void paintErrorChart(QPainter& painter, const QRectF& area, const NumericCompari
                    {{"■", bars, "Local"}, {"—", line, "Accumulated"}, {"▼", bad, "First divergence"}}, muted);
 }
 
-ErrorChart::ErrorChart(ComparisonState& state) : state_(state) {
-  setMouseTracking(true);
-  setAccessibleName("Error by layer");
-  connect(&state, &ComparisonState::numbersChanged, this, qOverload<>(&QWidget::update));
-  connect(&state, &ComparisonState::selectionChanged, this, qOverload<>(&QWidget::update));
-}
-
-void ErrorChart::paintEvent(QPaintEvent* /*event*/) {
-  QPainter painter(this);
-  painter.fillRect(rect(), palette().base());
-  if (!state_.numbers()) return;
-  const std::vector<TensorError>& tensors = state_.numbers()->tensors;
-  const auto selected =
-      std::ranges::find_if(tensors, [&](const TensorError& tensor) { return state_.isSelected(tensor); });
-  paintErrorChart(painter, rect(), *state_.numbers(), palette(),
-                  selected != tensors.end() ? std::optional<size_t>(selected - tensors.begin()) : std::nullopt);
-}
-
-const TensorError* ErrorChart::tensorAt(double x) const {
-  const QRectF plot = chartPlot(rect());
-  if (!state_.numbers() || state_.numbers()->tensors.empty() || x < plot.left() || x >= plot.right()) return nullptr;
-  const std::vector<TensorError>& tensors = state_.numbers()->tensors;
-  const auto indexAt = [&](double at) {
-    return std::min(static_cast<size_t>((at - plot.left()) / plot.width() * tensors.size()), tensors.size() - 1);
-  };
-  return &*std::ranges::min_element(tensors.begin() + indexAt(x), tensors.begin() + indexAt(x + 1) + 1, {},
-                                    [](const TensorError& tensor) { return tensor.local.sqnr(); });
-}
-
-void ErrorChart::mousePressEvent(QMouseEvent* event) {
-  if (const TensorError* tensor = tensorAt(event->position().x())) state_.reveal(*tensor);
-}
-
-void ErrorChart::mouseMoveEvent(QMouseEvent* event) {
-  const TensorError* tensor = tensorAt(event->position().x());
-  if (!tensor) return QToolTip::hideText();
-  const std::string text = fmt::format(
-      "{}\nLocal: {}\nAccumulated: {}", entityTitle(state_.comparison().model(SideB), tensor->subject()),
-      tensor->local.count > 0 ? sqnrText(tensor->local.sqnr()) : "not measured", sqnrText(tensor->accumulated.sqnr()));
-  QToolTip::showText(event->globalPosition().toPoint(), plainToolTip(toQt(text)), this);
-}
+QWidget* makeErrorChart(ComparisonState& state) { return new ErrorChart(state); }
 
 }  // namespace flatlens

@@ -11,23 +11,6 @@ void paintErrorChart(QPainter& painter, const QRectF& area, const NumericCompari
                      std::optional<size_t> selected = {});
 
 /// A click on a layer reveals it.
-class ErrorChart : public QWidget {
-  Q_OBJECT
-
- public:
-  explicit ErrorChart(ComparisonState& state);
-
-  QSize minimumSizeHint() const override { return {260, 130}; }
-
- protected:
-  void paintEvent(QPaintEvent* event) override;
-  void mousePressEvent(QMouseEvent* event) override;
-  void mouseMoveEvent(QMouseEvent* event) override;
-
- private:
-  const TensorError* tensorAt(double x) const;
-
-  ComparisonState& state_;
-};
+QWidget* makeErrorChart(ComparisonState& state);
 
 }  // namespace flatlens

@@ -1,14 +1,12 @@
-#include "views/diff/error_panel.h"
-
 #include <QHeaderView>
 #include <QLabel>
-#include <QSplitter>
 #include <QTreeView>
-#include <QVBoxLayout>
 
 #include "core/model/references.h"
+#include "views/diff/comparison_panels.h"
 #include "views/diff/error_chart.h"
 #include "views/document/plain_text.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -77,15 +75,7 @@ QWidget* makeErrorPanel(ComparisonState& state) {
   table->header()->setStretchLastSection(false);
   table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   table->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  auto* halves = new QSplitter;
-  halves->addWidget(new ErrorChart(state));
-  halves->addWidget(table);
-  halves->setSizes({800, 1200});
-  auto* column = new QVBoxLayout(panel);
-  column->setContentsMargins({});
-  column->setSpacing(0);
-  column->addWidget(summary);
-  column->addWidget(halves, 1);
+  layColumn(panel, {summary, {splitterOf(Qt::Horizontal, {makeErrorChart(state), table}, {800, 1200}), 1}}, 0);
   panel->hide();
 
   QObject::connect(&state, &ComparisonState::numbersChanged, panel, [&state, panel, summary, ranking] {

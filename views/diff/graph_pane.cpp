@@ -4,20 +4,16 @@
 
 #include <QEvent>
 #include <QLabel>
-#include <QSplitter>
 #include <QTabBar>
-#include <QVBoxLayout>
 
 #include "views/diff/diff_marks.h"
 #include "views/document/document.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
-
-/// Larger models open with their unchanged stretches collapsed.
-constexpr int64_t mostOperatorsShownWhole = 60;
 
 std::optional<QPointF> placeInDrawing(const GraphView& view, const EntityRef& entity) {
   const QRectF rect = view.entityRect(entity);
@@ -49,11 +45,7 @@ GraphPane::GraphPane(ComparisonState& state)
   // B first, so that it is the page's first graph view.
   addCanvas(SideB, *splitter);
   addCanvas(SideA, *splitter);
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins({});
-  column->setSpacing(0);
-  column->addWidget(tabs_);
-  column->addWidget(splitter, 1);
+  layColumn(this, {tabs_, {splitter, 1}}, 0);
   setFocusProxy(canvases_[SideB].view);
 
   connect(tabs_, &QTabBar::currentChanged, this, &GraphPane::redraw);
@@ -77,11 +69,7 @@ void GraphPane::addCanvas(Side side, QSplitter& splitter) {
   heading->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   canvas = {new QWidget, heading, new GraphView};
   canvas.view->setObjectName(side == SideA ? "graphOfA" : "graphOfB");
-  auto* column = new QVBoxLayout(canvas.frame);
-  column->setContentsMargins({});
-  column->setSpacing(0);
-  column->addWidget(heading);
-  column->addWidget(canvas.view, 1);
+  layColumn(canvas.frame, {heading, {canvas.view, 1}}, 0);
   splitter.insertWidget(0, canvas.frame);
   splitter.setSizes({1000, 1000});
 

@@ -17,7 +17,6 @@ namespace {
 
 constexpr size_t mostHtmlRows = 500;
 constexpr int mostHtmlGraphs = 20;
-constexpr size_t mostOperatorsDrawnWhole = 60;
 
 /// Without the XML declaration, which has no place inside HTML.
 std::string_view svgElement(std::string_view file) { return file.substr(file.find("<svg")); }
@@ -74,7 +73,7 @@ void appendHtmlGraphs(std::string& html, const Report& report, const QPalette& p
     const Model& model = comparison.model(side);
     const DiffDrawing drawing(
         comparison, pair,
-        {.ignored = unmarked, .collapseUnchanged = model.subgraphs[pair[side]].order.size() > mostOperatorsDrawnWhole});
+        {.ignored = unmarked, .collapseUnchanged = model.subgraphs[pair[side]].order.size() > mostOperatorsShownWhole});
     const ScenePtr scene = buildScene(drawing.model(), drawing.subgraph(), {.collapsed = std::nullopt}, {}, progress);
     const ScenePage page(scene, false, {}, diffMarks(drawing, report.numbers, palette));
     html += fmt::format("<h2>Graph of {}</h2>\n<p>{}</p>\n<div class=\"graph\">{}</div>\n",

@@ -18,6 +18,7 @@
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -76,27 +77,30 @@ EditForm::EditForm(Workbench& workbench, Document& document, const QString& titl
   connect(&document, &QObject::destroyed, this, [this] { delete this; });
 }
 
+template <typename Field>
+Field* EditForm::addField(const QString& label, Field* field) {
+  field->setObjectName(label);
+  fields_->addRow(plainLabel(label), field);
+  return field;
+}
+
 QLineEdit* EditForm::addLine(const QString& label, const QString& text, const QString& placeholder) {
   auto* line = new QLineEdit;
   line->setMaxLength(std::numeric_limits<int>::max());
   line->setText(text);
   line->setCursorPosition(0);
-  line->setObjectName(label);
   line->setPlaceholderText(placeholder);
   connect(line, &QLineEdit::textChanged, this, &EditForm::noteChange);
-  fields_->addRow(plainLabel(label), line);
-  return line;
+  return addField(label, line);
 }
 
 QComboBox* EditForm::addChoice(const QString& label, const QStringList& choices, const QString& current) {
   auto* box = new QComboBox;
-  box->setObjectName(label);
   box->addItems(choices);
   if (!choices.contains(current)) box->addItem(current);
   box->setCurrentText(current);
   connect(box, &QComboBox::currentTextChanged, this, &EditForm::noteChange);
-  fields_->addRow(plainLabel(label), box);
-  return box;
+  return addField(label, box);
 }
 
 QCheckBox* EditForm::addCheck(const QString& label, bool checked) {
@@ -141,17 +145,13 @@ QComboBox* EditForm::makeTensorBox(TensorRef current) {
 }
 
 QComboBox* EditForm::addTensor(const QString& label, TensorRef current) {
-  QComboBox* box = makeTensorBox(current);
-  box->setObjectName(label);
-  fields_->addRow(plainLabel(label), box);
-  return box;
+  return addField(label, makeTensorBox(current));
 }
 
 std::function<std::vector<std::string>()> EditForm::addTensors(const QString& label, SubgraphId subgraph,
                                                                const std::vector<TensorId>& current) {
   auto* holder = new QWidget;
-  auto* column = new QVBoxLayout(holder);
-  column->setContentsMargins({});
+  QLayout* column = layColumn(holder, {});
   fields_->addRow(plainLabel(label), holder);
   const auto append = [this, label, subgraph, column](auto self, TensorId tensor) -> void {
     QComboBox* box = makeTensorBox({subgraph, tensor});
@@ -177,8 +177,28 @@ void EditForm::addHint(const QString& text) {
   fields_->addRow(hint);
 }
 
-void EditForm::start(Composer compose, std::function<void(const ModelPtr&)> deliver) {
-  compose_ = std::move(compose);
+void EditForm::addLineForEdit(const QString& label, std::string_view text, const Edit& start) {
+  QLineEdit* line = addLine(label, toQt(text));
+  composers_.emplace_back([line, start, former = line->text()] {
+    Edit edit = start;
+    edit.words.push_back(typedText(*line));
+    return line->text() != former ? std::vector{edit} : std::vector<Edit>();
+  });
+}
+
+void EditForm::addCheckForEdit(const QString& label, bool checked, const Edit& edit) {
+  composers_.emplace_back(
+      [box = addCheck(label, checked), edit] { return box->isChecked() ? std::vector{edit} : std::vector<Edit>(); });
+}
+
+std::vector<Edit> EditForm::compose() const {
+  std::vector<Edit> edits;
+  for (const Composer& composer : composers_) std::ranges::move(composer(), std::back_inserter(edits));
+  return edits;
+}
+
+void EditForm::start(const Composer& compose, std::function<void(const ModelPtr&)> deliver) {
+  if (compose) composers_.push_back(compose);
   deliver_ = std::move(deliver);
   // Added last, the buttons come after the fields in the order of the Tab key.
   layout()->addWidget(buttons_);
@@ -197,7 +217,7 @@ void EditForm::noteChange() {
 
 void EditForm::preview() {
   std::vector<Edit> edits;
-  if (const QString refusal = failureOf([&] { edits = compose_(); }); !refusal.isNull())
+  if (const QString refusal = failureOf([&] { edits = compose(); }); !refusal.isNull())
     return showLines({{"error", refusal}}, false);
   if (edits.empty()) return showLines({{"info", "Nothing is changed yet."}}, false);
   const auto tryEdits = [edits, model = document_.model()](const Progress& progress) {
@@ -230,7 +250,7 @@ void EditForm::showLines(const std::vector<Line>& lines, bool acceptable) {
 
 void EditForm::accept() {
   std::optional<std::vector<EditResult>> results;
-  const QString refusal = failureOf([&] { results = waitForEdits(this, document_.model(), compose_()); });
+  const QString refusal = failureOf([&] { results = waitForEdits(this, document_.model(), compose()); });
   if (!refusal.isNull()) return showLines({{"error", refusal}}, false);
   if (!results) return;
   QDialog::accept();

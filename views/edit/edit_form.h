@@ -40,9 +40,13 @@ class EditForm : public QDialog {
   std::function<std::vector<std::string>()> addTensors(const QString& label, SubgraphId subgraph,
                                                        const std::vector<TensorId>& current);
   void addHint(const QString& text);
+  /// A changed text becomes the last word of the edit.
+  void addLineForEdit(const QString& label, std::string_view text, const Edit& start);
+  void addCheckForEdit(const QString& label, bool checked, const Edit& edit);
 
   /// Shows the dialog without blocking. Accepting it applies the edits, or else hands their result to `deliver`.
-  void start(Composer compose, std::function<void(const ModelPtr&)> deliver = {});
+  /// The edits of `compose` follow those of the fields that stand for one.
+  void start(const Composer& compose = {}, std::function<void(const ModelPtr&)> deliver = {});
   void accept() override;
 
  private:
@@ -51,7 +55,10 @@ class EditForm : public QDialog {
     QString text;
   };
 
+  template <typename Field>
+  Field* addField(const QString& label, Field* field);
   QComboBox* makeTensorBox(TensorRef current);
+  std::vector<Edit> compose() const;
   void noteChange();
   void preview();
   void showLines(const std::vector<Line>& lines, bool acceptable);
@@ -62,7 +69,7 @@ class EditForm : public QDialog {
   QListWidget* outcome_;
   QDialogButtonBox* buttons_;
   QStringListModel* tensors_ = nullptr;
-  Composer compose_;
+  std::vector<Composer> composers_;
   std::function<void(const ModelPtr&)> deliver_;
   QTimer pause_;
   Job job_;

@@ -6,11 +6,9 @@
 #include "core/model/references.h"
 #include "core/tools/edit/fragment.h"
 #include "views/document/plain_text.h"
-#include "views/edit/entity_commands.h"
+#include "views/edit/editor_parts.h"
 #include "views/edit/forms.h"
 #include "views/edit/graph_editing.h"
-#include "views/edit/panels.h"
-#include "views/edit/recovery.h"
 #include "views/theme/icons.h"
 
 namespace flatlens {

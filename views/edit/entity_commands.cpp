@@ -1,19 +1,18 @@
-#include "views/edit/entity_commands.h"
-
 #include <QMenu>
 
 #include "core/analysis/data_flow.h"
 #include "core/base/text.h"
 #include "core/model/connections.h"
-#include "core/model/problem.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "core/tools/edit/fragment.h"
 #include "core/tools/edit/surgery.h"
 #include "views/document/plain_text.h"
+#include "views/edit/editor_parts.h"
 #include "views/edit/forms.h"
 #include "views/edit/graph_editing.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -39,9 +38,7 @@ class CommandMenu {
     }
     if (!selected.contains(ref.id)) return;
     menu_.addSeparator();
-    add(selected.size() > 1 ? "Copy Operators" : "Copy Operator", [](Workbench& workbench, Document& document) {
-      copySelection(workbench, document);
-    })->setIcon(themedIcon("copy"));
+    add(selected.size() > 1 ? "Copy Operators" : "Copy Operator", copySelection)->setIcon(themedIcon("copy"));
     add("Extract as a Model", [edit = extractionOf(ref.subgraph, selected)](Workbench& workbench, Document& document) {
       openExtractedPart(workbench, document, *applyEdit(*document.model(), edit));
     });
@@ -136,8 +133,7 @@ class CommandMenu {
       for (const SubgraphId id : model_.subgraphs.ids()) {
         QAction* action = addEdit(subgraphTitle(model_, id),
                                   {{"set-option", referenceText(ref), field.name, locationText(id)}}, submenu);
-        action->setCheckable(true);
-        action->setChecked(options.integer(field.name) == id.value);
+        checkable(action, options.integer(field.name) == id.value);
       }
     }
   }

@@ -29,4 +29,8 @@ void showPackedFilesForm(Workbench& workbench, Document& document);
 void showMetadataEntriesForm(Workbench& workbench, Document& document);
 void showCleanUpForm(Workbench& workbench, Document& document);
 
+// operator_palette.cpp
+using OperatorChosen = std::function<void(const std::string& type)>;
+void showOperatorPalette(QWidget* parent, const QString& title, const Format* format, const OperatorChosen& chosen);
+
 }  // namespace flatlens

@@ -6,13 +6,11 @@
 #include <QMimeData>
 #include <QPointer>
 
-#include "core/base/text.h"
-#include "core/model/problem.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "core/tools/edit/fragment.h"
 #include "views/document/plain_text.h"
-#include "views/edit/operator_palette.h"
+#include "views/edit/forms.h"
 
 namespace flatlens {
 namespace {
@@ -34,12 +32,12 @@ void applyAndSelectAdded(Document& document, SubgraphId subgraph, const Edit& ed
 /// The chosen type becomes the edit's second word.
 void addFromPalette(Workbench& workbench, Document& document, const QString& title, SubgraphId subgraph,
                     const Edit& edit) {
-  OperatorPalette::choose(&workbench, title, document.model()->format,
-                          [owner = QPointer(&document), subgraph, edit](const std::string& type) {
-                            Edit complete = edit;
-                            complete.words.insert(complete.words.begin() + 1, type);
-                            if (owner) applyAndSelectAdded(*owner, subgraph, complete);
-                          });
+  showOperatorPalette(&workbench, title, document.model()->format,
+                      [owner = QPointer(&document), subgraph, edit](const std::string& type) {
+                        Edit complete = edit;
+                        complete.words.insert(complete.words.begin() + 1, type);
+                        if (owner) applyAndSelectAdded(*owner, subgraph, complete);
+                      });
 }
 
 }  // namespace
@@ -84,10 +82,10 @@ void branchOperatorOff(Workbench& workbench, Document& document, TensorRef tenso
 }
 
 void replaceOperator(Workbench& workbench, Document& document, OperatorRef ref) {
-  OperatorPalette::choose(&workbench, "Replace " + toQt(describe(*document.model(), ref)), document.model()->format,
-                          [owner = QPointer(&document), ref](const std::string& type) {
-                            if (owner) owner->apply({{"replace-op", referenceText(ref), type}});
-                          });
+  showOperatorPalette(&workbench, "Replace " + toQt(describe(*document.model(), ref)), document.model()->format,
+                      [owner = QPointer(&document), ref](const std::string& type) {
+                        if (owner) owner->apply({{"replace-op", referenceText(ref), type}});
+                      });
 }
 
 void deleteSelection(Document& document) {

@@ -2,9 +2,7 @@
 #include <QFileInfo>
 #include <QLineEdit>
 
-#include "core/base/text.h"
 #include "core/formats/model_file.h"
-#include "core/model/problem.h"
 #include "core/model/references.h"
 #include "core/ops/op_spec.h"
 #include "views/document/plain_text.h"

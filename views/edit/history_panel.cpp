@@ -2,9 +2,6 @@
 #include <QFileDialog>
 #include <QLineEdit>
 #include <QMenu>
-#include <QToolButton>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 #include "core/base/files.h"
 #include "views/document/document_panel.h"
@@ -12,8 +9,9 @@
 #include "views/document/plain_text.h"
 #include "views/document/saving.h"
 #include "views/edit/edit_form.h"
-#include "views/edit/panels.h"
+#include "views/edit/editor_parts.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -34,19 +32,14 @@ class HistoryPanel : public DocumentPanel {
     for (const EditVerb& verb : editVerbs()) verbs.append(toQt(verb.name));
     typed_->setCompleter(new QCompleter(verbs, typed_));
 
-    auto* row = new QHBoxLayout;
-    row->setContentsMargins(4, 0, 4, 4);
-    row->addWidget(typed_, 1);
+    QLayout* row = layRow(nullptr, {{typed_, 1}}, -1, {4, 0, 4, 4});
     for (QAction* action : actions) {
       auto* button = new QToolButton;
       button->setDefaultAction(action);
       button->setAutoRaise(true);
       row->addWidget(button);
     }
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->addWidget(list_);
-    column->addLayout(row);
+    layColumn(this, {list_, row});
     connect(list_, &QTreeWidget::itemClicked, this, &HistoryPanel::goTo);
     connect(list_, &QTreeWidget::itemActivated, this, &HistoryPanel::goTo);
     connect(typed_, &QLineEdit::returnPressed, this, &HistoryPanel::applyTyped);

@@ -1,16 +1,12 @@
-#include <QDockWidget>
 #include <QHeaderView>
 #include <QStatusBar>
-#include <QToolButton>
-#include <QTreeWidget>
-#include <QVBoxLayout>
 
 #include "core/tools/check/validator.h"
 #include "views/document/document_panel.h"
 #include "views/document/plain_text.h"
-#include "views/edit/panels.h"
-#include "views/edit/problem_tracker.h"
+#include "views/edit/editor_parts.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -19,19 +15,74 @@ QIcon severityIcon(Severity severity) {
   return severity == Severity::Error ? themedIcon("error", Tone::Bad) : themedIcon("warning", Tone::Warning);
 }
 
+/// Checks a document on another thread after each change, and marks the problems in its graphs. It is the document's
+/// child.
+class ProblemTracker : public QObject {
+ public:
+  ProblemTracker(Workbench& workbench, Document& document, std::function<void()> onChecked)
+      : QObject(&document), workbench_(workbench), document_(document), onChecked_(std::move(onChecked)) {
+    setObjectName("problemTracker");
+    connect(&document, &Document::modelChanged, this, &ProblemTracker::check);
+    check();
+  }
+
+  static const ProblemTracker& of(const Document& document) {
+    return *static_cast<const ProblemTracker*>(document.findChild<QObject*>("problemTracker"));
+  }
+
+  /// Those of the latest snapshot that has been checked.
+  const std::vector<Problem>& problems() const { return problems_; }
+  bool hasChecked() const { return checked_ != nullptr; }
+  bool isCurrent() const { return checked_ == document_.model(); }
+
+ private:
+  void check() {
+    const ModelPtr model = document_.model();
+    job_ = workbench_.jobs().run(
+        {}, [model, file = document_.file()](const Progress&) { return checkModel(*model, file); },
+        [this, model](std::vector<Problem> problems) {
+          checked_ = model;
+          problems_ = std::move(problems);
+          mark();
+          onChecked_();
+        },
+        [this](const QString& cause) { workbench_.showStatus("The model could not be checked: " + cause); });
+  }
+
+  void mark() {
+    std::map<SubgraphId, GraphMarks> wanted;
+    for (const Problem& problem : problems_)
+      // That one concerns the file, and only happens to name its first tensor.
+      if (problem.code != "misaligned-buffer") markProblem(wanted[owningSubgraph(problem.where)], problem);
+    for (const SubgraphId id : checked_->subgraphs.ids()) {
+      const GraphMarks& shown = document_.marks(id);
+      if (shown.operatorProblems == wanted[id].operatorProblems && shown.tensorProblems == wanted[id].tensorProblems)
+        continue;
+      document_.editMarks(id, [&](GraphMarks& marks) {
+        marks.operatorProblems = wanted[id].operatorProblems;
+        marks.tensorProblems = wanted[id].tensorProblems;
+      });
+    }
+  }
+
+  Workbench& workbench_;
+  Document& document_;
+  std::function<void()> onChecked_;
+  ModelPtr checked_;
+  std::vector<Problem> problems_;
+  Job job_;
+};
+
 class ProblemsPanel : public DocumentPanel {
  public:
-  explicit ProblemsPanel(Workbench& workbench) : DocumentPanel(workbench), list_(new QTreeWidget) {
-    list_->setObjectName("problemList");
-    list_->setHeaderLabels({"Problem", "Code", "Fix"});
-    list_->setRootIsDecorated(false);
+  explicit ProblemsPanel(Workbench& workbench)
+      : DocumentPanel(workbench), list_(flatList({"Problem", "Code", "Fix"}, "problemList")) {
+    list_->setUniformRowHeights(false);
     list_->setFrameShape(QFrame::NoFrame);
     list_->header()->setStretchLastSection(false);
     list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->addWidget(list_);
+    layColumn(this, {list_});
     const auto reveal = [this](QTreeWidgetItem* item) {
       if (const auto row = static_cast<size_t>(list_->indexOfTopLevelItem(item)); row < shown_.size() && document())
         document()->reveal(shown_[row].where);
@@ -44,7 +95,7 @@ class ProblemsPanel : public DocumentPanel {
   void refresh() override {
     constexpr size_t mostListed = 500;
     if (!document()) return;
-    const ProblemTracker& tracker = ProblemTracker::of(workbench(), *document());
+    const ProblemTracker& tracker = ProblemTracker::of(*document());
     // The fixes of an earlier snapshot may no longer be right.
     for (QToolButton* fix : list_->findChildren<QToolButton*>()) fix->setEnabled(false);
     if (!tracker.isCurrent()) return;
@@ -72,10 +123,7 @@ class ProblemsPanel : public DocumentPanel {
     const Edit fix{problem.fix};
     QString title = toQt(fix.words.front()).replace('-', ' ');
     title[0] = title[0].toUpper();
-    auto* button = new QToolButton;
-    button->setText(title);
-    button->setIcon(themedIcon("edit"));
-    button->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    QToolButton* button = toolButton(themedIcon("edit"), title);
     button->setToolTip(plainToolTip(toQt(fix.summary())));
     connect(
         button, &QToolButton::clicked, document(), [owner = document(), fix] { owner->apply(fix); },
@@ -90,9 +138,9 @@ class ProblemsPanel : public DocumentPanel {
 void summarize(QToolButton& button, Workbench& workbench) {
   Document* document = workbench.currentDocument();
   button.setVisible(document && document->model()->dialect().canBeChecked &&
-                    ProblemTracker::of(workbench, *document).hasChecked());
+                    ProblemTracker::of(*document).hasChecked());
   if (!document) return;
-  const std::vector<Problem>& problems = ProblemTracker::of(workbench, *document).problems();
+  const std::vector<Problem>& problems = ProblemTracker::of(*document).problems();
   const auto errors = static_cast<int64_t>(countErrors(problems));
   QStringList parts;
   if (errors > 0) parts.append(countText(errors, "error"));
@@ -125,10 +173,9 @@ bool confirmErrors(Workbench& workbench, const Document& document) {
 void installProblems(Workbench& workbench) {
   auto* panel = new ProblemsPanel(workbench);
   workbench.addDock("problems", "Problems", panel, Qt::BottomDockWidgetArea);
-  auto* summary = new QToolButton;
+  QToolButton* summary = toolButton({}, {});
   summary->setObjectName("problemSummary");
   summary->setAutoRaise(true);
-  summary->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   workbench.statusBar()->addPermanentWidget(summary);
   summary->hide();
   QObject::connect(summary, &QToolButton::clicked, panel, [&workbench, panel] { workbench.showDock(panel); });
@@ -137,9 +184,8 @@ void installProblems(Workbench& workbench) {
     panel->invalidate();
   };
   QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, update);
-  QObject::connect(&workbench, &Workbench::documentOpened, panel, [&workbench, panel, update](Document* document) {
-    QObject::connect(&ProblemTracker::of(workbench, *document), &ProblemTracker::changed, panel, update);
-  });
+  QObject::connect(&workbench, &Workbench::documentOpened, panel,
+                   [&workbench, update](Document* document) { new ProblemTracker(workbench, *document, update); });
   workbench.hooks().saveGuards.emplace_back(
       [&workbench](Document& document) { return confirmErrors(workbench, document); });
 }

@@ -1,5 +1,3 @@
-#include "views/edit/recovery.h"
-
 #include <QDateTime>
 #include <QDir>
 #include <QJsonDocument>
@@ -14,6 +12,7 @@
 #include "core/formats/model_file.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
+#include "views/edit/editor_parts.h"
 
 namespace flatlens {
 namespace {

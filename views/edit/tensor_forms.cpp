@@ -96,20 +96,17 @@ void showPortInfoForm(Workbench& workbench, Document& document, TensorRef ref) {
   const bool isInput = contains(model.subgraphs[ref.subgraph].inputs, ref.id);
   const Normalization former = normalizationOf(model, ref).value_or(Normalization());
   auto* form = new EditForm(workbench, document, titled("Metadata", document, ref));
-  const QStringList shown{toQt(info.text("name")), toQt(info.text("description")), commaList(former.mean),
-                          commaList(former.deviation)};
-  QLineEdit* name = form->addLine("Name", shown[0]);
-  QLineEdit* description = form->addLine("Description", shown[1]);
-  QLineEdit* means = isInput ? form->addLine("Mean", shown[2], "One, or one for each channel") : nullptr;
+  const QStringList shown{commaList(former.mean), commaList(former.deviation)};
+  form->addLineForEdit("Name", info.text("name"), {{"set-tensor-info", referenceText(ref), "name"}});
+  form->addLineForEdit("Description", info.text("description"),
+                       {{"set-tensor-info", referenceText(ref), "description"}});
+  QLineEdit* means = isInput ? form->addLine("Mean", shown[0], "One, or one for each channel") : nullptr;
   QLineEdit* deviations =
-      isInput ? form->addLine("Deviation", shown[3], "The model gets (value − mean) / deviation") : nullptr;
+      isInput ? form->addLine("Deviation", shown[1], "The model gets (value − mean) / deviation") : nullptr;
   QLineEdit* labels = isInput ? nullptr : form->addFile("Labels", "Text files (*.txt);;All files (*)");
   form->start([=, tensor = referenceText(ref)] {
     std::vector<Edit> edits;
-    if (name->text() != shown[0]) edits.push_back({{"set-tensor-info", tensor, "name", typedText(*name)}});
-    if (description->text() != shown[1])
-      edits.push_back({{"set-tensor-info", tensor, "description", typedText(*description)}});
-    if (means && (means->text() != shown[2] || deviations->text() != shown[3]))
+    if (means && (means->text() != shown[0] || deviations->text() != shown[1]))
       edits.push_back({{"set-normalization", tensor, typedText(*means), typedText(*deviations)}});
     if (labels && !labels->text().isEmpty())
       edits.push_back({{"pack-file", QFileInfo(labels->text()).fileName().toStdString(), typedText(*labels),

@@ -1,7 +1,6 @@
 #include "core/base/text.h"
 #include "core/model/references.h"
-#include "core/tools/export/table.h"
-#include "views/export/pictures.h"
+#include "views/export/drawing_job.h"
 
 namespace flatlens {
 namespace {
@@ -77,8 +76,8 @@ class DotSubgraph {
 
 }  // namespace
 
-ExportedFiles dotFile(ExportJob& job) {
-  const GraphTheme& theme = GraphTheme::of(job.settings.dark);
+ExportedFiles dotFile(DrawingJob& job) {
+  const GraphTheme& theme = GraphTheme::of(job.style.dark);
   std::string dot = fmt::format(
       "digraph model {{\n"
       "graph [bgcolor={0}, color={1}, fontcolor={2}, {6}, fontsize=12, ranksep=0.3];\n"
@@ -89,7 +88,7 @@ ExportedFiles dotFile(ExportJob& job) {
   const std::vector<SubgraphId> subgraphs = job.subject.subgraphs();
   for (const SubgraphId id : subgraphs) {
     job.subject.progress().throwIfCancelled();
-    const Dataflow flow(job.subject.model(), id, job.settings.scene.foldConstants);
+    const Dataflow flow(job.subject.model(), id, job.style.scene.foldConstants);
     if (subgraphs.size() > 1)
       dot += fmt::format("subgraph cluster_{0} {{\n  label=\"{0}: {1}\";\n", id.value, dotText(flow.subgraph().name));
     DotSubgraph(dot, flow, theme).write();

@@ -10,9 +10,10 @@
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/document/saving.h"
-#include "views/export/export_formats.h"
+#include "views/export/export_painter.h"
 #include "views/theme/icons.h"
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -84,27 +85,20 @@ class ExportMenu : public QObject {
 
   void addOptions(QMenu& menu) {
     auto* themes = new QActionGroup(this);
-    const auto addTheme = [&](const QString& text) {
-      QAction* action = themes->addAction(menu.addAction(text));
-      action->setCheckable(true);
-      return action;
-    };
-    addTheme("Draw as the &Window Does")->setChecked(true);
-    light_ = addTheme("Draw &Light");
-    dark_ = addTheme("Draw &Dark");
+    themes->addAction(checkable(menu.addAction("Draw as the &Window Does"), true));
+    light_ = themes->addAction(checkable(menu.addAction("Draw &Light"), false));
+    dark_ = themes->addAction(checkable(menu.addAction("Draw &Dark"), false));
     menu.addSeparator();
-    realValues_ = menu.addAction("Weights as &Real Values");
-    realValues_->setCheckable(true);
+    realValues_ = checkable(menu.addAction("Weights as &Real Values"), false);
   }
 
-  ExportSettings settingsFor(ExportScope scope) const {
-    ExportSettings settings{dark_->isChecked() || (!light_->isChecked() && isDarkPalette(workbench_.palette())),
-                            realValues_->isChecked() ? WeightValues::Real : WeightValues::Stored};
+  DrawingStyle styleFor(ExportScope scope) const {
+    DrawingStyle style{dark_->isChecked() || (!light_->isChecked() && isDarkPalette(workbench_.palette()))};
     if (const GraphView* view = workbench_.currentGraphView(); view && scope != ExportScope::Model) {
-      settings.scene = scope == ExportScope::Subgraph ? optionsOnShow(*view) : SceneOptions{view->constantsFolded()};
-      settings.colouring = view->colouring();
+      style.scene = scope == ExportScope::Subgraph ? optionsOnShow(*view) : SceneOptions{view->constantsFolded()};
+      style.colouring = view->colouring();
     }
-    return settings;
+    return style;
   }
 
   /// The name's ending chooses among `formats`; without any of theirs, it gets that of the first.
@@ -132,11 +126,12 @@ class ExportMenu : public QObject {
 
     ExportedFiles files;
     QStringList notices;
+    const std::unique_ptr<ExportPainter> painter = makeExportPainter(styleFor(scope));
     const auto make = [&, title = document.title().toStdString(), origin = document.file(), model = document.model(),
-                       settings = settingsFor(scope)](const Progress& progress) {
+                       weights = realValues_->isChecked() ? WeightValues::Real
+                                                          : WeightValues::Stored](const Progress& progress) {
       ExportSubject subject(title, origin, model, part, progress);
-      ExportJob job(subject, settings, stem.toStdString());
-      files = format.make(job);
+      files = makeExport({subject, stem.toStdString(), weights}, std::array{&format}, painter.get());
       requireUnchanged(origin);
       for (const std::string& notice : subject.notices()) notices.append(displayText(notice));
     };

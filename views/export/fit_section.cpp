@@ -1,7 +1,7 @@
 #include "core/base/text.h"
 #include "core/model/references.h"
+#include "views/export/drawing_job.h"
 #include "views/export/html_page.h"
-#include "views/export/model_report.h"
 
 namespace flatlens {
 namespace {

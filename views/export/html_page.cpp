@@ -4,7 +4,6 @@
 #include <QResource>
 
 #include "core/base/text.h"
-#include "core/tools/fit/fit_report.h"
 #include "views/document/plain_text.h"
 #include "views/graph/graph_theme.h"
 

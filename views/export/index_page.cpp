@@ -1,8 +1,7 @@
-#include "views/export/index_page.h"
-
 #include <QUrl>
 
 #include "core/base/text.h"
+#include "views/export/drawing_job.h"
 #include "views/export/html_page.h"
 
 namespace flatlens {
@@ -16,7 +15,7 @@ std::string linkTo(const std::string& stem, const ExportFormat& format, std::str
 
 }  // namespace
 
-std::string indexPage(const ExportTable& summary, std::span<const ExportFormat* const> formats, bool dark) {
+std::string batchIndexPage(const ExportTable& summary, ChosenFormats formats, bool dark) {
   using enum ExportTable::Kind;
   ExportTable models{summary.columns}, failures{{{"", "Model", LongText}, {"", "Cause", LongText}}};
   models.columns.back().title = "Files";

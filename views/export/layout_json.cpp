@@ -1,4 +1,4 @@
-#include "views/export/pictures.h"
+#include "views/export/drawing_job.h"
 
 namespace flatlens {
 namespace {
@@ -53,7 +53,7 @@ void appendLayoutJson(std::string& json, const Scene& scene) {
 
 }  // namespace
 
-ExportedFiles layoutFile(ExportJob& job) {
+ExportedFiles layoutFile(DrawingJob& job) {
   std::string json = R"({"version":1,"subgraphs":[)";
   for (const SubgraphId id : job.subject.subgraphs()) {
     if (json.back() != '[') json += ",\n";

@@ -1,9 +1,8 @@
-#include "views/export/model_report.h"
-
 #include "core/base/text.h"
 #include "core/model/real_values.h"
 #include "core/model/references.h"
 #include "core/tools/export/model_tables.h"
+#include "views/export/drawing_job.h"
 #include "views/export/html_page.h"
 
 namespace flatlens {
@@ -12,22 +11,9 @@ namespace {
 /// Past this a browser scrolls too slowly, so groups are collapsed as the window has them at first.
 constexpr size_t mostOperatorsExpanded = 6000;
 
-GraphMarks problemMarks(const std::vector<Problem>& problems, SubgraphId subgraph) {
-  GraphMarks marks;
-  for (const Problem& problem : problems) {
-    const MarkSeverity severity = problem.severity == Severity::Error ? MarkSeverity::Error : MarkSeverity::Warning;
-    // Errors come first, and keep their place.
-    if (const auto* op = std::get_if<OperatorRef>(&problem.where); op && op->subgraph == subgraph)
-      marks.operatorProblems.emplace(op->id, severity);
-    if (const auto* tensor = std::get_if<TensorRef>(&problem.where); tensor && tensor->subgraph == subgraph)
-      marks.tensorProblems.emplace(tensor->id, severity);
-  }
-  return marks;
-}
-
 class ModelReport {
  public:
-  explicit ModelReport(ExportJob& job) : job_(job), subject_(job.subject), model_(*subject_.model()) {}
+  explicit ModelReport(DrawingJob& job) : job_(job), subject_(job.subject), model_(*subject_.model()) {}
 
   std::string write() {
     addSection("summary", "Summary", summary());
@@ -37,7 +23,7 @@ class ModelReport {
     addSection("operators", "Operators", entityTable<OperatorRef>(operatorTable(subject_), "operator-table"));
     addSection("tensors", "Tensors", entityTable<TensorRef>(tensorTable(subject_), "tensor-table"));
     return htmlPage(subject_.name(), htmlHeader(subject_.name(), sections_) + body_,
-                    {.dark = job_.settings.dark, .scripted = true});
+                    {.dark = job_.style.dark, .scripted = true});
   }
 
  private:
@@ -100,15 +86,16 @@ class ModelReport {
     for (const SubgraphId id : subject_.subgraphs()) {
       subject_.progress().throwIfCancelled();
       const bool isHuge = model_.subgraphs[id].order.size() > mostOperatorsExpanded;
-      const ScenePtr scene =
-          isHuge ? job_.layOut(id, {job_.settings.scene.foldConstants, std::nullopt}) : job_.scene(id);
+      const ScenePtr scene = isHuge ? job_.layOut(id, {job_.style.scene.foldConstants, std::nullopt}) : job_.scene(id);
       const std::string name = escapedHtml(describe(model_, id));
       if (isHuge && !scene->collapsed.empty())
         notes += fmt::format("<p class=\"faint\">The groups of {} are collapsed, as it has over {} operators.</p>\n",
                              name, groupedDigits(mostOperatorsExpanded));
-      const GraphMarks marks = problemMarks(subject_.problems(), id);
-      const ScenePage light(scene, false, job_.settings.colouring, marks);
-      const ScenePage dark(scene, true, job_.settings.colouring, marks);
+      GraphMarks marks;
+      for (const Problem& problem : subject_.problems())
+        if (owningSubgraph(problem.where) == id) markProblem(marks, problem);
+      const ScenePage light(scene, false, job_.style.colouring, marks);
+      const ScenePage dark(scene, true, job_.style.colouring, marks);
       choices += fmt::format("<option value=\"{}\">{}</option>", id.value, name);
       drawings += fmt::format(
           "<div class=\"drawing\" id=\"sg:{}\"{}><div class=\"light\">{}</div><div class=\"dark\">{}</div></div>\n",
@@ -152,7 +139,7 @@ class ModelReport {
     return htmlTable(table, {.id = id, .rowAttributes = attributes});
   }
 
-  ExportJob& job_;
+  DrawingJob& job_;
   ExportSubject& subject_;
   const Model& model_;
   std::map<SubgraphId, ScenePage> pages_;
@@ -162,7 +149,7 @@ class ModelReport {
 
 }  // namespace
 
-std::string modelReport(ExportJob& job) { return ModelReport(job).write(); }
+ExportedFiles reportFile(DrawingJob& job) { return {exportedText(".html", ModelReport(job).write())}; }
 
 std::string problemsHtml(const std::vector<Problem>& problems, const std::string& id) {
   using enum ExportTable::Kind;

@@ -1,5 +1,3 @@
-#include "views/export/pictures.h"
-
 #include <QBuffer>
 #include <QImage>
 #include <QPdfWriter>
@@ -8,6 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/references.h"
+#include "views/export/drawing_job.h"
 
 namespace flatlens {
 namespace {
@@ -93,7 +92,7 @@ class PdfPages {
 
 }  // namespace
 
-ExportedFiles svgFiles(ExportJob& job) {
+ExportedFiles svgFiles(DrawingJob& job) {
   ExportedFiles files;
   for (const ScenePage& page : job.pages()) {
     job.subject.progress().throwIfCancelled();
@@ -104,7 +103,7 @@ ExportedFiles svgFiles(ExportJob& job) {
   return files;
 }
 
-ExportedFiles pngFiles(ExportJob& job) {
+ExportedFiles pngFiles(DrawingJob& job) {
   constexpr double longestSide = 32000, mostPixels = 64e6;
   constexpr QSizeF largestTile(4000, 8000);
   ExportedFiles files;
@@ -131,7 +130,7 @@ ExportedFiles pngFiles(ExportJob& job) {
   return files;
 }
 
-ExportedFiles pdfFile(ExportJob& job) {
+ExportedFiles pdfFile(DrawingJob& job) {
   constexpr float widestName = 400;
   const std::vector<ScenePage> pages = job.pages();
   PdfPages pdf(job.subject.name());

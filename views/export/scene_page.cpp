@@ -1,7 +1,5 @@
 #include "views/export/scene_page.h"
 
-#include "views/export/svg_device.h"
-
 namespace flatlens {
 namespace {
 
@@ -53,14 +51,6 @@ std::vector<PageTile> ScenePage::tiles(QSizeF largest) const {
     top = bottom;
   }
   return tiles;
-}
-
-std::string ScenePage::svgElement(const QString& title) const {
-  SvgDevice device(area_.size().toSize(), title);
-  QPainter painter(&device);
-  paint(painter, area_, 1);
-  painter.end();
-  return device.takeElement();
 }
 
 }  // namespace flatlens

@@ -11,6 +11,7 @@
 #include "views/document/plain_text.h"
 #include "views/graph/graph_theme.h"
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -32,23 +33,12 @@ QString offsetLabel(int64_t bytes) {
   return groupedNumber(bytes) + units[unit];
 }
 
-/// The least of 1, 2, 5, 10, 20 and so on.
-int roundStride(double atLeast) {
-  for (int power = 1;; power *= 10)
-    for (const int factor : {1, 2, 5})
-      if (factor * power >= atLeast) return factor * power;
-}
-
 void paintOffsetAxis(QPainter& painter, const ArenaFrame& frame, const QPalette& palette) {
   const double wanted = frame.window.height() / frame.plot.height() * 1.8 * painter.fontMetrics().height();
   const double spacing = std::exp2(std::ceil(std::log2(std::max(wanted, 16.0))));
   for (double tick = std::ceil(frame.window.top() / spacing); tick * spacing <= frame.window.bottom(); ++tick) {
     const double y = std::round(frame.toPixels({0, tick * spacing}).y()) + 0.5;
-    painter.setPen(toneColor(Tone::Line, palette));
-    painter.drawLine(QPointF(frame.plot.left(), y), QPointF(frame.plot.right(), y));
-    painter.setPen(toneColor(Tone::Muted, palette));
-    painter.drawText(QRectF(0, y - 10, frame.plot.left() - 6, 20), Qt::AlignRight | Qt::AlignVCenter,
-                     offsetLabel(static_cast<int64_t>(tick * spacing)));
+    paintGridLine(painter, frame.plot, y, offsetLabel(static_cast<int64_t>(tick * spacing)), palette);
   }
 }
 
@@ -64,7 +54,7 @@ void paintStepAxis(QPainter& painter, const ArenaFrame& frame, const FitSnapshot
   const int digits =
       static_cast<int>(std::to_string(steps.size()).size()) + (snapshot.model->subgraphs.size() > 1 ? 3 : 1);
   const double room = painter.fontMetrics().horizontalAdvance('0') * digits + 6;
-  const int stride = roundStride(room * frame.window.width() / frame.plot.width());
+  const int stride = static_cast<int>(roundSpacing(std::max(1.0, room * frame.window.width() / frame.plot.width())));
   const int firstOperator = steps.front().beforeStart ? 2 : 1;
   painter.setPen(toneColor(Tone::Muted, palette));
   for (int step = static_cast<int>(frame.window.left()); step < std::ssize(steps); ++step) {

@@ -17,6 +17,4 @@ struct FitSnapshot {
 
 using FitSnapshotPtr = std::shared_ptr<const FitSnapshot>;
 
-FitSnapshotPtr takeFitSnapshot(const ModelPtr& model, const ModelFile& origin, const Progress& progress = {});
-
 }  // namespace flatlens

@@ -82,10 +82,9 @@ class EdgePainter {
 /// Wide curves cost ten times what hairlines do, by their length in view.
 bool hasTimeForWideCurves(const PaintFrame& frame, std::span<const int> routes) {
   constexpr double mostPixels = 24000, pixelsPerCurve = 60;
-  const layout::Layout& layout = frame.drawing.scene.layout;
   double pixels = 0;
   for (const int route : routes) {
-    const std::span<const layout::Point> own = layout.path(route).subspan(layout.routes[route].shared);
+    const std::span<const layout::Point> own = frame.drawing.scene.ownPath(route);
     for (size_t i = 1; i < own.size(); ++i)
       if (own[i].x != own[i - 1].x && own[i].y > frame.area.top() && own[i - 1].y < frame.area.bottom())
         pixels += pixelsPerCurve + std::min(std::abs(own[i].x - own[i - 1].x), frame.area.width()) * frame.zoom;

@@ -22,8 +22,6 @@ class Emphasis {
     Problem = 128,
   };
 
-  /// Nothing stands out.
-  Emphasis() = default;
   Emphasis(const Scene& scene, std::span<const EntityRef> selection, std::span<const EntityRef> hits, Flow flow,
            const GraphMarks& marks);
 

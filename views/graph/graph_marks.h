@@ -8,7 +8,7 @@
 #include <QColor>
 #include <QString>
 
-#include "core/model/id.h"
+#include "core/model/problem.h"
 
 namespace flatlens {
 
@@ -34,5 +34,12 @@ struct GraphMarks {
   /// the label's place; it may have two lines.
   std::function<QString(TensorId)> edgeNote;
 };
+
+/// Of several problems in one place the first keeps it, and errors are listed first.
+inline void markProblem(GraphMarks& marks, const Problem& problem) {
+  const MarkSeverity severity = problem.severity == Severity::Error ? MarkSeverity::Error : MarkSeverity::Warning;
+  if (const auto* op = std::get_if<OperatorRef>(&problem.where)) marks.operatorProblems.emplace(op->id, severity);
+  if (const auto* tensor = std::get_if<TensorRef>(&problem.where)) marks.tensorProblems.emplace(tensor->id, severity);
+}
 
 }  // namespace flatlens

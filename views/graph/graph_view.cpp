@@ -3,9 +3,8 @@
 #include <QTimer>
 
 #include "core/base/text.h"
-#include "views/graph/key_input.h"
+#include "views/graph/canvas_input.h"
 #include "views/graph/layout_job.h"
-#include "views/graph/pointer_input.h"
 
 namespace flatlens {
 namespace {

@@ -1,4 +1,4 @@
-#include "views/graph/key_input.h"
+#include "views/graph/canvas_input.h"
 
 namespace flatlens {
 namespace {

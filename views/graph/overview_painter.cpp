@@ -24,10 +24,9 @@ void paintHairlines(QPainter& painter, const Drawing& drawing, const Projection&
   constexpr int mostRoutes = 12000;
   constexpr size_t mostSmoothRoutes = 700;
   const Scene& scene = drawing.scene;
-  const auto stripOf = [&](double y) {
-    return static_cast<int>(std::clamp<double>(y / Scene::stripHeight, 0, scene.routesInStrip.size() - 1));
-  };
-  if (scene.routesInStrip.itemCount(stripOf(project.area.top()), stripOf(project.area.bottom())) > mostRoutes) return;
+  if (scene.routesInStrip.itemCount(scene.stripAt(project.area.top()), scene.stripAt(project.area.bottom())) >
+      mostRoutes)
+    return;
   const std::vector<int> routes = routesIn(scene, project.area);
   const bool isSmooth = routes.size() <= mostSmoothRoutes;
   std::array<QList<QLineF>, 3> lines;  // faded, plain, selected
@@ -35,7 +34,7 @@ void paintHairlines(QPainter& painter, const Drawing& drawing, const Projection&
     const layout::Edge& edge = scene.edges[route];
     const bool isFaded = (drawing.emphasis.ofNode(edge.from) | drawing.emphasis.ofNode(edge.to)) & Emphasis::OutOfFlow;
     QList<QLineF>& batch = lines[drawing.emphasis.ofTensor(TensorId(edge.port)) & Emphasis::Selected ? 2 : !isFaded];
-    std::span<const layout::Point> path = scene.layout.path(route).subspan(scene.layout.routes[route].shared);
+    std::span<const layout::Point> path = scene.ownPath(route);
     const std::vector<layout::Point> curved = isSmooth ? layout::flatten(path) : std::vector<layout::Point>();
     if (isSmooth) path = curved;
     for (size_t i = 1; i < path.size() && path[i - 1].y <= project.area.bottom(); ++i)

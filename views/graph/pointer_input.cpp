@@ -1,11 +1,9 @@
-#include "views/graph/pointer_input.h"
-
 #include <QApplication>
 #include <QPainterPath>
 #include <QToolTip>
 
+#include "views/graph/canvas_input.h"
 #include "views/graph/overlays.h"
-#include "views/graph/stub_jump.h"
 #include "views/graph/tool_tips.h"
 
 namespace flatlens {

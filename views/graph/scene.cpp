@@ -185,7 +185,7 @@ class SceneBuilder {
   void indexRoutes() {
     std::vector<IndexLists::Entry> entries;
     for (int route = 0; route < std::ssize(scene_.edges); ++route) {
-      const std::span<const layout::Point> own = scene_.layout.path(route).subspan(scene_.layout.routes[route].shared);
+      const std::span<const layout::Point> own = scene_.ownPath(route);
       if (own.empty()) continue;
       for (auto strip = static_cast<int>(own.front().y / Scene::stripHeight);
            strip * Scene::stripHeight <= own.back().y; ++strip)

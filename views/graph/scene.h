@@ -61,6 +61,13 @@ struct Scene {
     return static_cast<size_t>(op.value) < nodeOfOperator.size() ? nodeOfOperator[op.value] : -1;
   }
   TensorId tensorOf(int edge) const { return TensorId(edges[edge].port); }
+  /// The part of a route that it does not share with its trunk.
+  std::span<const layout::Point> ownPath(int route) const {
+    return layout.path(route).subspan(layout.routes[route].shared);
+  }
+  int stripAt(double y) const {
+    return static_cast<int>(std::clamp<double>(y / stripHeight, 0, routesInStrip.size() - 1));
+  }
   QRectF rect(int box) const { return toRect(layout.boxes[box]); }
   QRectF bounds() const { return toRect(layout.bounds); }
   /// For an operator or a group.

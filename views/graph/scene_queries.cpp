@@ -31,8 +31,7 @@ double distanceToSegment(QPointF place, const layout::Point& a, const layout::Po
 int routeAt(const Scene& scene, QPointF place, double tolerance) {
   int nearest = -1;
   for (const int route : routesIn(scene, QRectF(place, place).adjusted(-tolerance, -tolerance, tolerance, tolerance))) {
-    const std::vector<layout::Point> line =
-        layout::flatten(scene.layout.path(route).subspan(scene.layout.routes[route].shared));
+    const std::vector<layout::Point> line = layout::flatten(scene.ownPath(route));
     for (size_t i = 1; i < line.size(); ++i) {
       if (const double distance = distanceToSegment(place, line[i - 1], line[i]); distance < tolerance) {
         tolerance = distance;
@@ -77,14 +76,12 @@ std::vector<int> boxesIn(const Scene& scene, const QRectF& area) {
 }
 
 std::vector<int> routesIn(const Scene& scene, const QRectF& area) {
-  const auto stripOf = [&](double y) {
-    return static_cast<int>(std::clamp<double>(y / Scene::stripHeight, 0, scene.routesInStrip.size() - 1));
-  };
   std::vector<int> found;
-  for (int first = stripOf(area.top()), last = stripOf(area.bottom()), strip = first; strip <= last; ++strip) {
+  for (int first = scene.stripAt(area.top()), last = scene.stripAt(area.bottom()), strip = first; strip <= last;
+       ++strip) {
     for (const int route : scene.routesInStrip[strip]) {
-      const std::span<const layout::Point> own = scene.layout.path(route).subspan(scene.layout.routes[route].shared);
-      if (strip > first && stripOf(own.front().y) < strip) continue;
+      const std::span<const layout::Point> own = scene.ownPath(route);
+      if (strip > first && scene.stripAt(own.front().y) < strip) continue;
       if (own.front().y > area.bottom() || own.back().y < area.top()) continue;
       const auto [left, right] = std::ranges::minmax(own, {}, &layout::Point::x);
       if (right.x >= area.left() && left.x <= area.right()) found.push_back(route);

@@ -1,7 +1,6 @@
-#include "views/graph/stub_jump.h"
-
 #include <QMenu>
 
+#include "views/graph/canvas_input.h"
 #include "views/graph/tool_tips.h"
 
 namespace flatlens {

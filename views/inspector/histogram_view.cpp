@@ -7,19 +7,9 @@
 #include "views/document/plain_text.h"
 #include "views/inspector/colour_scale.h"
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
-namespace {
-
-/// The next of 1, 2 or 5 times a power of ten.
-double roundSpacing(double atLeast) {
-  const double power = std::pow(10, std::floor(std::log10(atLeast)));
-  for (const double factor : {1, 2, 5})
-    if (factor * power >= atLeast) return factor * power;
-  return 10 * power;
-}
-
-}  // namespace
 
 HistogramView::HistogramView() {
   setMouseTracking(true);

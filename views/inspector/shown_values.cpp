@@ -5,7 +5,6 @@
 #include "core/tensor/element_position.h"
 #include "views/document/entity_text.h"
 #include "views/document/plain_text.h"
-#include "views/inspector/slice.h"
 
 namespace flatlens {
 

@@ -6,26 +6,21 @@
 #include <QSpinBox>
 
 #include "views/document/plain_text.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 
 SliceChooser::SliceChooser() : rows_(new QComboBox), columns_(new QComboBox), axes_(new QWidget) {
   rows_->setObjectName("rowAxis");
   columns_->setObjectName("columnAxis");
-  auto* axes = new QHBoxLayout(axes_);
-  axes->setContentsMargins(10, 0, 0, 0);
+  QLayout* axes = layRow(axes_, {}, -1, {10, 0, 0, 0});
   for (const auto& [caption, box] : {std::pair{"Down", rows_}, {"Across", columns_}}) {
     box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     box->setAccessibleName(caption);
     axes->addWidget(mutedLabel(caption));
     axes->addWidget(box);
   }
-  auto* row = new QHBoxLayout(this);
-  row->setContentsMargins({});
-  row->setSpacing(4);
-  row->addWidget(mutedLabel("Index"));
-  row->addWidget(axes_);
-  row->addStretch();
+  layRow(this, {mutedLabel("Index"), axes_}, 4)->addStretch();
   setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   connect(rows_, &QComboBox::activated, this,
           [this](int item) { chooseAxis(&Slice::rowAxis, &Slice::columnAxis, item - 1); });

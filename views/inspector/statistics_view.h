@@ -4,8 +4,6 @@
 
 #include "core/analysis/tensor_statistics.h"
 
-class QLabel;
-
 namespace flatlens {
 
 class StatisticsView : public QScrollArea {

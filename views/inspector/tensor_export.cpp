@@ -1,9 +1,8 @@
-#include "views/inspector/tensor_export.h"
-
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
 #include "core/base/text.h"
 #include "core/samples/npy.h"
+#include "views/inspector/shown_values.h"
 
 namespace flatlens {
 namespace {

@@ -14,6 +14,7 @@
 #include "views/inspector/statistics_view.h"
 #include "views/inspector/value_grid.h"
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -55,19 +56,12 @@ TensorView::TensorView(Jobs& jobs)
   readout_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
   readout_->setIndent(12);
   for (QWidget* page : std::initializer_list<QWidget*>{grid_, image_, histogram_}) stack_->addWidget(page);
-  auto* top = new QHBoxLayout;
-  top->addWidget(tabs_);
-  top->addWidget(readout_, 1);
-  auto* bottom = new QHBoxLayout;
-  bottom->setContentsMargins(8, 4, 0, 4);
-  bottom->addWidget(chooser_, 1);
-  bottom->addWidget(logarithmic_);
   auto* layout = new QGridLayout(this);
   layout->setContentsMargins({});
   layout->setSpacing(0);
-  layout->addLayout(top, 0, 0, 1, 2);
+  layout->addLayout(layRow(nullptr, {tabs_, {readout_, 1}}), 0, 0, 1, 2);
   layout->addWidget(stack_, 1, 0);
-  layout->addLayout(bottom, 2, 0);
+  layout->addLayout(layRow(nullptr, {{chooser_, 1}, logarithmic_}, -1, {8, 4, 0, 4}), 2, 0);
   layout->addWidget(summary_, 1, 1, 2, 1);
   layout->setRowStretch(1, 1);
   layout->setColumnStretch(0, 1);

@@ -8,7 +8,7 @@
 
 #include "core/base/mapped_files.h"
 #include "views/document/plain_text.h"
-#include "views/inspector/tensor_export.h"
+#include "views/inspector/shown_values.h"
 #include "views/theme/theme.h"
 
 namespace flatlens {

@@ -7,6 +7,7 @@
 
 #include "views/theme/icons.h"
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -135,9 +136,7 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
     case CE_DockWidgetTitle:
       if (const auto* dock = qstyleoption_cast<const QStyleOptionDockWidget*>(option)) {
         painter->save();
-        QFont font = painter->font();
-        font.setBold(true);
-        painter->setFont(font);
+        painter->setFont(bolded(painter->font()));
         painter->setPen(toneColor(Tone::Muted, option->palette));
         painter->drawText(option->rect.adjusted(8, 0, -40, 0), Qt::AlignVCenter, dock->title);
         painter->restore();

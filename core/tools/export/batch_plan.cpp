@@ -1,5 +1,3 @@
-#include "core/tools/export/batch_plan.h"
-
 #include <algorithm>
 #include <array>
 #include <map>
@@ -8,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/container.h"
+#include "core/tools/export/batch.h"
 
 namespace flatlens {
 namespace {

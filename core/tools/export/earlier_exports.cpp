@@ -1,5 +1,3 @@
-#include "core/tools/export/earlier_exports.h"
-
 #include <algorithm>
 #include <filesystem>
 
@@ -7,6 +5,7 @@
 #include "core/base/zip.h"
 #include "core/formats/c_array/c_source.h"
 #include "core/formats/container.h"
+#include "core/tools/export/exported_files.h"
 
 namespace flatlens {
 namespace {

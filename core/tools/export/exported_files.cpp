@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/tools/export/earlier_exports.h"
 
 namespace flatlens {
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/bytes.h"
+#include "core/base/files.h"
 #include "core/base/progress.h"
 
 namespace flatlens {
@@ -23,5 +24,9 @@ ExportedFile exportedText(std::string suffix, std::string text);
 /// way that no export made, unless the user named that one.
 void writeExportedFiles(const std::string& stem, const ExportedFiles& files, const Progress& progress = {},
                         bool userNamedFirst = false);
+
+/// Knows an earlier export of that format also after it was copied or checked out, which loses the note on it.
+/// `file` must outlive the result.
+OutputKind kindOfExport(const std::string& stem, const ExportedFile& file);
 
 }  // namespace flatlens

@@ -10,10 +10,10 @@
 #include "core/formats/flatbuffer/metadata_content.h"
 #include "core/model/connections.h"
 #include "core/model/name_groups.h"
+#include "core/model/operator_facts.h"
 #include "core/model/references.h"
 #include "core/schema/field_text.h"
 #include "core/schema/flexbuffer.h"
-#include "core/tools/export/table.h"
 
 namespace flatlens {
 namespace {
@@ -196,17 +196,6 @@ Json tensorEntryJson(const Model& model, TensorRef ref) {
   return json;
 }
 
-Json signatureEntryJson(const Signature& signature) {
-  Json json;
-  json["key"] = signature.key;
-  json["subgraph"] = signature.subgraph.value;
-  for (const auto& [side, entries] : {std::pair("inputs", &signature.inputs), {"outputs", &signature.outputs}}) {
-    const auto named = namedReferences(signature.subgraph, *entries);
-    json[side] = Json::object_t(named.begin(), named.end());
-  }
-  return json;
-}
-
 Json metadataJson(ExportSubject& subject, const Metadata& entry) {
   const Buffer* buffer = subject.model()->buffers.find(entry.buffer);
   Json json;
@@ -271,11 +260,8 @@ std::string structureJson(ExportSubject& subject) {
   head["version"] = 1;
   head["format"] = model.format->name;
   head["description"] = model.description;
-  std::map<std::string, int64_t> counts;
-  for (const SubgraphId id : subject.subgraphs())
-    for (const OperatorId op : model.subgraphs[id].order) ++counts[model[OperatorRef{id, op}].type()];
-  head["op_counts"] = counts;
-  head["signatures"] = subject.part() ? Json::array() : listJson(model.signatures, signatureEntryJson);
+  head["op_counts"] = countOperatorsByType(model, subject.subgraphs());
+  head["signatures"] = subject.part() ? Json::array() : listJson(model.signatures, signatureJson);
   head["metadata"] = listJson(model.metadata, [&](const Metadata& entry) { return metadataJson(subject, entry); });
   head["files"] = packedFilesJson(subject);
   head["unknown_content"] = model.unknownContent;
@@ -289,16 +275,22 @@ std::string structureJson(ExportSubject& subject) {
   return printableJson(text) + "]}\n";
 }
 
-std::vector<std::pair<std::string, std::string>> namedReferences(SubgraphId subgraph,
-                                                                 const std::vector<SignatureEntry>& entries) {
-  std::vector<std::pair<std::string, std::string>> named;
-  std::map<std::string_view, size_t> places;
-  for (const SignatureEntry& entry : entries) {
-    const auto [place, isNew] = places.emplace(entry.name, named.size());
-    if (isNew) named.emplace_back(entry.name, "");
-    named[place->second].second = referenceText(TensorRef{subgraph, entry.tensor});
-  }
-  return named;
+Json signatureJson(const Signature& signature) {
+  // An ordered object would search all its keys for each new one.
+  const auto references = [&](const std::vector<SignatureEntry>& entries) {
+    Json::object_t named;
+    std::map<std::string_view, size_t> places;
+    for (const SignatureEntry& entry : entries) {
+      const auto [place, isNew] = places.emplace(entry.name, named.size());
+      if (isNew) named.emplace_back(entry.name, "");
+      named.begin()[place->second].second = referenceText(TensorRef{signature.subgraph, entry.tensor});
+    }
+    return named;
+  };
+  return {{"key", signature.key},
+          {"subgraph", signature.subgraph.value},
+          {"inputs", references(signature.inputs)},
+          {"outputs", references(signature.outputs)}};
 }
 
 std::string optionsText(const Operator& op) {

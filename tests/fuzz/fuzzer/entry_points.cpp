@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "app/cli/offscreen.h"
 #include "tests/fuzz/fuzzer/mutations.h"
 #include "tests/fuzz/targets/targets.h"
+#include "views/export/export_painter.h"
 
 extern "C" void __ubsan_get_current_report_data(const char** kind, const char** message, const char** file,
                                                 unsigned* line, unsigned* column, char** address);
@@ -56,7 +56,7 @@ void initialize(std::span<char*> arguments) {
     for (const Bytes& seed : seedsFor(chosenTarget->name)) put(fmt::format("{}/seed_{}", folder, count++), seed.text());
     std::exit(0);
   }
-  static const QGuiApplication* const application = cli::makeOffscreenApplication().release();
+  static const QGuiApplication* const application = makeOffscreenApplication().release();
   std::ignore = application;
 }
 
