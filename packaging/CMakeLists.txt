@@ -51,7 +51,8 @@ install(FILES desktop/flatlens.xml DESTINATION ${data}/mime/packages)
 install(FILES desktop/org.flatlens.flatlens.metainfo.xml DESTINATION ${data}/metainfo)
 install(FILES ${source}/resources/flatlens.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
 install(DIRECTORY ${source}/resources/samples DESTINATION ${data}/flatlens)
-install(FILES ${source}/README.md ${source}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${source}/README.md ${source}/CHANGELOG.md ${source}/CONTRIBUTING.md ${source}/LICENSE ${source}/NOTICE
+        DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${source}/docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME development)

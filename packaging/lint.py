@@ -7,6 +7,7 @@ checked as one unit. Names in anonymous namespaces must therefore be unique with
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -38,10 +39,17 @@ def clang_flags(command: str) -> tuple[str, ...]:
     return tuple(flags)
 
 
+def members(unit: Path) -> list[Path]:
+    """The sources that a unity file stands for, or else the file itself."""
+    if unit.parent.name != "Unity":
+        return [unit]
+    return [Path(name) for name in re.findall(r'^#include "(.+)"', unit.read_text(), re.MULTILINE)]
+
+
 def tidy_commands(sources: set[Path]) -> list[Command]:
     batches: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        if (source := Path(entry["file"])) in sources:
+        for source in sources.intersection(members(Path(entry["file"]))):
             batches[source.parent, clang_flags(entry["command"])].append(source)
     (BUILD / "lint").mkdir(exist_ok=True)
     ours = f"^{ROOT}/(app|core|views|tests|packaging|build/include)/"

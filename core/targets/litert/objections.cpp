@@ -157,7 +157,7 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
   const auto add = [&](Objection objection, std::initializer_list<const char*> operators) {
     for (const char* type : operators) table.emplace(&knownOpSpec(type), objection);
   };
-  add(indicesAmong<Int32, 0>, {"TRANSPOSE_CONV", "CONV_3D_TRANSPOSE", "SPLIT"});
+  add(indicesAmong<Int32, 0>, {"SPLIT"});
   add(indicesAmong<Int32, 1>,
       {"SUM", "MEAN", "REDUCE_PROD", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_ANY", "REDUCE_ALL", "CUMSUM", "SEGMENT_SUM",
        "RFFT2D", "REVERSE_V2", "DILATE", "RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"});
@@ -175,7 +175,7 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
   add(oneIndexType<1, 2>, {"SLICE"});
   add(operandRank<0, 0, 1, 2>, {"RANGE"});
   add(operandRank<0, 1>, {"FILL"});
-  add(operandRank<1, 0>, {"TRANSPOSE_CONV", "CONV_3D_TRANSPOSE"});
+
   add(operandRank<1, 1>, {"RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR", "REVERSE_V2"});
   add(operandRank<1, 2>, {"DEPTHWISE_CONV_2D"});
   add(operandRank<2, 4>, {"SVDF"});
@@ -190,11 +190,6 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
   add(symmetricInt16, {"ADD",
                        "SUB",
                        "MUL",
-                       "CONV_2D",
-                       "DEPTHWISE_CONV_2D",
-                       "TRANSPOSE_CONV",
-                       "FULLY_CONNECTED",
-                       "BATCH_MATMUL",
                        "SUM",
                        "MEAN",
                        "REDUCE_PROD",
@@ -227,8 +222,14 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
       {"ADD", "MUL", "ABS", "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"});
   add(onlyQuantized<quantizedTypes>, {"SUB"});
   add(onlyPlainWideIntegers, {"REDUCE_PROD", "ABS"});
-  add(layerOperands, {"CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED"});
-  add(biasOption, {"CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED"});
+  for (const OpSpec& spec : allOpSpecs()) {
+    const auto* layer = spec.formAs<LayerForm>();
+    if (!layer) continue;
+    table.insert({{&spec, symmetricInt16}, {&spec, biasOption}});
+    if (layer->activates && layer->hybrid != LayerForm::Hybrid::Never) table.emplace(&spec, layerOperands);
+    if (spec.inputs.find("output_shape") == 0)
+      table.insert({{&spec, indicesAmong<Int32, 0>}, {&spec, operandRank<1, 0>}});
+  }
   add(needsBias, {"CONV_2D"});
   add(noOmittedBias, {"DEPTHWISE_CONV_2D"});
   add(fixedOutputExactly, {"LOGISTIC", "LOG_SOFTMAX", "L2_NORMALIZATION"});

@@ -35,7 +35,7 @@ void checkAlignment(Findings& findings, const Bytes& file) {
       if (!data.empty() && offset < file.size() && offset % alignment != 0) misaligned.push_back({subgraph, id});
     }
   if (misaligned.empty()) return;
-  const std::string others = misaligned.size() > 1 ? ", like those of  " + counted(misaligned.size() - 1, "other") : "";
+  const std::string others = misaligned.size() > 1 ? ", like those of " + counted(misaligned.size() - 1, "other") : "";
   findings
       .warning("misaligned-buffer", misaligned.front(),
                "its elements are not aligned, so some processors cannot read them" + others)
