@@ -88,10 +88,10 @@ class ResizeStage {
     if (resized && batch_) noticeVariables(ref, !inferred.refusal.empty());
     if (!inferred.refusal.empty() && resized) fail("{}", inferred.refusal);
     if (assignsVariable(op)) requireVariableFits(ref);
+    if (resized && loops && !inferred.outputs && noticeLoopConstants(ref)) fail("its constants have to grow");
+    if (resized && loops && isTimeMajor) return settleSequences(ref);
     if (inferred.outputs) return patcher.observe(ref, *inferred.outputs);
     if (!resized) return;
-    if (loops && noticeLoopConstants(ref)) fail("its constants have to grow");
-    if (loops && isTimeMajor) return settleSequences(ref);
     for (const TensorId output : op.outputs)
       if (const Tensor* tensor = model_.find(TensorRef{ref.subgraph, output}))
         require(std::ranges::count(tensor->shapeSignature, -1) > 0, "flatlens cannot tell what size its outputs take");
