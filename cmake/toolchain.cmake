@@ -26,7 +26,8 @@ endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # These settings let checkouts in different folders share one cache, precompiled headers included.
+  # These settings let checkouts in different folders share one cache, precompiled headers included. That needs
+  # FLATLENS_UNITY=OFF, since unity files hold absolute paths.
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
       CCACHE_DEPEND=1 CCACHE_INODECACHE=1
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})

@@ -2,7 +2,6 @@
 
 #include <set>
 
-
 namespace flatlens {
 
 std::string_view severityName(Severity severity) { return severity == Severity::Error ? "error" : "warning"; }

@@ -14,6 +14,10 @@ class ManualTest : public QObject {
 
   static QString inCheckout(const std::string& path) { return QString::fromStdString(sourcePath(path)); }
 
+  static QString textOf(const QString& path) {
+    return QString::fromStdString(decodeText(readFile(path.toStdString())));
+  }
+
   static QStringList exampleCommands(const QString& page) {
     static const QRegularExpression block(R"(^```(\w*)\n((?s:.*?))^```|(?<=\n\n)((?: {4}.*\n)+))",
                                           QRegularExpression::MultilineOption);
@@ -50,9 +54,25 @@ class ManualTest : public QObject {
   void everyLinkLeadsToAFile() {
     static const QRegularExpression link(R"(\]\(([^):#]+)[)#])");
     for (const QFileInfo& page : pages())
-      for (const auto& match :
-           link.globalMatch(QString::fromStdString(decodeText(readFile(page.filePath().toStdString())))))
+      for (const auto& match : link.globalMatch(textOf(page.filePath())))
         QVERIFY2(page.dir().exists(match.captured(1)), qPrintable(page.fileName() + ": " + match.captured(1)));
+  }
+
+  void theDrawingShowsWhatCMakeEnforces() {
+    static const QRegularExpression module(R"(^(?:core_module\((?:tools/)?|flatlens_module\(core_)([a-z]+)([^)]*)\))",
+                                           QRegularExpression::MultilineOption);
+    static const QRegularExpression used(R"(core_(?!headers)(\w+))");
+    QStringList enforced, drawn;
+    for (const auto& match : module.globalMatch(textOf(inCheckout("core/CMakeLists.txt")))) {
+      QStringList below;
+      for (const auto& name : used.globalMatch(match.captured(2))) below << name.captured(1);
+      if (!below.isEmpty()) enforced << "  " + match.captured(1) + " --> " + below.join(" & ");
+    }
+    drawn = textOf(inCheckout("docs/internals/architecture.md")).split('\n').filter(" --> ");
+    enforced.sort();
+    drawn.sort();
+    QVERIFY(!drawn.isEmpty());
+    QCOMPARE(drawn, enforced);
   }
 
   void examplesAreFoundByTheConvention() {

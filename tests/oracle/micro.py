@@ -1,5 +1,6 @@
 """Runs a model in TFLite Micro, in a process of its own, since the library aborts on much that it cannot run."""
 
+import ctypes
 import os
 import re
 import signal
@@ -11,6 +12,8 @@ import flatbuffers
 import numpy as np
 from tflite_micro.python.tflite_micro import runtime
 from tflite_micro.tensorflow.lite.micro.python import schema_py_generated as schema
+
+M_PERTURB = -6  # glibc then fills what it allocates with the complement of a byte
 
 
 @dataclass
@@ -41,6 +44,8 @@ def run_in_micro(model, inputs=None, outputs=(), arena=1 << 26):
                 for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGALRM):
                     signal.signal(number, signal.SIG_DFL)
                 signal.alarm(60)
+                # A device's arena starts as zeros, and SPACE_TO_BATCH_ND pads with what it finds there.
+                ctypes.CDLL(None).mallopt(M_PERTURB, 0xFF)
                 interpreter = runtime.Interpreter.from_bytes(model, arena_size=arena)
                 interpreter.print_allocations()
                 if inputs is not None:

@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -58,12 +57,10 @@ def assert_declared_shapes_hold(model, outputs):
 
 
 def test_nodes_of_the_operator_cases_are_counted(shared, flatlens):
-    """This manifest also counts the nodes of functions, unlike that of the real models and the total of `info`."""
     for path, facts in graph_cases(shared, "ops"):
         info = json.loads(flatlens("info", path, "--json").stdout)
         assert info["format"] == "graphdef"
-        assert info["op_counts"] == info["subgraphs"][0]["op_counts"]
-        assert sum((Counter(graph["op_counts"]) for graph in info["subgraphs"]), Counter()) == facts["op_counts"], path
+        assert info["op_counts"] == info["subgraphs"][0]["op_counts"] == facts["op_counts"], path
 
 
 @pytest.mark.parametrize("corpus", ["real", "ops"])

@@ -22,9 +22,9 @@ void paintProblem(const PaintFrame& frame, QPointF centre, MarkSeverity severity
     frame.painter.drawPolygon(QPolygonF({{0, -11}, {10.5, 7}, {-10.5, 7}}).translated(centre));
   else
     frame.painter.drawEllipse(centre, badgeRadius, badgeRadius);
-  constexpr std::array signs{"i", "!", "×"};
+
   frame.texts.addCentred(centre - QPointF(0, severity == MarkSeverity::Error ? 0.7 : 0),
-                         signs[static_cast<int>(severity)], TextStyle::Title, inkOn(colour));
+                         severity == MarkSeverity::Error ? "×" : "!", TextStyle::Title, inkOn(colour));
 }
 
 }  // namespace

@@ -184,9 +184,9 @@ Evaluate prepareLogSoftmax(const KernelSetup& op) {
 
 template <typename T>
 Evaluate l2NormalizeBytes(const KernelSetup& op) {
-  constexpr int32_t middle = std::numeric_limits<T>::min() + 128;
   requireFixedOutput(op);
   return mapRows<T>([input = Affine::ofInput(op)](std::span<const T> in, std::span<T> out) {
+    constexpr int32_t middle = std::numeric_limits<T>::min() + 128;
     int32_t squares = 0;
     for (const T value : in) squares += input.centered(value) * input.centered(value);
     const Multiplier inverse = fixedInverseSqrt(squares);
