@@ -12,6 +12,7 @@
 
 #include "views/convert/end_list.h"
 #include "views/document/plain_text.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 
@@ -72,10 +73,7 @@ ConversionDialog::ConversionDialog(Workbench& workbench, const Document& documen
   connect(buttons, &QDialogButtonBox::accepted, this, &ConversionDialog::accept);
   connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 
-  auto* lastRow = new QHBoxLayout;
-  lastRow->addWidget(plainLabel("Format:"));
-  lastRow->addWidget(format_);
-  lastRow->addWidget(buttons, 1);
+  auto* lastRow = layRow(nullptr, {plainLabel("Format:"), format_, {buttons, 1}});
   auto* layout = new QVBoxLayout(this);
   layout->setSpacing(12);
   layout->addWidget(introduction);

@@ -1,7 +1,6 @@
 #include "views/document/reloading.h"
 
 #include <QFileInfo>
-#include <QHBoxLayout>
 #include <QLabel>
 #include <QPainter>
 #include <QPointer>
@@ -11,6 +10,7 @@
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 
@@ -57,11 +57,7 @@ ReloadBanner::ReloadBanner(Workbench& workbench, Document& document) {
   reload->setObjectName("reload");
   QLabel* text = plainLabel("Another program has changed this file.");
   text->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  auto* row = new QHBoxLayout(this);
-  row->setContentsMargins(12, 6, 8, 6);
-  row->addWidget(text, 1);
-  row->addWidget(reload);
-  row->addWidget(ignore);
+  layRow(this, {{text, 1}, reload, ignore}, -1, {12, 6, 8, 6});
   hide();
   connect(new FileWatch(document), &FileWatch::changed, this, &QWidget::show);
   connect(&document, &Document::saved, this, &QWidget::hide);

@@ -3,7 +3,6 @@
 
 #include <QHeaderView>
 #include <QTreeWidget>
-#include <QVBoxLayout>
 
 #include "core/base/limits.h"
 #include "views/document/document_panel.h"
@@ -12,6 +11,7 @@
 #include "views/navigation/call_graph.h"
 #include "views/navigation/navigation.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -26,9 +26,7 @@ class CallsPanel : public DocumentPanel {
     tree_->setFrameShape(QFrame::NoFrame);
     tree_->setTextElideMode(Qt::ElideMiddle);
     tree_->setIconSize({14, 14});
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->addWidget(tree_);
+    layColumn(this, {tree_});
     refreshOn(&Document::currentSubgraphChanged);
     connect(tree_, &QTreeWidget::itemClicked, this, &CallsPanel::goTo);
     connect(tree_, &QTreeWidget::itemActivated, this, &CallsPanel::goTo);

@@ -9,6 +9,7 @@
 #include "views/document/plain_text.h"
 #include "views/navigation/breadcrumbs.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 
@@ -21,12 +22,7 @@ DocumentPage::DocumentPage(std::unique_ptr<Document> document)
   QLabel* nothing = plainLabel("This model has no subgraph.");
   nothing->setAlignment(Qt::AlignCenter);
   stack_->addWidget(nothing);
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins({});
-  column->setSpacing(0);
-  column->addWidget(tabs_);
-  column->addWidget(new Breadcrumbs(*document_));
-  column->addWidget(stack_, 1);
+  layColumn(this, {tabs_, new Breadcrumbs(*document_), {stack_, 1}}, 0);
 
   const Document* source = document_.get();
   connect(tabs_, &QTabBar::currentChanged, this, [this](int index) { document_->showSubgraph(tabbed_[index]); });

@@ -3,12 +3,12 @@
 #include <QScopedValueRollback>
 #include <QScrollBar>
 #include <QTreeView>
-#include <QVBoxLayout>
 
 #include "views/document/document_panel.h"
 #include "views/document/plain_text.h"
 #include "views/navigation/navigation.h"
 #include "views/navigation/outline_model.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -27,9 +27,7 @@ class OutlinePanel : public DocumentPanel {
     tree_->setHeaderHidden(true);
     tree_->header()->setStretchLastSection(false);
     tree_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->addWidget(tree_);
+    layColumn(this, {tree_});
 
     refreshOn(&Document::currentSubgraphChanged);
     refreshOn(&Document::selectionChanged);

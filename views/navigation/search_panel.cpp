@@ -12,6 +12,7 @@
 #include "views/navigation/hit_list.h"
 #include "views/navigation/navigation.h"
 #include "views/navigation/search_index.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -48,11 +49,7 @@ class SearchPanel : public DocumentPanel {
     top->addWidget(query_, 0, 0);
     top->addWidget(pattern_, 0, 1);
     top->addWidget(count_, 1, 0, 1, 2);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->setSpacing(0);
-    column->addLayout(top);
-    column->addWidget(list_, 1);
+    layColumn(this, {top, {list_, 1}}, 0);
 
     connect(query_, &QLineEdit::textChanged, this, &SearchPanel::search);
     connect(pattern_, &QToolButton::toggled, this, &SearchPanel::search);

@@ -16,6 +16,7 @@
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -85,10 +86,7 @@ MetadataPanel::MetadataPanel(Workbench& workbench)
   buttons->addStretch(1);
   buttons->addWidget(open_);
   buttons->addWidget(extract_);
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins({});
-  column->addWidget(halves, 1);
-  column->addLayout(buttons);
+  layColumn(this, {{halves, 1}, buttons});
 
   connect(tree_, &QTreeWidget::currentItemChanged, this, &MetadataPanel::showCurrent);
   connect(extract_, &QPushButton::clicked, this, [this] {

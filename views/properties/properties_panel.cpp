@@ -4,13 +4,13 @@
 #include <QScrollArea>
 #include <QScrollBar>
 #include <QSet>
-#include <QVBoxLayout>
 
 #include "views/document/document_panel.h"
 #include "views/document/plain_text.h"
 #include "views/properties/entity_sheets.h"
 #include "views/properties/metadata_panel.h"
 #include "views/properties/sheet_widgets.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -24,9 +24,7 @@ class PropertiesPanel : public DocumentPanel {
     area_->setBackgroundRole(QPalette::Base);
     area_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     area_->setMinimumWidth(fontMetrics().averageCharWidth() * 40);
-    auto* column = new QVBoxLayout(this);
-    column->setContentsMargins({});
-    column->addWidget(area_);
+    layColumn(this, {area_});
     refreshOn(&Document::selectionChanged);
     refreshOn(&Document::saved);
     // A run must not take away what the user is typing.

@@ -8,9 +8,9 @@
 #include <QMessageBox>
 #include <QTimer>
 #include <QTreeWidget>
-#include <QVBoxLayout>
 
 #include "views/theme/theme.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 
@@ -30,10 +30,7 @@ CommandPalette::CommandPalette(Workbench& workbench)
   list_->header()->setStretchLastSection(false);
   list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  auto* column = new QVBoxLayout(this);
-  column->setContentsMargins(8, 8, 8, 8);
-  column->addWidget(query_);
-  column->addWidget(list_);
+  layColumn(this, {query_, list_}, -1, {8, 8, 8, 8});
   connect(query_, &QLineEdit::textChanged, this, &CommandPalette::filter);
   connect(list_, &QTreeWidget::itemClicked, this, &CommandPalette::runCurrent);
   filter();

@@ -10,6 +10,7 @@
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"
+#include "views/theme/widgets.h"
 
 namespace flatlens {
 namespace {
@@ -136,10 +137,8 @@ void WelcomePage::addHeader(QVBoxLayout& column) {
   connect(open, &QPushButton::clicked, &workbench_, [&workbench = workbench_] {
     for (const QString& path : askForModels(&workbench, "Open")) workbench.openFile(path);
   });
-  auto* row = new QHBoxLayout;
-  row->setSpacing(14);
-  row->addWidget(open);
-  row->addWidget(welcomeText("or drop one on this window. Ctrl+Shift+P lists every command.", 1, false), 1);
+  auto* row = layRow(
+      nullptr, {open, {welcomeText("or drop one on this window. Ctrl+Shift+P lists every command.", 1, false), 1}}, 14);
   column.addLayout(row);
 }
 
