@@ -36,6 +36,8 @@ function(flatlens_unity target)
     math(EXPR part "(${count} - 1) / 16")
     set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${name}_${part})
   endforeach()
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${target}_autogen/mocs_compilation.cpp
+                              PROPERTIES UNITY_GROUP ${name}_${part})
 endfunction()
 
 # Makes every source file under `folder` into the library `target`. Its headers are published through a folder of

@@ -20,6 +20,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # With strict aliasing, it loses a store to an array<optional<string>, 2> at an index that varies.
   add_compile_options(-fno-strict-aliasing)
 endif()
+# GCC collects its garbage from 128 MiB on, which a unity file passes at once.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=786432>)
 if(FLATLENS_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -70,3 +70,10 @@ core_module(tools/export USES core_edit core_fit PRIVATE core_convert core_sampl
 
 core_module(api PRIVATE core_convert core_samples core_edit)
 include(api/shared_library.cmake)
+
+# These spend their time in the modules below them. Under a sanitizer they keep their precompiled header's level.
+if(NOT FLATLENS_SANITIZE)
+  foreach(module core_convert core_debug core_edit)
+    target_compile_options(${module} PRIVATE ${FLATLENS_LIGHT_OPTIMIZATION})
+  endforeach()
+endif()

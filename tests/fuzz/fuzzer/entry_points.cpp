@@ -125,3 +125,4 @@ void* operator new(size_t size) {
 }
 
 void operator delete(void* block) noexcept { std::free(block); }
+void operator delete(void* block, size_t /*size*/) noexcept { std::free(block); }
