@@ -4,7 +4,6 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/model_file.h"
-#include "core/tools/check/validator.h"
 #include "core/tools/edit/edit.h"
 
 namespace flatlens::cli {

@@ -1,5 +1,7 @@
 #include "core/analysis/inference.h"
 
+#include <set>
+
 #include "core/model/constants.h"
 #include "core/ops/declared_op.h"
 #include "core/ops/kernel.h"
@@ -16,6 +18,21 @@ bool isSmallIndexConstant(const Model& model, const Tensor& tensor) {
   constexpr size_t mostBytes = 256;
   return (tensor.type == ElementType::Int32 || tensor.type == ElementType::Int64) && model.isConstant(tensor) &&
          model.storedData(tensor).size() <= mostBytes;
+}
+
+std::string refusalOfKernel(const OpContext& context, const Inferred& inferred) {
+  if (!context.spec().kernel.prepare) return {};
+  try {
+    if (inferred.outputs)
+      checkKernel({context, *inferred.outputs});
+    else
+      requireKernelType(context);
+  } catch (const ValueNotKnown&) {
+    return {};
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
 }
 
 }  // namespace
@@ -64,18 +81,7 @@ Inferred Inference::infer(OperatorId op) {
 
 std::string Inference::kernelRefusal(OperatorId op, const Inferred& inferred) const {
   const OperatorRef ref{subgraph_, op};
-  const OpContext context(model_, ref, opSpec(model_[ref]), scratch_.list);
-  try {
-    if (inferred.outputs)
-      checkKernel({context, *inferred.outputs});
-    else
-      requireKernelType(context);
-  } catch (const ValueNotKnown&) {
-    return {};
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return {};
+  return refusalOfKernel({model_, ref, opSpec(model_[ref]), scratch_.list}, inferred);
 }
 
 Inferred Inference::inferWithMadeUpValues(OperatorId id) {
@@ -95,7 +101,9 @@ Inferred Inference::inferWithMadeUpValues(OperatorId id) {
                         sizeof(int32_t));
         operands.list[i].value = (operands.values[i] = share(madeUp)).get();
       }
-      return {.outputs = inferOutputs(context)};
+      const Inferred inferred{.outputs = inferOutputs(context)};
+      const std::string refusal = refusalOfKernel(context, inferred);
+      return refusal.empty() ? inferred : Inferred{.refusal = refusal};
     } catch (const ValueNotKnown&) {
       return {};
     } catch (const Error& error) {

@@ -54,8 +54,9 @@ std::optional<Quantization> fixedForAll(ElementType type, float scale, int64_t s
 }
 
 void requireFixedOutput(const OpContext& op) {
-  const Quantization fixed = *op.spec().fixedOutput(op.declaredOutput(0).type);
-  const Affine expected{fixed.scale(), fixed.zeroPoint()};
+  const std::optional<Quantization> fixed = op.spec().fixedOutput(op.declaredOutput(0).type);
+  require(fixed.has_value(), "it cannot give {} for {}", op.declaredOutput(0).type, op.type(0));
+  const Affine expected{fixed->scale(), fixed->zeroPoint()};
   const Affine found = Affine::ofOutput(op);
   require(std::abs(found.scale - expected.scale) <= 0.001F * expected.scale && found.zeroPoint == expected.zeroPoint,
           "its output must have the scale {} and the zero point {}, but has {} and {}", expected.scale,

@@ -31,6 +31,13 @@ def test_random_edits(binary, shared, tmp_path, corpus, first):
         (DIGITS, "set-option op:0 fused_activation_function TANH", "cannot apply TANH"),
         (DIGITS, "insert-op DEQUANTIZE t:0", "FLOAT32"),
         (MNIST, "resize-input t:0 1,28,28,2", "its filter is for 1 channels"),
+        ("real/litert/dynamic_shapes", "set-option op:23 adj_y true", "[run-fails]"),
+        ("real/tflite-micro/seanet_transpose_conv3", "set-option op:0 fused_activation_function TANH", "TANH"),
+        ("ops/conv/TRANSPOSE_CONV_f32_same", "set-option op:0 stride_w 3", "stride and padding"),
+        ("ops/index/STRIDED_SLICE_f32_5d", "set-option op:0 offset true", "past the end"),
+        ("ops/reduce/SUM_qu8", "replace-op op:0 REVERSE_V2", "neighbours"),
+        ("ops/control/WHILE_f32_few", "set-shape t:2 1,1", "one BOOL"),
+        ("ops/activation/TANH_qi16_pot", "set-type t:1 FLOAT32", "FLOAT32"),
     ],
 )
 def test_an_edit_that_makes_a_wrong_model_is_refused(edit, name, change, cause):

@@ -14,7 +14,6 @@
 #include <QStringListModel>
 
 #include "core/model/references.h"
-#include "core/tools/check/validator.h"
 #include "views/document/model_paths.h"
 #include "views/document/plain_text.h"
 #include "views/theme/icons.h"

@@ -61,8 +61,9 @@ std::string_view onlyQuantized(const DeclaredOp& op) {
                                                                                   : "";
 }
 
-std::string_view onlyPlainWideIntegers(const DeclaredOp& op) {
-  return indexTypes.contains(op.input(0).type) && op.input(0).quantization.isAffine()
+template <TypeSet types>
+std::string_view onlyPlain(const DeclaredOp& op) {
+  return types.contains(op.input(0).type) && op.input(0).quantization.isAffine()
              ? "takes that type only without a scale"
              : "";
 }
@@ -146,9 +147,46 @@ std::string_view fixedOutputExactly(const DeclaredOp& op) {
              : "gives one scale and zero point only";
 }
 
-std::string_view offsetWithoutMasks(const DeclaredOp& op) {
+std::string_view plainOffset(const DeclaredOp& op) {
   const bool hasMask = op.option("begin_mask") != 0 || op.option("end_mask") != 0 || op.option("shrink_axis_mask") != 0;
-  return op.option("offset") != 0 && hasMask ? "computes nonsense for an offset with masks" : "";
+  if (op.option("offset") == 0) return {};
+  const std::vector<int32_t> begins = op.numbers(1), sizes = op.numbers(2);
+  for (size_t axis = 0; axis < std::min({begins.size(), sizes.size(), op.input(0).shape.size()}); ++axis)
+    if (!isDynamicAxis(op.input(0), axis) && int64_t{begins[axis]} + sizes[axis] > op.input(0).shape[axis])
+      return "computes nonsense for an offset past the end";
+  return hasMask ? "computes nonsense for an offset with masks" : "";
+}
+
+/// The convolution from its output would have to give its input's size.
+std::string_view reversibleWindow(const DeclaredOp& op) {
+  const Tensor &input = op.input(2), &output = op.output();
+  for (size_t axis = 1; axis < 3 && op.rank(1) == 4 && op.rank(2) == 4 && output.shape.size() == 4; ++axis) {
+    const int64_t stride = op.option(axis == 1 ? "stride_h" : "stride_w");
+    if (stride <= 0 || isDynamicAxis(input, axis) || isDynamicAxis(output, axis)) continue;
+    const int64_t span = op.option("padding") == 0 ? 1 : op.input(1).shape[axis];
+    if ((output.shape[axis] + stride - span) / stride != input.shape[axis])
+      return "needs an output size that fits its input, stride and padding";
+  }
+  return {};
+}
+
+std::string_view neighbouringAxes(const DeclaredOp& op) {
+  std::vector<int32_t> axes = op.numbers(1);
+  for (int32_t& axis : axes) axis += axis < 0 ? op.rank(0) : 0;
+  if (axes.empty()) return {};
+  const auto [first, last] = std::ranges::minmax(axes);
+  return int64_t{last} - first < std::ssize(axes) ? "" : "takes only axes that are neighbours";
+}
+
+std::string_view joinsNoScalars(const DeclaredOp& op) {
+  for (size_t i = 0; i < op.op.inputs.size(); ++i)
+    if (op.rank(i) > 0) return {};
+  return (op.isConstant(0) && op.isConstant(1)) || op.output().shape.empty() ? "" : "joins scalars only if constant";
+}
+
+template <int... inputs>
+std::string_view constantOperands(const DeclaredOp& op) {
+  return (op.isConstant(inputs) && ...) ? "" : "needs constant sizes";
 }
 
 std::unordered_multimap<const OpSpec*, Objection> listObjections() {
@@ -185,8 +223,8 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
   add(highestRank<8>, {"REVERSE_V2", "TRANSPOSE"});
   add(sameScale<byteTypes>,
       {"SLICE", "PAD", "SPLIT", "TRANSPOSE", "DEPTH_TO_SPACE", "SPACE_TO_DEPTH", "MAX_POOL_2D", "RESIZE_BILINEAR"});
-  add(sameScale<quantizedTypes>,
-      {"EXPAND_DIMS", "FILL", "MIRROR_PAD", "PADV2", "UNPACK", "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"});
+  add(sameScale<quantizedTypes>, {"EXPAND_DIMS", "MIRROR_PAD", "PADV2", "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"});
+  add(sameScale<anyType>, {"FILL", "UNPACK"});
   add(symmetricInt16, {"ADD",
                        "SUB",
                        "MUL",
@@ -221,14 +259,15 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
   add(onlyQuantized<byteTypes>,
       {"ADD", "MUL", "ABS", "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"});
   add(onlyQuantized<quantizedTypes>, {"SUB"});
-  add(onlyPlainWideIntegers, {"REDUCE_PROD", "ABS"});
+  add(onlyPlain<indexTypes>, {"ABS"});
+  add(onlyPlain<Float32 | indexTypes>, {"REDUCE_PROD"});
   for (const OpSpec& spec : allOpSpecs()) {
     const auto* layer = spec.formAs<LayerForm>();
     if (!layer) continue;
     table.insert({{&spec, symmetricInt16}, {&spec, biasOption}});
     if (layer->activates && layer->hybrid != LayerForm::Hybrid::Never) table.emplace(&spec, layerOperands);
     if (spec.inputs.find("output_shape") == 0)
-      table.insert({{&spec, indicesAmong<Int32, 0>}, {&spec, operandRank<1, 0>}});
+      table.insert({{&spec, indicesAmong<Int32, 0>}, {&spec, operandRank<1, 0>}, {&spec, reversibleWindow}});
   }
   add(needsBias, {"CONV_2D"});
   add(noOmittedBias, {"DEPTHWISE_CONV_2D"});
@@ -236,7 +275,12 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
   add(sparseConstant, {"DENSIFY"});
   add(tableTypes, {"HASHTABLE"});
   add(rectifiesInt8, {"SVDF"});
-  add(offsetWithoutMasks, {"STRIDED_SLICE"});
+  add(plainOffset, {"STRIDED_SLICE"});
+  add(neighbouringAxes, {"REVERSE_V2"});
+  add(joinsNoScalars, {"CONCATENATION"});
+  add(constantOperands<2, 3, 4>, {"REDUCE_WINDOW"});
+  add([](const DeclaredOp& op) -> std::string_view { return op.rank(2) > 1 ? "takes one number of segments" : ""; },
+      {"UNSORTED_SEGMENT_SUM", "UNSORTED_SEGMENT_PROD", "UNSORTED_SEGMENT_MAX", "UNSORTED_SEGMENT_MIN"});
   return table;
 }
 

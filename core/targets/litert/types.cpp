@@ -56,6 +56,8 @@ bool liteRtTakesType(const DeclaredOp& op, const OpSpec& spec) {
   constexpr TypeSet observed = TypeSet::withBits((realTypes | ElementType::Complex64 | ElementType::String).bits &
                                                  ~TypeSet(ElementType::BFloat16).bits);
   const ElementType type = op.input(spec.dataInput).type;
+  if (type == ElementType::Resource)
+    return spec.category == Category::State || spec.category == Category::Control || spec.category == Category::Custom;
   const auto found = table.find(&spec);
   if (found == table.end()) return true;
   return type == ElementType::BFloat16 ? found->second.contains(ElementType::Float16)

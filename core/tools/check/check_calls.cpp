@@ -28,7 +28,8 @@ void requireMatchingPorts(const Subgraph& caller, const Operator& op, const OpSp
   const auto arguments = std::span(op.inputs).subspan(std::min(spec.firstArgument(), op.inputs.size()));
   requireSameTypes(caller, arguments, callee, callee.inputs, "input");
   if (spec.call == Call::Loop && role == "cond") {
-    require(callee.outputs.size() == 1 && isOneBoolean(callee.tensors.find(callee.outputs[0])),
+    require(callee.outputs.size() == 1 && isOneBoolean(callee.tensors.find(callee.outputs[0])) &&
+                callee.tensors[callee.outputs[0]].shape.size() <= 1,
             "must give exactly one BOOL");
     return;
   }

@@ -96,7 +96,7 @@ class ShapeCheck {
       certain = std::ranges::none_of(op.inputs, [&](TensorId input) { return input && walk.uncertain[input.value]; });
       inferred = spec.callsSubgraphs() ? inferCall(walk, op, spec, depth) : walk.inference.infer(id);
       if (!inferred.outputs) explain(ref, inferred.refusal, certain || inferred.isAboutTypes);
-      if (spec.kernel.prepare && inferred.refusal.empty())
+      if (inferred.refusal.empty())
         if (std::string refusal = walk.inference.kernelRefusal(id, inferred); !refusal.empty())
           findings_.kernelRefusals[ref] = std::move(refusal);
       if (spec.rule && !inferred.outputs && inferred.refusal.empty()) {

@@ -31,9 +31,9 @@ bool checkDeclaration(Findings& findings, TensorRef ref, const Tensor& tensor) {
 void checkData(Findings& findings, TensorRef ref, const Tensor& tensor) {
   const Model& model = findings.model;
   const Buffer* buffer = model.buffers.find(tensor.buffer);
-  if (tensor.isVariable && tensor.type == ElementType::String)
-    findings.error("variable-string", ref, "a variable cannot hold strings").fix = {"set-variable", referenceText(ref),
-                                                                                    "false"};
+  if (tensor.isVariable && (ElementType::String | ElementType::Resource | ElementType::Variant).contains(tensor.type))
+    findings.error("variable-string", ref, fmt::format("a variable cannot hold {}", tensor.type)).fix = {
+        "set-variable", referenceText(ref), "false"};
   if (const std::string reason = missingWeightsReason(model, tensor); !reason.empty()) {
     findings.error("missing-weights", ref, "it has no data: " + reason);
     return;

@@ -143,15 +143,4 @@ std::vector<Problem> checkModel(const Model& model, const ModelFile& origin) {
   return problems;
 }
 
-std::vector<Problem> problemsCaused(const Model& before, const Model& after) {
-  std::vector<Problem> problems = checkModel(after);
-  if (!problems.empty()) problems = newProblems(checkModel(before), problems);
-  // A converter's file may have these and run. One that an edit has made fails at the sizes that it is loaded with, or
-  // lets an old runtime compute nonsense.
-  for (Problem& problem : problems)
-    if (problem.code == "operand-mismatch" || problem.code == "version-too-low") problem.severity = Severity::Error;
-  std::ranges::stable_sort(problems, {}, &Problem::severity);
-  return problems;
-}
-
 }  // namespace flatlens

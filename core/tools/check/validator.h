@@ -9,7 +9,4 @@ namespace flatlens {
 /// before edits.
 std::vector<Problem> checkModel(const Model& model, const ModelFile& origin = {});
 
-/// What edits have made worse.
-std::vector<Problem> problemsCaused(const Model& before, const Model& after);
-
 }  // namespace flatlens

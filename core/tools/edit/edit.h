@@ -6,6 +6,7 @@
 
 #include "core/model/entity.h"
 #include "core/model/model.h"
+#include "core/model/problem.h"
 
 namespace flatlens {
 
@@ -48,6 +49,9 @@ EditResult performEdit(const Model& model, const Edit& edit);
 ModelPtr applyEdit(const Model& model, const Edit& edit);
 /// One after the other. A resize-input that is refused by itself is tried together with those that follow it.
 std::vector<EditResult> performEdits(const Model& model, std::span<const Edit> edits);
+
+/// What edits have made worse. A small model is also run, since only that shows faults in shapes that it computes.
+std::vector<Problem> problemsCaused(const Model& before, const Model& after);
 
 class Editing;
 
