@@ -60,7 +60,7 @@ void requireKnownContent(const DeclaredOp& op) {
     for (const TensorId id : *operands) {
       const Tensor* tensor = op.subgraph.tensors.find(id);
       if (!tensor) continue;
-      requireKnownFields(tensor->rest);
+      if (tensor->rest.newerField) requireKnownFields(tensor->rest);
       requireKnownFields(tensor->sparsity);
       requireKnownQuantization(tensor->quantization);
     }

@@ -42,12 +42,12 @@ Array randomValues(const Tensor& tensor, std::mt19937_64& random) {
 Array randomInput(const Model& model, TensorRef input, std::mt19937_64& random, std::optional<int> rate) {
   constexpr int speechRate = 16'000;
   const Tensor& tensor = model[input];
+  if (!isInteger(tensor.type) || elementCount(tensor.shape) != 1) return randomValues(tensor, random);
   const Subgraph& graph = model.subgraphs[input.subgraph];
   for (const OperatorId id : graph.order) {
     const Operator& op = graph.operators[id];
     for (int i = 0; i < std::ssize(op.inputs); ++i)
-      if (op.inputs[i] == input.id && elementCount(tensor.shape) == 1 &&
-          opSpec(op.type()).inputRole(i) == "sample_rate")
+      if (op.inputs[i] == input.id && opSpec(op.type()).inputRole(i) == "sample_rate")
         return fromRealNumbers(Array::of<int32_t>(tensor.shape, {rate.value_or(speechRate)}), tensor).value;
   }
   return randomValues(tensor, random);

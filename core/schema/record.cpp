@@ -107,6 +107,9 @@ const FieldValue* Record::stored(const Field& field) const {
 const FieldValue* Record::stored(std::string_view name) const { return type_ ? stored(type_->field(name)) : nullptr; }
 
 void Record::store(const Field& field, FieldValue value) {
+  // Tensors and operators are wide tables and come by the thousand, so they skip the first steps of growth.
+  constexpr size_t usualFields = 4;
+  if (entries_.empty() && type_ && type_->fields.size() > 2 * usualFields) entries_.reserve(usualFields);
   const auto place =
       std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.field->slot >= field.slot; });
   if (place != entries_.end() && place->field == &field)

@@ -35,7 +35,7 @@ def test_random_edits(binary, shared, tmp_path, corpus, first):
         ("real/tflite-micro/seanet_transpose_conv3", "set-option op:0 fused_activation_function TANH", "TANH"),
         ("ops/conv/TRANSPOSE_CONV_f32_same", "set-option op:0 stride_w 3", "stride and padding"),
         ("ops/index/STRIDED_SLICE_f32_5d", "set-option op:0 offset true", "past the end"),
-        ("ops/reduce/SUM_qu8", "replace-op op:0 REVERSE_V2", "neighbours"),
+        ("ops/reduce/SUM_f32_negaxis_5d", "replace-op op:0 REVERSE_V2", "neighbours"),
         ("ops/control/WHILE_f32_few", "set-shape t:2 1,1", "one BOOL"),
         ("ops/activation/TANH_qi16_pot", "set-type t:1 FLOAT32", "FLOAT32"),
     ],
