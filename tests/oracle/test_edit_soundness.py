@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cases.builder import Case, affine, blockwise, options
+from cases.builder import Case, affine, options
 from editing import MNIST, MNIST_INT8, WAKE_WORD, assert_same, invoke, load, random_like, run, unpack
 from random_edits import save
 from trial_edits import models_of, trial
@@ -66,7 +66,7 @@ def test_a_version_cannot_hide_what_an_old_runtime_lacks(edit, flatlens, tmp_pat
     assert (problem["code"], problem["fix"]) == ("version-too-low", "set-version op:0:0 12")
 
 
-@pytest.mark.parametrize("name", "lstm lstm_sequence lstm_unrolled gru bidirectional time_distributed".split())
+@pytest.mark.parametrize("name", ["lstm", "lstm_sequence", "lstm_unrolled", "gru", "bidirectional", "time_distributed"])
 @pytest.mark.parametrize("batch", [3, 6])
 def test_a_recurrent_keras_model_takes_a_batch(edit, name, batch):
     path = KERAS / f"{name}.tflite"

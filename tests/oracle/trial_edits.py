@@ -13,26 +13,76 @@ from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from editing import trace, unpack
 
-TYPES = "FLOAT32 FLOAT16 INT8 UINT8 INT16 INT32 INT64 BOOL".split()
-UNARY = (
-    "ABS NEG SIGN CEIL FLOOR ROUND SIN COS EXP SQUARE RELU RELU6 RELU_0_TO_1 RELU_N1_TO_1 LEAKY_RELU ELU GELU "
-    "HARD_SWISH LOGISTIC TANH SOFTMAX LOG_SOFTMAX L2_NORMALIZATION QUANTIZE DEQUANTIZE CAST ZEROS_LIKE SQUEEZE "
-    "AVERAGE_POOL_2D MAX_POOL_2D L2_POOL_2D SPACE_TO_DEPTH DEPTH_TO_SPACE LOGICAL_NOT FAKE_QUANT DENSIFY"
-).split()
+TYPES = ["FLOAT32", "FLOAT16", "INT8", "UINT8", "INT16", "INT32", "INT64", "BOOL"]
+UNARY = [
+    "ABS",
+    "NEG",
+    "SIGN",
+    "CEIL",
+    "FLOOR",
+    "ROUND",
+    "SIN",
+    "COS",
+    "EXP",
+    "SQUARE",
+    "RELU",
+    "RELU6",
+    "RELU_0_TO_1",
+    "RELU_N1_TO_1",
+    "LEAKY_RELU",
+    "ELU",
+    "GELU",
+    "HARD_SWISH",
+    "LOGISTIC",
+    "TANH",
+    "SOFTMAX",
+    "LOG_SOFTMAX",
+    "L2_NORMALIZATION",
+    "QUANTIZE",
+    "DEQUANTIZE",
+    "CAST",
+    "ZEROS_LIKE",
+    "SQUEEZE",
+    "AVERAGE_POOL_2D",
+    "MAX_POOL_2D",
+    "L2_POOL_2D",
+    "SPACE_TO_DEPTH",
+    "DEPTH_TO_SPACE",
+    "LOGICAL_NOT",
+    "FAKE_QUANT",
+    "DENSIFY",
+]
 FAMILIES = [
     UNARY,
-    "ADD SUB MUL DIV MAXIMUM MINIMUM SQUARED_DIFFERENCE POW FLOOR_DIV FLOOR_MOD PRELU ADD_N LESS EQUAL "
-    "CONCATENATION PACK BATCH_MATMUL".split(),
-    "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED".split(),
-    "SUM MEAN REDUCE_MAX REDUCE_MIN REDUCE_PROD ARG_MAX CUMSUM REVERSE_V2 EXPAND_DIMS".split(),
-    "PAD PADV2 MIRROR_PAD".split(),
-    "RESIZE_BILINEAR RESIZE_NEAREST_NEIGHBOR".split(),
-    "RESHAPE TRANSPOSE TILE BROADCAST_TO GATHER GATHER_ND".split(),
-    "SELECT SELECT_V2".split(),
+    [
+        "ADD",
+        "SUB",
+        "MUL",
+        "DIV",
+        "MAXIMUM",
+        "MINIMUM",
+        "SQUARED_DIFFERENCE",
+        "POW",
+        "FLOOR_DIV",
+        "FLOOR_MOD",
+        "PRELU",
+        "ADD_N",
+        "LESS",
+        "EQUAL",
+        "CONCATENATION",
+        "PACK",
+        "BATCH_MATMUL",
+    ],
+    ["CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"],
+    ["SUM", "MEAN", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD", "ARG_MAX", "CUMSUM", "REVERSE_V2", "EXPAND_DIMS"],
+    ["PAD", "PADV2", "MIRROR_PAD"],
+    ["RESIZE_BILINEAR", "RESIZE_NEAREST_NEIGHBOR"],
+    ["RESHAPE", "TRANSPOSE", "TILE", "BROADCAST_TO", "GATHER", "GATHER_ND"],
+    ["SELECT", "SELECT_V2"],
 ]
 OPERATORS = {number: name for name, number in vars(schema.BuiltinOperator).items() if isinstance(number, int)}
 OPTION_VALUES = {
-    "fused_activation_function": "NONE RELU RELU6 RELU_N1_TO_1 TANH SIGN_BIT".split(),
+    "fused_activation_function": ["NONE", "RELU", "RELU6", "RELU_N1_TO_1", "TANH", "SIGN_BIT"],
     "padding": ["SAME", "VALID"],
     "mode": ["REFLECT", "SYMMETRIC"],
 }
@@ -121,7 +171,7 @@ class Drawer:
         return f"set-values {self.t} {self.random.choice([-1, 0, 1, 2, 7])} --at 0"
 
     def other(self):
-        on_tensor = "clear-quantization clear-data add-input add-output remove-output".split()
+        on_tensor = ["clear-quantization", "clear-data", "add-input", "add-output", "remove-output"]
         return self.random.choice(
             [f"{verb} {self.t}" for verb in on_tensor]
             + [f"bypass {self.op}", f"delete-op {self.op}", f"rescale-bias {self.op}", f"extract --op {self.op}"]
