@@ -36,6 +36,8 @@ def test_random_edits(binary, shared, tmp_path, corpus, first):
         ("ops/conv/TRANSPOSE_CONV_f32_same", "set-option op:0 stride_w 3", "stride and padding"),
         ("ops/index/STRIDED_SLICE_f32_5d", "set-option op:0 offset true", "past the end"),
         ("ops/reduce/SUM_f32_negaxis_5d", "replace-op op:0 REVERSE_V2", "neighbours"),
+        ("ops/shape/TRANSPOSE_f32_runtime", "set-type t:2 INT8", "type-mismatch"),
+        ("ops/unary/FAKE_QUANT_f32_16bit", "set-option op:0 narrow_range true", "narrow_range"),
         ("ops/control/WHILE_f32_few", "set-shape t:2 1,1", "one BOOL"),
         ("ops/activation/TANH_qi16_pot", "set-type t:1 FLOAT32", "FLOAT32"),
     ],

@@ -276,6 +276,11 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
   add(tableTypes, {"HASHTABLE"});
   add(rectifiesInt8, {"SVDF"});
   add(plainOffset, {"STRIDED_SLICE"});
+  add(
+      [](const DeclaredOp& op) -> std::string_view {
+        return op.option("narrow_range") != 0 ? "takes no narrow_range" : "";
+      },
+      {"FAKE_QUANT"});
   add(neighbouringAxes, {"REVERSE_V2"});
   add(joinsNoScalars, {"CONCATENATION"});
   add(constantOperands<2, 3, 4>, {"REDUCE_WINDOW"});

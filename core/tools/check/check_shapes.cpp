@@ -4,6 +4,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/model/references.h"
+#include "core/ops/declared_op.h"
 #include "core/tensor/ggml_blocks.h"
 #include "core/tools/check/checks.h"
 
@@ -102,6 +103,11 @@ class ShapeCheck {
       if (spec.rule && !inferred.outputs && inferred.refusal.empty()) {
         const Inferred guessed = walk.inference.inferWithMadeUpValues(id);
         if (!guessed.outputs) explain(ref, guessed.refusal, false);
+        // Made-up values may be no permutation or size, but what rearranges elements keeps their type.
+        const DeclaredOp declared(model_, ref);
+        if (!guessed.outputs && spec.category == Category::Shape && spec.has(Trait::KeepsScale) &&
+            declared.hasInput(spec.dataInput) && declared.hasOutput())
+          compareType(ref, {walk.id, op.outputs[0]}, valueType(declared.input(spec.dataInput).type));
         for (size_t i = 0; guessed.outputs && i < op.outputs.size(); ++i)
           if (op.outputs[i]) compareType(ref, {walk.id, op.outputs[i]}, (*guessed.outputs)[i].element);
       }
