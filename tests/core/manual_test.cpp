@@ -85,8 +85,7 @@ class ManualTest : public QObject {
   void examplesRun_data() {
     QTest::addColumn<QStringList>("commands");
     for (const QFileInfo& page : pages()) {
-      const QStringList commands =
-          exampleCommands(QString::fromStdString(decodeText(readFile(page.filePath().toStdString()))));
+      const QStringList commands = exampleCommands(textOf(page.filePath()));
       if (!commands.isEmpty()) QTest::newRow(qPrintable(page.fileName())) << commands;
     }
   }
