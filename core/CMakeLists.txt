@@ -29,6 +29,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
                               COMPILE_OPTIONS "-O2;-mavx2;-mfma")
   set_source_files_properties(kernels/simd/target_avx512.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                               COMPILE_OPTIONS "-O2;-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni;-mbmi2")
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  set_source_files_properties(kernels/simd/target_dot_product.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                              COMPILE_OPTIONS "-O2;-march=armv8.2-a+dotprod")
 endif()
 
 # Each file enters its operators by itself, so the linker must keep files that nothing refers to.
@@ -40,7 +43,7 @@ target_link_libraries(core_ops INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,core_ops_a
 
 core_module(targets USES core_ops core_formats)
 
-core_module(runtime USES core_targets)
+core_module(runtime USES core_targets PRIVATE core_check)
 
 pkg_check_modules(SOUND REQUIRED IMPORTED_TARGET sndfile samplerate)
 pkg_check_modules(PICTURES REQUIRED IMPORTED_TARGET libjpeg libpng libexif)
@@ -68,7 +71,7 @@ add_subdirectory(tools/layout/worker)
 
 core_module(tools/export USES core_edit core_fit PRIVATE core_convert core_samples nlohmann_json::nlohmann_json)
 
-core_module(api PRIVATE core_convert core_samples core_edit)
+core_module(api PRIVATE core_convert core_samples core_edit core_fit)
 include(api/shared_library.cmake)
 
 # These spend their time in the modules below them. Under a sanitizer they keep their precompiled header's level.

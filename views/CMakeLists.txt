@@ -15,7 +15,7 @@ endfunction()
 view_module(theme USES Qt6::Widgets PRIVATE Qt6::Svg)
 view_resources(theme flatlens.svg icons/*.svg)
 
-view_module(graph USES core_layout core_ops views_theme)
+view_module(graph USES core_layout core_targets views_theme)
 
 view_module(document USES core_edit views_graph)
 

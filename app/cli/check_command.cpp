@@ -1,5 +1,6 @@
 #include "app/cli/command.h"
 #include "app/cli/info_report.h"
+#include "app/cli/target_argument.h"
 #include "core/base/text.h"
 #include "core/targets/micro/support.h"
 #include "core/tools/check/validator.h"
@@ -26,14 +27,16 @@ std::optional<int64_t> byteLimit(std::string_view option, const std::vector<std:
 }
 
 ExitStatus check(const CheckOptions& options) {
-  const Budget budget{byteLimit("--max-arena", options.maxArena), byteLimit("--max-size", options.maxSize)};
-  for (const std::string& target : options.targets)
-    require(target == "micro", "--target: '{}' is not a target; the only one is micro", printable(target));
+  Budget budget{byteLimit("--max-arena", options.maxArena), byteLimit("--max-size", options.maxSize)};
+  require(options.targets.size() <= 1, "--target is given more than once");
+  const Target& target = options.targets.empty() ? referenceTarget : targetNamed(options.targets.front());
+  require(!budget.arenaBytes || target.runtime != Runtime::LiteRt, "--max-arena is about TFLite Micro, not {}",
+          target.name);
+  if (target.runtime == Runtime::Micro) budget.target = &target;
   const ModelFile file = openModelFile(options.model);
   require(file.model->dialect().canBeChecked, "a {} cannot be checked; convert it to .tflite first",
           file.model->format->title);
-  std::vector<Problem> problems = checkModel(*file.model, file);
-  if (!options.targets.empty()) std::ranges::move(findMicroProblems(*file.model), std::back_inserter(problems));
+  std::vector<Problem> problems = checkModel(*file.model, file, target);
   std::ranges::move(checkBudget(file, budget), std::back_inserter(problems));
   std::ranges::stable_sort(problems, {}, &Problem::severity);
   const size_t errors = countErrors(problems);
@@ -43,7 +46,7 @@ ExitStatus check(const CheckOptions& options) {
       list.push_back(problemJson(problem));
       if (!problem.fix.empty()) list.back()["fix"] = Edit{problem.fix}.text();
     }
-    printJson({{"problems", list}});
+    printJson({{"target", target.name}, {"problems", list}});
   } else {
     for (const Problem& problem : problems) {
       fmt::print("{}: {} [{}]\n", severityName(problem.severity), printable(problem.message), problem.code);
@@ -51,7 +54,7 @@ ExitStatus check(const CheckOptions& options) {
     }
     fmt::print("{}, {}\n", counted(errors, "error"), counted(problems.size() - errors, "warning"));
   }
-  if (budget.arenaBytes && errors == 0) printMessage(fmt::format("the planned arena fits. {}", arenaLeavesOut));
+  if (budget.arenaBytes && errors == 0) printMessage(fmt::format("the arena fits on {}", budget.target->title));
   return errors > 0 ? ExitStatus::Finding : ExitStatus::Fine;
 }
 
@@ -63,9 +66,10 @@ Command checkCommand() {
           "List a model's errors and warnings; the status is 1 if there is an error",
           {{"MODEL", &options->model, "FILE", "The model", true},
            {"--json", &options->json, "", "Print JSON"},
-           {"--max-arena", &options->maxArena, "BYTES", "An error if activations and variables need more, as in 64K"},
+           {"--max-arena", &options->maxArena, "BYTES", "An error if TFLite Micro's arena is larger, as in 64K"},
            {"--max-size", &options->maxSize, "BYTES", "An error if the model is larger"},
-           {"--target", &options->targets, "micro", "An error for what TFLite Micro cannot run"}},
+           {"--target", &options->targets, "NAME",
+            targetHelp("An error for what this runtime refuses or computes wrongly")}},
           [options] { return check(*options); }};
 }
 

@@ -5,6 +5,7 @@
 
 #include "app/cli/debug_console.h"
 #include "app/cli/run_arguments.h"
+#include "app/cli/target_argument.h"
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
 #include "core/base/text.h"
@@ -89,6 +90,7 @@ ExitStatus debug(const DebugCommandOptions& options) {
   const EntryPoint entry = findEntryPoint(*model, options.run.signature());
   Debugger debugger(model, {options.run.runOptions(), static_cast<uint64_t>(options.historyMegabytes) << 20},
                     {entry.subgraph, options.run.loadInputs(*model, entry)});
+  printTarget(*options.run.runOptions().target);
   DebugConsole console(debugger, options.run, options.json);
 
   if (options.commands.empty() && !executeStandardInput(console, isatty(STDIN_FILENO) != 0 && !options.json))

@@ -35,7 +35,9 @@ ChangeKinds ignoredKinds(const std::vector<std::string>& lists) {
 std::optional<InputRequest> requestedInputs(const DiffOptions& options) {
   InputRequest request = options.run.inputRequest();
   const bool namesInputs = !request.files.empty() || request.randomSeed;
-  if (!options.runModels && !namesInputs && !options.samples && !options.limits.isSet()) return std::nullopt;
+  if (!options.runModels && !options.run.namesTwoTargets() && !namesInputs && !options.samples &&
+      !options.limits.isSet())
+    return std::nullopt;
   if (!namesInputs) {
     printMessage("no input is given, so both models get random values; real inputs tell more");
     request.randomSeed = 0;
@@ -56,8 +58,9 @@ ExitStatus diff(const DiffOptions& options, Graphics& graphics) {
   if (request) {
     const PairedInputs inputs(comparison, options.run.signature(), *request,
                               {options.samples.value_or(1), options.trustsScale, options.limits.isSet()});
-    numbers = std::make_shared<const NumericComparison>(
-        compareNumbers(*comparison, inputs, {options.run.runOptions(), options.limits, options.gui}));
+    numbers = std::make_shared<const NumericComparison>(compareNumbers(
+        *comparison, inputs,
+        {options.run.runOptions(SideA), options.limits, options.gui, options.run.runOptions(SideB).target}));
     for (const std::string& note : numbers->notes) printMessage(note);
   }
   const Report report{*comparison, numbers.get(), ignored};
@@ -130,6 +133,7 @@ Command diffCommand(Graphics& graphics) {
               options->run.arguments(),
           [options, &graphics] { return diff(*options, graphics); },
           "--input also takes a folder, and then runs on each file in it.\n"
+          "--target may be given twice, for A and for B, which also implies --run.\n"
           "The exit status is 0 without a finding, 1 for a change or an output past a limit, and 2 for trouble."};
 }
 

@@ -13,7 +13,10 @@ Json withFootprint(Json object, const Model& model, const Footprint& footprint) 
   object["weight_bytes"] = footprint.weightBytes;
   const bool isKnown = model.dialect().declaresShapes;
   object["output_bytes"] = isKnown ? Json(footprint.outputBytes) : Json();
-  object["macs"] = isKnown ? Json(footprint.multiplyAccumulates) : Json();
+  object["macs_complete"] = isKnown && !footprint.hasHiddenWork;
+  object["macs"] = isKnown && (footprint.multiplyAccumulates > 0 || !footprint.hasHiddenWork)
+                       ? Json(footprint.multiplyAccumulates)
+                       : Json();
   return object;
 }
 
@@ -48,26 +51,35 @@ std::string stepPlace(const ArenaStep& step) {
 }
 
 Json arenaJson(const ArenaPlan& arena, FitDetail detail) {
-  Json json{{"least_bytes", arena.leastArenaBytes()},
+  Json json{{"target", arena.target->name},
+            {"required_bytes", arena.isExact() ? Json(arena.requiredBytes) : Json()},
+            {"least_bytes", arena.requiredBytes},
+            {"missing", arena.missing},
             {"activation_bytes", arena.bytes},
             {"variable_bytes", arena.variableBytes},
+            {"record_bytes", arena.recordBytes},
+            {"kernel_bytes", arena.kernelBytes},
+            {"running_bytes", arena.runningBytes()},
+            {"setup_peak_bytes", arena.setupPeakBytes},
             {"peak_live_bytes", arena.peakLiveBytes},
             {"peak_at", stepPlace(arena.steps[arena.peakStep])},
             {"offline", arena.offline},
-            {"leaves_out", arenaLeavesOut},
+            {"leaves_out", arena.isExact() ? "" : arenaCaveat(arena)},
             {"notes", arena.notes}};
   if (detail == FitDetail::Totals) return json;
-  Json steps = Json::array(), blocks = Json::array();
+  Json steps = Json::array(), blocks = Json::array(), scratch = Json::array();
   for (const ArenaStep& step : arena.steps) steps.push_back({{"at", stepPlace(step)}, {"live_bytes", step.liveBytes}});
   for (const ArenaBlock& block : arena.blocks)
-    blocks.push_back({{"tensor", referenceText(block.tensor)},
-                      {"offset", block.offset},
-                      {"bytes", block.bytes},
-                      {"first_step", block.firstStep},
-                      {"last_step", block.lastStep},
-                      {"offline", block.offline}});
+    (block.scratchOf ? scratch : blocks)
+        .push_back({{block.scratchOf ? "operator" : "tensor", locationText(block.owner())},
+                    {"offset", block.offset},
+                    {"bytes", block.bytes},
+                    {"first_step", block.firstStep},
+                    {"last_step", block.lastStep},
+                    {"offline", block.offline}});
   json["steps"] = std::move(steps);
   json["tensors"] = std::move(blocks);
+  json["scratch"] = std::move(scratch);
   return json;
 }
 
@@ -111,7 +123,7 @@ void printFootprints(const Model& model, const SubgraphFootprint& subgraph) {
   };
   const auto numbersOf = [](const Footprint& sum) {
     return std::vector{groupedDigits(sum.parameters), groupedDigits(sum.weightBytes), groupedDigits(sum.outputBytes),
-                       groupedDigits(sum.multiplyAccumulates)};
+                       multiplyAccumulatesText(sum)};
   };
   const std::vector<std::string> headings{"parameters", "weight bytes", "output bytes", "MACs"};
   Rows operators{row(headings, "operator")}, groups{row(headings, "group")};
@@ -133,7 +145,7 @@ void printArenaBlocks(const Model& model, const ArenaPlan& arena) {
   Rows rows{{"offset", "bytes", "from", "to", "tensor"}};
   for (const ArenaBlock& block : blocks)
     rows.push_back({groupedDigits(block.offset), groupedDigits(block.bytes), place(block.firstStep),
-                    place(block.lastStep), describe(model, block.tensor) + (block.offline ? ", offline" : "")});
+                    place(block.lastStep), describe(model, block) + (block.offline ? ", offline" : "")});
   printFitTable("arena", std::move(rows), 0, 2);
 }
 
@@ -144,6 +156,22 @@ void printFileParts(const FileParts& file) {
                     fmt::format("{:.1f}%", 100 * static_cast<double>(part.bytes) / static_cast<double>(file.bytes)),
                     std::string(part.label)});
   printFitTable("where the file's bytes go", std::move(rows), 0, 2);
+}
+
+/// One row for each type and reason.
+void printNotDelegated(const Model& model, const FitReport& report) {
+  std::map<std::pair<std::string_view, std::string_view>, std::vector<OperatorRef>> groups;
+  for (const auto& [op, why] : report.notDelegated) groups[{model[op].type(), why}].push_back(op);
+  Rows rows{{"count", "first", "why"}};
+  for (const auto& [key, operators] : groups)
+    rows.push_back({groupedDigits(operators.size()), describe(model, operators.front()), std::string(key.second)});
+  printFitTable(fmt::format("left out by {}", report.target->delegate), std::move(rows), 0, 1);
+}
+
+Json delegationJson(const FitReport& report) {
+  Json leftOut = Json::array();
+  for (const auto& [op, why] : report.notDelegated) leftOut.push_back({{"operator", referenceText(op)}, {"why", why}});
+  return {{"name", report.target->delegate}, {"operators", report.delegated}, {"left_out", leftOut}};
 }
 
 void printOperatorVersions(const RuntimeNeeds& needs) {
@@ -163,11 +191,17 @@ Json problemJson(const Problem& problem) {
           {"message", problem.message}};
 }
 
-Json fitJson(const ModelFile& file, FitDetail detail) {
+Json fitJson(const ModelFile& file, FitDetail detail, const Target& target) {
   const Model& model = *file.model;
-  const FitReport report = reportFit(model, file, {}, detail);
+  const FitReport report = reportFit(model, file, {}, detail, target);
   Json json = withFootprint(Json::object(), model, report.footprint.total);
   json["file"] = report.file ? filePartsJson(*report.file) : Json();
+  json["target"] = target.name;
+  json["delegate"] = target.delegate.empty() ? Json() : delegationJson(report);
+  json["ethos_u"] = report.ethos ? Json{{"accelerator", textOrNull(report.ethos->accelerator)},
+                                        {"arena_bytes", report.ethos->arenaBytes},
+                                        {"flash_bytes", report.ethos->flashBytes}}
+                                 : Json();
   json["arena_error"] = textOrNull(report.whyNoArena);
   json["runtime"] = model.dialect().hasTargets ? runtimeJson(report.runtime) : Json();
   json["micro"] = model.dialect().hasTargets ? microJson(report) : Json();
@@ -178,11 +212,12 @@ Json fitJson(const ModelFile& file, FitDetail detail) {
   return json;
 }
 
-void printFit(const ModelFile& file, FitDetail detail) {
+void printFit(const ModelFile& file, FitDetail detail, const Target& target) {
   const Model& model = *file.model;
-  const FitReport report = reportFit(model, file, {}, detail);
+  const FitReport report = reportFit(model, file, {}, detail, target);
   if (report.file) printFileParts(*report.file);
   printOperatorVersions(report.runtime);
+  printNotDelegated(model, report);
   if (detail == FitDetail::Everything) {
     for (const SubgraphFootprint& subgraph : report.footprint.subgraphs) printFootprints(model, subgraph);
     if (report.arena) printArenaBlocks(model, *report.arena);
@@ -195,7 +230,7 @@ void printFit(const ModelFile& file, FitDetail detail) {
   for (const Problem& problem : report.microProblems)
     fmt::print("    {}: {}\n", severityName(problem.severity), printable(problem.message));
   if (!report.arena) return;
-  fmt::print("\n  {}\n", arenaLeavesOut);
+  fmt::print("\n  {}\n", arenaCaveat(*report.arena));
   for (const std::string& note : report.arena->notes) fmt::print("  {}\n", note);
 }
 

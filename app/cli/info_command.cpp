@@ -1,6 +1,7 @@
 #include "app/cli/command.h"
 #include "app/cli/info_report.h"
 #include "app/cli/output.h"
+#include "app/cli/target_argument.h"
 #include "core/base/text.h"
 #include "core/formats/model_file.h"
 #include "core/model/operator_facts.h"
@@ -106,6 +107,7 @@ Command infoCommand() {
     bool json = false;
     bool fit = false;
     bool resolver = false;
+    std::string target{microTarget.name};
   };
   const auto options = std::make_shared<Options>();
   return {"info",
@@ -113,8 +115,10 @@ Command infoCommand() {
           {{"MODEL", &options->model, "FILE", "The model", true},
            {"--json", &options->json, "", "Print JSON"},
            {"--fit", &options->fit, "", "Add each operator, group and tensor of the arena, and the op resolver"},
+           {"--target", &options->target, "NAME", targetHelp("Whose arena, or whose delegate, to describe")},
            {"--resolver", &options->resolver, "", "Print only the C++ of an op resolver for TFLite Micro"}},
           [options] {
+            const Target& target = targetNamed(options->target);
             const Container container = openContainer(options->model);
             if (!options->resolver && listsMembers(container, options->model, options->json)) return ExitStatus::Fine;
             const ModelFile file = openModelIn(container, options->model);
@@ -126,11 +130,11 @@ Command infoCommand() {
               fmt::print("{}", microResolverSource(*file.model));
             } else if (options->json) {
               Json info = infoJson(file);
-              info["fit"] = fitJson(file, detail);
+              info["fit"] = fitJson(file, detail, target);
               printJson(info);
             } else {
               printInfo(file);
-              printFit(file, detail);
+              printFit(file, detail, target);
             }
             return ExitStatus::Fine;
           }};

@@ -3,6 +3,7 @@
 #include "app/cli/output.h"
 #include "core/formats/model_file.h"
 #include "core/model/problem.h"
+#include "core/targets/target.h"
 #include "core/tools/fit/footprint.h"
 
 // The parts of `info` about what lies in a model and around it, and about whether it fits its device.
@@ -19,7 +20,7 @@ bool listsMembers(const Container& container, const std::string& path, bool asJs
 Json problemJson(const Problem& problem);
 
 /// docs/guide/fit.md lists the fields.
-Json fitJson(const ModelFile& file, FitDetail detail);
-void printFit(const ModelFile& file, FitDetail detail);
+Json fitJson(const ModelFile& file, FitDetail detail, const Target& target);
+void printFit(const ModelFile& file, FitDetail detail, const Target& target);
 
 }  // namespace flatlens::cli

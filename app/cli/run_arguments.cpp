@@ -1,6 +1,8 @@
 #include "app/cli/run_arguments.h"
 
 #include "app/cli/output.h"
+#include "app/cli/target_argument.h"
+#include "core/base/text.h"
 
 namespace flatlens::cli {
 std::vector<Argument> RunArguments::arguments() {
@@ -8,6 +10,7 @@ std::vector<Argument> RunArguments::arguments() {
       {"-i,--input", &inputs_, "[NAME=]FILE", "An input: .npy, .npz, .bin, CSV or text, PNG, JPEG, BMP or WAV"},
       {"--random", &seed_, "SEED", "Fill the other inputs with seeded random values"},
       {"--signature", &signature_, "KEY", "The entry point; by default, subgraph 0"},
+      {"--target", &targets_, "NAME", targetHelp("Whose arithmetic to follow")},
       {"--kernels", &kernels_, "fast|reference", "Which kernels; integer results are the same"},
       {"--threads", &threads_, "N", "Threads for the fast kernels; default 1"},
       {"--max-iterations", &maxIterations_, "N",
@@ -21,14 +24,20 @@ std::vector<Argument> RunArguments::arguments() {
   };
 }
 
-RunOptions RunArguments::runOptions() const {
+RunOptions RunArguments::runOptions(std::optional<int> side) const {
+  require(targets_.size() <= (side ? 2 : 1), "--target is given too often");
   constexpr int mostThreads = 256;
   require(kernels_ == "fast" || kernels_ == "reference", "--kernels takes fast or reference, not '{}'", kernels_);
   require(threads_ >= 1 && threads_ <= mostThreads, "--threads takes 1 to {}, not {}", mostThreads, threads_);
   require(maxIterations_ >= 0, "--max-iterations cannot be negative");
   return {.kernels = kernels_ == "fast" ? KernelSet::Fast : KernelSet::Reference,
+          .target = targets_.empty() ? &referenceTarget : &targetNamed(side == 1 ? targets_.back() : targets_.front()),
           .threads = static_cast<int>(threads_),
           .loopRoundLimit = static_cast<uint64_t>(maxIterations_)};
+}
+
+void printMistakes(const Program& program) {
+  for (const Problem& mistake : program.mistakes()) printMessage("warning: " + printable(mistake.message));
 }
 
 InputRequest RunArguments::inputRequest() const {

@@ -13,7 +13,9 @@ class RunArguments {
   /// They point into this object.
   std::vector<Argument> arguments();
 
-  RunOptions runOptions() const;
+  /// `side` picks among two targets, for a command that compares.
+  RunOptions runOptions(std::optional<int> side = {}) const;
+  bool namesTwoTargets() const { return targets_.size() > 1; }
   const std::string& signature() const { return signature_; }
   InputRequest inputRequest() const;
   /// Also tells on standard error what was done to each input.
@@ -23,6 +25,7 @@ class RunArguments {
   std::vector<std::string> inputs_;
   std::optional<int64_t> seed_;
   std::string signature_;
+  std::vector<std::string> targets_;
   std::string kernels_ = "fast";
   int64_t threads_ = 1;
   int64_t maxIterations_ = limits::loopRounds;
@@ -33,6 +36,9 @@ class RunArguments {
   std::optional<int64_t> sampleRate_;
   bool stored_ = false;
 };
+
+/// Tells on standard error what the target gets wrong without refusing.
+void printMistakes(const Program& program);
 
 /// --from, --to and --shape, for `convert` and for the commands that convert a model on the way.
 std::vector<Argument> endsArguments(ConversionEnds& ends);

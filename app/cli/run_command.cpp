@@ -1,5 +1,6 @@
 #include "app/cli/run_arguments.h"
 #include "app/cli/run_report.h"
+#include "app/cli/target_argument.h"
 #include "core/base/files.h"
 #include "core/model/references.h"
 #include "core/samples/npy.h"
@@ -81,7 +82,9 @@ void report(const Model& model, const std::vector<Reported>& results, const Timi
   constexpr int64_t mostValuesInJson = 4096;
   constexpr int64_t mostValuesInText = 32;
   if (options.json) {
-    Json json{{"outputs", Json::array()}, {"invoke_ms", timings.milliseconds}};
+    Json json{{"target", options.run.runOptions().target->name},
+              {"outputs", Json::array()},
+              {"invoke_ms", timings.milliseconds}};
     for (const Reported& result : results) {
       Json& output =
           json["outputs"].emplace_back(valueJson(model, result.port.tensor, *result.value, mostValuesInJson));
@@ -94,6 +97,7 @@ void report(const Model& model, const std::vector<Reported>& results, const Timi
     printValue(model, result.port.tensor, *result.value, result.classes.empty() ? mostValuesInText : 0);
     if (!result.classes.empty()) printClasses(result.classes);
   }
+  printTarget(*options.run.runOptions().target);
   if (options.profile) printProfile(model, timings.lastProfile);
   if (options.profile && options.repeat == 1)
     printMessage("these times include preparing the kernels; with --repeat 2 they do not");
@@ -116,6 +120,7 @@ ExitStatus run(const RunCommandOptions& options) {
   const std::vector<ArrayPtr> inputs = options.run.loadInputs(*model, entry);
 
   Machine machine(model, runOptions);
+  printMistakes(*machine.program());
   const Timings timings = invokeRepeatedly(machine, entry.subgraph, inputs, options);
   for (Reported& result : results) {
     result.value = machine.value(result.port.tensor);

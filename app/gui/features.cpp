@@ -31,6 +31,7 @@ void installFeatures(Workbench& workbench) {
   installCallTree(workbench);
   installInspector(workbench);
   installTables(workbench);
+  installTargetPicker(workbench);
   installFit(workbench);
   installDebugger(workbench);
   installEditor(workbench);

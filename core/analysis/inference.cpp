@@ -20,13 +20,14 @@ bool isSmallIndexConstant(const Model& model, const Tensor& tensor) {
          model.storedData(tensor).size() <= mostBytes;
 }
 
-std::string refusalOfKernel(const OpContext& context, const Inferred& inferred) {
+std::string refusalOfKernel(const OpContext& context, const Inferred& inferred,
+                            const KernelVariant& variant = referenceVariant) {
   if (!context.spec().kernel.prepare) return {};
   try {
     if (inferred.outputs)
-      checkKernel({context, *inferred.outputs});
+      checkKernel({context, *inferred.outputs, variant});
     else
-      requireKernelType(context);
+      requireKernelType(context, variant);
   } catch (const ValueNotKnown&) {
     return {};
   } catch (const Error& error) {
@@ -79,9 +80,9 @@ Inferred Inference::infer(OperatorId op) {
   return {};
 }
 
-std::string Inference::kernelRefusal(OperatorId op, const Inferred& inferred) const {
+std::string Inference::kernelRefusal(OperatorId op, const Inferred& inferred, const KernelVariant& variant) const {
   const OperatorRef ref{subgraph_, op};
-  return refusalOfKernel({model_, ref, opSpec(model_[ref]), scratch_.list}, inferred);
+  return refusalOfKernel({model_, ref, opSpec(model_[ref]), scratch_.list}, inferred, variant);
 }
 
 Inferred Inference::inferWithMadeUpValues(OperatorId id) {

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/model/connections.h"
+#include "core/ops/kernel_variant.h"
 #include "core/ops/op_spec.h"
 
 namespace flatlens {
@@ -28,7 +29,7 @@ class Inference {
 
   Inferred infer(OperatorId op);
   /// Why the kernel would not run the operator that `infer` last saw, given what that told. Empty if it would.
-  std::string kernelRefusal(OperatorId op, const Inferred& inferred) const;
+  std::string kernelRefusal(OperatorId op, const Inferred& inferred, const KernelVariant& variant) const;
   /// For an operator whose shapes only a run can tell: the types that made-up values give, or else what the rule
   /// objects to whichever they are.
   Inferred inferWithMadeUpValues(OperatorId op);

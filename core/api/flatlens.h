@@ -96,6 +96,10 @@ class Model {
   TensorInfo tensor(std::string_view tensor) const;
   Value constant(std::string_view tensor) const;
   std::vector<Problem> check() const;
+  /// The same, with what that target refuses or computes wrongly.
+  std::vector<Problem> check(std::string_view target) const;
+  /// The smallest arena in which that build of TFLite Micro runs the model. Fails if a custom operator hides it.
+  int64_t arenaBytes(std::string_view target = "micro") const;
 
   /// The model after a script of edits, one a line. Fails if one is refused, or if they cause an error.
   [[nodiscard]] Model edited(std::string_view script) const;
@@ -112,8 +116,10 @@ class Model {
 /// Runs a model, and keeps its variables from one invocation to the next. For one thread at a time.
 class Interpreter {
  public:
-  /// Without a signature's key, it runs the first subgraph.
+  /// Without a signature's key, it runs the first subgraph. It follows the reference kernels.
   explicit Interpreter(const Model& model, std::string_view signature = {}, int threads = 1);
+  /// Computes what that target does, such as "micro" or "litert", and refuses what it refuses.
+  Interpreter(const Model& model, std::string_view signature, int threads, std::string_view target);
   Interpreter(Interpreter&&) noexcept;
   Interpreter& operator=(Interpreter&&) noexcept;
   ~Interpreter();

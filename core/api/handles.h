@@ -18,7 +18,7 @@ struct Model::Data {
   ModelFile origin;
   std::string path;
   /// What the model's interpreters share, for as long as there is one.
-  mutable std::weak_ptr<const Program> program;
+  mutable std::map<const Target*, std::weak_ptr<const Program>> programs;
 };
 
 TensorInfo describeTensor(const flatlens::Model& model, TensorRef ref);

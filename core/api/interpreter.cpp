@@ -28,14 +28,19 @@ struct Interpreter::State {
   Machine machine;
 };
 
-Interpreter::Interpreter(const Model& model, std::string_view signature, int threads) {
+Interpreter::Interpreter(const Model& model, std::string_view signature, int threads)
+    : Interpreter(model, signature, threads, referenceTarget.name) {}
+
+Interpreter::Interpreter(const Model& model, std::string_view signature, int threads, std::string_view targetName) {
+  const Target& target = findTarget(targetName);
   require(threads >= 1, "an interpreter needs 1 thread or more, not {}", threads);
   static std::mutex sharing;
   const std::scoped_lock lock(sharing);
-  ProgramPtr program = model.data_->program.lock();
+  ProgramPtr program = model.data_->programs[&target].lock();
   if (!program)
-    program = std::make_shared<const Program>(withCalledModels(runnableModel(model.data_->model), model.data_->path));
-  model.data_->program = program;
+    program =
+        std::make_shared<const Program>(withCalledModels(runnableModel(model.data_->model), model.data_->path), target);
+  model.data_->programs[&target] = program;
   state_ = std::make_unique<State>(program, signature, threads);
   requireUnchanged(model.data_->origin);
 }

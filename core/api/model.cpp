@@ -6,6 +6,7 @@
 #include "core/schema/field_text.h"
 #include "core/tools/check/validator.h"
 #include "core/tools/edit/edit.h"
+#include "core/tools/fit/arena_plan.h"
 
 namespace flatlens::api {
 namespace {
@@ -83,9 +84,19 @@ Value Model::constant(std::string_view tensor) const {
   return Value({copy, data_->model, ref});
 }
 
-std::vector<Problem> Model::check() const {
+int64_t Model::arenaBytes(std::string_view targetName) const {
+  const Target& target = findTarget(targetName);
+  require(target.runtime == Runtime::Micro, "{} is not a target of TFLite Micro", target.name);
+  const ArenaPlan plan = planArena(*data_->model, target);
+  require(plan.isExact(), "flatlens cannot know {}", fmt::join(plan.missing, ", or "));
+  return plan.requiredBytes;
+}
+
+std::vector<Problem> Model::check() const { return check(referenceTarget.name); }
+
+std::vector<Problem> Model::check(std::string_view target) const {
   std::vector<Problem> problems;
-  for (const flatlens::Problem& found : checkModel(*data_->model, data_->origin))
+  for (const flatlens::Problem& found : checkModel(*data_->model, data_->origin, findTarget(target)))
     problems.push_back(
         {found.severity == Severity::Error, std::string(found.code), locationText(found.where), found.message});
   requireUnchanged(data_->origin);

@@ -61,12 +61,18 @@ Bytes readWeightFile(const ModelSource& source, const std::string& name) {
   return readFile(path);
 }
 
+/// As its deleter, this goes with the one snapshot that is the file's content.
+struct OpenedFrom : std::default_delete<const Model> {
+  explicit OpenedFrom(Bytes file) : file(std::move(file)) {}
+  Bytes file;
+};
+
 ModelFile withWeights(Model model, const Bytes& bytes, ModelSource source) {
   loadExternalWeights(model, [&](const std::string& name) {
     const Bytes content = readWeightFile(source, name);
     return source.weightFiles[name] = content;
   });
-  return {std::make_shared<const Model>(std::move(model)), bytes,
+  return {ModelPtr(new Model(std::move(model)), OpenedFrom{bytes}), bytes,
           std::make_shared<const ModelSource>(std::move(source))};
 }
 
@@ -167,6 +173,11 @@ std::vector<Bytes> serializeModel(const Model& model, const ModelFile& origin, U
   require(model.format->write != nullptr, "a {} cannot be saved as it is; convert it first", model.format->name);
   const std::optional<Model> roomy = withRoomForWeights(model);
   return model.format->write(roomy ? *roomy : model);
+}
+
+Bytes openedBytes(const ModelPtr& model) {
+  const auto* opened = std::get_deleter<OpenedFrom>(model);
+  return opened ? opened->file : Bytes();
 }
 
 }  // namespace flatlens

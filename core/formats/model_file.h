@@ -67,4 +67,7 @@ std::string pathOfSaved(const std::string& path, const ModelFile& origin);
 /// Where a model's packed files are kept while it is JSON, which has no place for them.
 std::string packedFilesBeside(const std::string& jsonPath);
 
+/// The bytes that the snapshot was read from; none for one that an edit made.
+Bytes openedBytes(const ModelPtr& model);
+
 }  // namespace flatlens

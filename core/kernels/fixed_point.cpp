@@ -88,6 +88,10 @@ Multiplier fixedInverseSqrt(int32_t x) {
   return {times(y, rootOfHalf) << std::max(shift, 0), std::min(shift, 0)};
 }
 
+int32_t wideFixedSigmoid(int32_t x) { return gemmlowp::logistic(gemmlowp::FixedPoint<int32_t, 4>::FromRaw(x)).raw(); }
+
+int32_t wideFixedTanh(int32_t x) { return gemmlowp::tanh(gemmlowp::FixedPoint<int32_t, 4>::FromRaw(x)).raw(); }
+
 int16_t fixedSigmoid(int16_t x) { return gemmlowp::logistic(gemmlowp::FixedPoint<int16_t, 3>::FromRaw(x)).raw(); }
 
 FixedTanh fixedTanh(int integerBits) {

@@ -19,6 +19,10 @@ Multiplier fixedReciprocal(int32_t x);
 /// 1 / sqrt(x) as a multiplier that is not normalised. Anything below 1 counts as 1.
 Multiplier fixedInverseSqrt(int32_t x);
 
+/// The sigmoid and tanh in Q0.31 of x in Q4.27.
+int32_t wideFixedSigmoid(int32_t x);
+int32_t wideFixedTanh(int32_t x);
+
 /// The sigmoid in Q0.15 of x in Q3.12.
 int16_t fixedSigmoid(int16_t x);
 

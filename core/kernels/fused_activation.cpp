@@ -17,8 +17,8 @@ Activation limitingActivation(const Record& options) {
   return activation;
 }
 
-Clamp<float> floatClamp(Activation activation) {
-  constexpr float largest = std::numeric_limits<float>::max();
+Clamp<float> floatClamp(Activation activation, Limiting limiting) {
+  const float largest = limiting == Limiting::Open ? INFINITY : std::numeric_limits<float>::max();
   switch (activation) {
     case Activation::Relu: return {0, largest};
     case Activation::ReluN1To1: return {-1, 1};
@@ -27,7 +27,8 @@ Clamp<float> floatClamp(Activation activation) {
   }
 }
 
-Clamp<int32_t> quantizedClamp(Activation activation, ElementType type, const Quantization& quantization) {
+Clamp<int32_t> quantizedClamp(Activation activation, ElementType type, const Quantization& quantization,
+                              Limiting limiting) {
   const IntegerRange range = integerRange(type);
   const auto lowest = static_cast<double>(std::max<int64_t>(range.min, std::numeric_limits<int32_t>::min()));
   const auto highest = static_cast<double>(std::min<int64_t>(range.max, std::numeric_limits<int32_t>::max()));
@@ -35,7 +36,11 @@ Clamp<int32_t> quantizedClamp(Activation activation, ElementType type, const Qua
     if (std::abs(limit) == std::numeric_limits<float>::max()) return limit < 0 ? lowest : highest;
     const float steps = std::round(limit / quantization.scale());
     require(std::isfinite(steps), "its output's scale is {}", quantization.scale());
-    return std::clamp(static_cast<double>(steps) + quantization.zeroPoint(), lowest, highest);
+    const double rounded =
+        limiting == Limiting::Open
+            ? std::nearbyint(limit / quantization.scale() + static_cast<float>(quantization.zeroPoint()))
+            : static_cast<double>(steps) + quantization.zeroPoint();
+    return std::clamp(rounded, lowest, highest);
   };
   const Clamp<float> real = floatClamp(activation);
   return {static_cast<int32_t>(stored(real.min)), static_cast<int32_t>(stored(real.max))};

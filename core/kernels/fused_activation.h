@@ -23,10 +23,14 @@ struct Clamp {
   T operator()(T value) const { return std::min(std::max(value, min), max); }
 };
 
-/// As in LiteRT, "no limit" is the largest finite float.
-Clamp<float> floatClamp(Activation activation);
+enum class Limiting : uint8_t {
+  Finite,  ///< "no limit" is the largest finite float, and a quantized limit's tie goes away from zero
+  Open,    ///< infinity passes, and the tie goes to even
+};
 
+Clamp<float> floatClamp(Activation activation, Limiting limiting = Limiting::Finite);
 /// The activation's limits in an output's stored values, within the range of its type.
-Clamp<int32_t> quantizedClamp(Activation activation, ElementType type, const Quantization& quantization);
+Clamp<int32_t> quantizedClamp(Activation activation, ElementType type, const Quantization& quantization,
+                              Limiting limiting = Limiting::Finite);
 
 }  // namespace flatlens

@@ -37,15 +37,29 @@ RowScale asymmetricRowScale(double lowest, double highest) {
   return {static_cast<float>(step), std::isnan(zero) ? -128 : static_cast<int32_t>(std::round(zero))};
 }
 
+RowScale quantizeWithTiesToEven(std::span<const float> row, std::span<int8_t> quantized, float lowest, float highest) {
+  const float gain = 255 / (highest - lowest);
+  const float below = lowest * gain, above = highest * gain;
+  const float wanted = (below - 128) + (above + 127) > 0 ? -128 - below : 127 - above;
+  const float zero = std::nearbyint(std::min(std::max(-128.0F, wanted), 127.0F));
+  // Adding 1.5 * 2^23 rounds to a whole number, in a way that the compiler can put into vectors.
+  for (size_t i = 0; i < row.size(); ++i) {
+    const float limited = std::min(std::max(-128 - zero, row[i] * gain), 127 - zero);
+    quantized[i] = static_cast<int8_t>(limited + 0x1.8p23F - 0x1.8p23F + zero);
+  }
+  return {1 / gain, static_cast<int32_t>(zero)};
+}
+
 }  // namespace
 
-RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, bool asymmetric) {
+RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, RowRule rule) {
   const auto [lowest, highest] = rangeWithZero(row);
   if (lowest == highest) {
     std::ranges::fill(quantized, 0);
     return {};
   }
-  if (asymmetric) {
+  if (rule == RowRule::TiesToEven) return quantizeWithTiesToEven(row, quantized, lowest, highest);
+  if (rule == RowRule::Asymmetric) {
     const RowScale result = asymmetricRowScale(lowest, highest);
     const float inverse = 1 / result.scale;
     for (size_t i = 0; i < row.size(); ++i) quantized[i] = roundedByte(result.zeroPoint + row[i] * inverse, -128);
@@ -57,7 +71,7 @@ RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, bo
   return {range / 127, 0};
 }
 
-QuantizedRows quantizeRows(std::span<const float> values, int64_t rowCount, bool asymmetric, int64_t step) {
+QuantizedRows quantizeRows(std::span<const float> values, int64_t rowCount, RowRule rule, int64_t step) {
   QuantizedRows result{std::vector<int8_t>(values.size()), std::vector<RowScale>(rowCount)};
   if (values.empty()) return result;
   const int64_t length = std::ssize(values) / rowCount;
@@ -67,11 +81,11 @@ QuantizedRows quantizeRows(std::span<const float> values, int64_t rowCount, bool
     const int64_t first = row / step * length * step + row % step;
     if (step == 1) {
       result.rows[row] =
-          quantizeRow(values.subspan(first, length), std::span(result.values).subspan(first, length), asymmetric);
+          quantizeRow(values.subspan(first, length), std::span(result.values).subspan(first, length), rule);
       continue;
     }
     for (int64_t i = 0; i < length; ++i) gathered[i] = values[first + i * step];
-    result.rows[row] = quantizeRow(gathered, bytes, asymmetric);
+    result.rows[row] = quantizeRow(gathered, bytes, rule);
     for (int64_t i = 0; i < length; ++i) result.values[first + i * step] = bytes[i];
   }
   return result;

@@ -16,8 +16,13 @@ struct RowScale {
   int32_t zeroPoint = 0;
 };
 
-/// Symmetric rows span [-127, 127] with no zero point; asymmetric rows span [-128, 127].
-RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, bool asymmetric);
+enum class RowRule : uint8_t {
+  Symmetric,   ///< spans [-127, 127] with no zero point
+  Asymmetric,  ///< spans [-128, 127]
+  TiesToEven,  ///< asymmetric too, in float32 throughout
+};
+
+RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, RowRule rule);
 
 struct QuantizedRows {
   std::vector<int8_t> values;  ///< in the places of the floats
@@ -26,7 +31,7 @@ struct QuantizedRows {
 
 /// Quantizes each row of a [rowCount, length] matrix. With a `step` above 1, `values` is [rowCount / step, length,
 /// step] and the rows run along the middle axis.
-QuantizedRows quantizeRows(std::span<const float> values, int64_t rowCount, bool asymmetric, int64_t step = 1);
+QuantizedRows quantizeRows(std::span<const float> values, int64_t rowCount, RowRule rule, int64_t step = 1);
 
 /// The weights of a hybrid operator. Old converters stored signed bytes in UINT8 tensors, and LiteRT reads them so.
 std::span<const int8_t> hybridWeights(const Array& weights);

@@ -25,19 +25,20 @@ const std::array<uint16_t, 256>& sigmoidSamples() {
 /// With y(x) the function in steps of the output, and [.] for rounding, sample i of the first 512 is
 ///     [y(x_i)] - [([(y(x_i+1) + [y(x_i)]) / 2] - [y(x_i + width / 2)]) / 2],
 /// which spreads each segment's error as above. Builds of LiteRT differ in whether they fuse the multiply-adds, which
-/// moves a rare sample by one step. The one that made the conformance cases does.
+/// moves a rare sample by one step.
 template <typename Real>
 InterpolatedTable InterpolatedTable::of(Real inputScale, int32_t inputZeroPoint, Real outputScale,
-                                        const std::function<Real(Real)>& function) {
+                                        const std::function<Real(Real)>& function, bool fusesMultiplyAdd) {
+  const auto multiplyAdd = [&](Real a, Real b, Real c) { return fusesMultiplyAdd ? std::fma(a, b, c) : a * b + c; };
   const Real lowest = inputScale * (INT16_MIN - inputZeroPoint), highest = inputScale * (INT16_MAX - inputZeroPoint);
   const Real width = (highest - lowest) / 512;
   const Real gain = 65536 / (outputScale * INT16_MAX - outputScale * INT16_MIN);
-  const auto x = [&](int i) { return std::fma(static_cast<Real>(i), width, lowest); };
+  const auto x = [&](int i) { return multiplyAdd(static_cast<Real>(i), width, lowest); };
   const auto y = [&](Real at) { return std::round(function(at) * gain); };
   InterpolatedTable table;
   for (int i = 0; i <= 512; ++i) {
     Real sample = y(i < 512 ? x(i) : highest);
-    const Real miss = i < 512 ? std::round(std::fma(function(x(i + 1)), gain, sample) / 2) - y(x(i) + width / 2) : 0;
+    const Real miss = i < 512 ? std::round(multiplyAdd(function(x(i + 1)), gain, sample) / 2) - y(x(i) + width / 2) : 0;
     if (std::isfinite(miss)) sample -= std::round(miss / 2);
     table.samples_[i] =
         static_cast<int16_t>(std::clamp(saturateToInt32(static_cast<float>(sample)), INT16_MIN, INT16_MAX));
@@ -45,8 +46,8 @@ InterpolatedTable InterpolatedTable::of(Real inputScale, int32_t inputZeroPoint,
   return table;
 }
 
-template InterpolatedTable InterpolatedTable::of(float, int32_t, float, const std::function<float(float)>&);
-template InterpolatedTable InterpolatedTable::of(double, int32_t, double, const std::function<double(double)>&);
+template InterpolatedTable InterpolatedTable::of(float, int32_t, float, const std::function<float(float)>&, bool);
+template InterpolatedTable InterpolatedTable::of(double, int32_t, double, const std::function<double(double)>&, bool);
 
 /// The factor is cut to the fewest bits of shift that take it past 32767 / 2. The scales of Q3.12, and for tanh of
 /// Q4.11, give whole factors.
@@ -57,6 +58,14 @@ SigmoidTable::SigmoidTable(float inputScale, bool isTanh) : samples_(sigmoidSamp
   require(factor < 0x1p31, "its input's scale {} is too large for int16 arithmetic", inputScale);
   while (!isWhole && shift_ < 31 && std::ldexp(factor, shift_ + 1) <= INT16_MAX) ++shift_;
   multiplier_ = static_cast<int32_t>(std::ldexp(factor, shift_));
+}
+
+SigmoidTable SigmoidTable::forPowerOfTwo(int exponent, bool isTanh) {
+  require(exponent >= -43 && exponent <= 2, "the scale 2^{} is out of range for int16 arithmetic", exponent);
+  SigmoidTable table(0x1p-12F, isTanh);
+  table.multiplier_ = 3 << std::max(exponent + 12, 0);
+  table.shift_ = std::max(-exponent - 12, 0);
+  return table;
 }
 
 int16_t SigmoidTable::operator()(int16_t stored, Trace trace) const {

@@ -14,7 +14,7 @@ class InterpolatedTable {
   /// Samples in the precision of Real, float or double, which shows in the last bit. The output is symmetric.
   template <typename Real>
   static InterpolatedTable of(Real inputScale, int32_t inputZeroPoint, Real outputScale,
-                              const std::function<Real(Real)>& function);
+                              const std::function<Real(Real)>& function, bool fusesMultiplyAdd);
 
   int16_t operator()(int16_t x, Trace trace = {}) const {
     const int segment = 256 + (x >> 7);
@@ -32,6 +32,8 @@ class InterpolatedTable {
 class SigmoidTable {
  public:
   SigmoidTable(float inputScale, bool isTanh);
+  /// For an input whose scale is 2^exponent.
+  static SigmoidTable forPowerOfTwo(int exponent, bool isTanh);
   int16_t operator()(int16_t stored, Trace trace = {}) const;
 
  private:

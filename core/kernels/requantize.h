@@ -7,11 +7,13 @@
 // Multiplying an integer by a real number in fixed point.
 namespace flatlens {
 
-/// A product is first rounded to 31 fractional bits fewer, with ties upward, and then shifted right. Runtimes differ
-/// in how that shift rounds.
+/// How runtimes round the product.
 enum class Rounding : uint8_t {
-  Twice,       ///< with ties away from zero, as gemmlowp does
-  TiesUpward,  ///< as ruy does
+  Twice,       ///< to 31 fractional bits fewer with ties upward, then a shift with ties away from zero, as gemmlowp
+  TiesUpward,  ///< likewise, but the shift also has ties upward, as ruy on x86
+  Once,        ///< with ties upward
+  Float32,     ///< a product in float32, with ties to even
+  Float64,     ///< a product in float64, with ties away from zero
 };
 
 /// real = mantissa * 2^(shift - 31), with the mantissa in [2^30, 2^31) or zero.
@@ -19,6 +21,7 @@ struct Multiplier {
   int32_t mantissa = 0;
   int32_t shift = 0;
   Rounding rounding = Rounding::Twice;
+  double real = 0;
 
   /// Fails on a number that is not finite, as a zero scale gives.
   static Multiplier of(double real, Rounding rounding);
@@ -42,7 +45,11 @@ inline int32_t shortMantissa(Multiplier multiplier) {
   return static_cast<int32_t>(std::min<int64_t>(shiftWithTiesUpward(multiplier.mantissa, 16), INT16_MAX));
 }
 
+/// For the roundings from `Once` on. Limited to +-2^30, far outside any output's range.
+int32_t multiplyInOneStep(int64_t x, const Multiplier& multiplier);
+
 inline int32_t multiplyQuantized(int32_t x, Multiplier multiplier) {
+  if (multiplier.rounding >= Rounding::Once) return multiplyInOneStep(x, multiplier);
   const int32_t product = doublingHighMultiply(x << std::max(multiplier.shift, 0), multiplier.mantissa);
   const int bits = std::max(-multiplier.shift, 0);
   return multiplier.rounding == Rounding::Twice ? roundingShiftRight(product, bits)
@@ -51,6 +58,7 @@ inline int32_t multiplyQuantized(int32_t x, Multiplier multiplier) {
 
 /// A 64-bit sum leaves room for the short mantissa only, and is rounded once.
 inline int32_t multiplyQuantized(int64_t x, Multiplier multiplier) {
+  if (multiplier.rounding == Rounding::Float64) return multiplyInOneStep(x, multiplier);
   return static_cast<int32_t>(shiftWithTiesUpward(x * shortMantissa(multiplier), std::max(15 - multiplier.shift, 1)));
 }
 

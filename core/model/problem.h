@@ -17,6 +17,7 @@ struct Problem {
   std::string message;           ///< starts with the entity that it is about
   std::vector<std::string> fix;  ///< the words of an edit that mends it, where one is obvious
   bool onlyInLiteRt = false;     ///< flatlens runs the model all the same, and TFLite Micro may
+  bool isReproduced = false;     ///< the target does not refuse but computes wrongly, and a run on it shows how
 };
 
 /// "error" or "warning".

@@ -63,8 +63,19 @@ void requireFixedOutput(const OpContext& op) {
           expected.zeroPoint, found.scale, found.zeroPoint);
 }
 
+int32_t rescaleInOneStep(int64_t x, const Multiplier& multiplier, Trace trace) {
+  const int32_t result = multiplyInOneStep(x, multiplier);
+  if (multiplier.rounding == Rounding::Once)
+    return trace("multiplier", result, "{} * {} / 2^{}, rounded with ties upward", x, multiplier.mantissa,
+                 31 - multiplier.shift);
+  if (multiplier.rounding == Rounding::Float32)
+    return trace("multiplier", result, "{} * {} in float32, rounded with ties to even", x,
+                 static_cast<float>(multiplier.real));
+  return trace("multiplier", result, "{} * {}, rounded with ties away from zero", x, multiplier.real);
+}
+
 StoreStage StoreStage::of(const KernelSetup& op, Activation activation) {
-  return {Affine::ofOutput(op).zeroPoint, quantizedClamp(activation, op.outputType(), op.outputQuantization())};
+  return {Affine::ofOutput(op).zeroPoint, op.storedLimits(activation)};
 }
 
 }  // namespace flatlens

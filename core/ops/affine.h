@@ -44,9 +44,12 @@ std::optional<Quantization> fixedForAll(ElementType type, float scale, int64_t s
 /// Fails unless the output is quantized as the entry fixes it. The scale may be off by a thousandth.
 void requireFixedOutput(const OpContext& op);
 
+int32_t rescaleInOneStep(int64_t x, const Multiplier& multiplier, Trace trace);
+
 /// `multiplyQuantized`, with its stages.
 inline int32_t rescale(int32_t x, Multiplier multiplier, Trace trace) {
   if (!trace) return multiplyQuantized(x, multiplier);
+  if (multiplier.rounding >= Rounding::Once) return rescaleInOneStep(x, multiplier, trace);
   const int left = std::max(multiplier.shift, 0);
   const int right = std::max(-multiplier.shift, 0);
   if (left > 0) x = trace("shift", x << left, "{} * 2^{}", x, left);

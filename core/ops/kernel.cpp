@@ -66,19 +66,19 @@ void requireKnownContent(const DeclaredOp& op) {
     }
 }
 
-void requireKernelType(const OpContext& context) {
+void requireKernelType(const OpContext& context, const KernelVariant& variant) {
   const OpSpec& spec = context.spec();
+  const TypeSet types = variant.kernel ? variant.kernel->types : spec.kernel.types;
   if (!context.hasInput(spec.dataInput)) return;
   const ElementType type = context.type(spec.dataInput);
-  if (!spec.kernel.types.contains(type) &&
-      (type == ElementType::Resource || !spec.kernel.types.contains(memoryType(type))))
-    fail("the type {} is not supported here; it takes {}", type, spec.kernel.types.text());
+  if (!types.contains(type) && (type == ElementType::Resource || !types.contains(memoryType(type))))
+    fail("the type {} is not supported here; it takes {}", type, types.text());
 }
 
 void checkKernel(const KernelSetup& setup) {
   if (shortCut(setup) || findPastTensorLimit(setup)) return;
-  requireKernelType(setup);
-  setup.spec().kernel.prepare(setup);
+  requireKernelType(setup, setup.variant());
+  setup.kernel().prepare(setup);
 }
 
 Evaluate prepareKernel(const KernelSetup& setup, KernelSet kernels) {
@@ -87,20 +87,20 @@ Evaluate prepareKernel(const KernelSetup& setup, KernelSet kernels) {
   if (const ArrayType* type = findPastTensorLimit(setup))
     fail("{} {} {} bytes, past the limit of {} for one tensor", type->text(),
          isEmptyArray(*type) ? "has axes for" : "needs", filledBytes(*type), limits::tensorBytes);
-  requireKernelType(setup);
+  requireKernelType(setup, setup.variant());
   // The reference kernel is prepared in any case, so that both sets refuse the same.
-  Evaluate reference = setup.spec().kernel.prepare(setup);
+  Evaluate reference = setup.kernel().prepare(setup);
   Evaluate fast = kernels == KernelSet::Fast ? prepareFastKernel(setup, simd::instructionSet()) : Evaluate();
   return std::move(fast ? fast : reference);
 }
 
 Evaluate prepareFastKernel(const KernelSetup& setup, std::string_view instructionSet) {
   // An empty operand takes no time, and every fast kernel can count on at least one element.
-  if (!setup.spec().kernel.fast || isEmptyArray(setup.outputArrayType())) return {};
+  if (!setup.kernel().fast || isEmptyArray(setup.outputArrayType())) return {};
   for (int i = 0; i < setup.inputCount(); ++i)
     if (setup.hasInput(i) && isEmptyArray(setup.arrayType(i))) return {};
-  if (setup.rounding() != Rounding::Twice && isInteger(setup.outputType())) return {};
-  return setup.spec().kernel.fast(setup, simd::routinesFor(instructionSet));
+
+  return setup.kernel().fast(setup, simd::routinesFor(instructionSet));
 }
 
 std::vector<ArrayPtr> evaluateOnce(const OpContext& context, const OutputTypes& types) {
@@ -117,12 +117,12 @@ std::vector<ArrayPtr> evaluateOnce(const OpContext& context, const OutputTypes& 
 }
 
 Explanation explainElement(const KernelSetup& setup, int64_t element) {
-  if (!setup.spec().kernel.explain)
+  if (!setup.kernel().explain)
     fail("{} cannot be explained; convolutions, matrix products, pooling and element-wise operators can",
          printable(setup.op().type()));
   if (element < 0 || element >= elementCount(setup.outputShape()))
     fail("the output {} has no element {}", shapeText(setup.outputShape()), element);
-  return setup.spec().kernel.explain(setup, element);
+  return setup.kernel().explain(setup, element);
 }
 
 }  // namespace flatlens

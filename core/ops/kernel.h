@@ -12,7 +12,7 @@ enum class KernelSet : uint8_t { Fast, Reference };
 void requireKnownContent(const DeclaredOp& op);
 
 /// Fails unless the kernel takes the type of the operator's data.
-void requireKernelType(const OpContext& context);
+void requireKernelType(const OpContext& context, const KernelVariant& variant = referenceVariant);
 
 /// Fails for whatever keeps the operator from running, short of its inputs' values and the limits of memory.
 void checkKernel(const KernelSetup& setup);

@@ -2,6 +2,16 @@
 
 namespace flatlens {
 
+Multiplier KernelSetup::multiplier(float a, float b, float c, ScaleMath usual) const {
+  const ScaleMath math = variant_.scaleMath.value_or(usual);
+  if (math == ScaleMath::Float32) return multiplier(a * b / c);
+  return multiplier((math == ScaleMath::Float64 ? double{a} * b : a * b) / c);
+}
+
+Clamp<int32_t> KernelSetup::storedLimits(Activation activation) const {
+  return quantizedClamp(activation, outputType(), outputQuantization(), variant_.limiting);
+}
+
 void KernelSetup::requireVariable(int index) const {
   if (!declaredInput(index).isVariable) fail("its {} must be a variable tensor", spec().inputRole(index));
 }

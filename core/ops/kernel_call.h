@@ -3,7 +3,7 @@
 #include <span>
 
 #include "core/base/thread_pool.h"
-#include "core/kernels/requantize.h"
+#include "core/ops/kernel_variant.h"
 #include "core/ops/op_spec.h"
 #include "core/ops/resources.h"
 
@@ -12,12 +12,17 @@ namespace flatlens {
 /// An operator whose shape rule has passed: what a kernel sees when it prepares.
 class KernelSetup : public OpContext {
  public:
-  KernelSetup(const OpContext& context, const OutputTypes& outputTypes, Rounding rounding = Rounding::Twice)
-      : OpContext(context), outputTypes_(outputTypes), rounding_(rounding) {}
+  KernelSetup(const OpContext& context, const OutputTypes& outputTypes, const KernelVariant& variant = referenceVariant)
+      : OpContext(context), outputTypes_(outputTypes), variant_(variant) {}
 
-  /// That of the target that is being followed.
-  Rounding rounding() const { return rounding_; }
-  Multiplier multiplier(double real) const { return Multiplier::of(real, rounding_); }
+  const KernelVariant& variant() const { return variant_; }
+  const Kernel& kernel() const { return variant_.kernel ? *variant_.kernel : spec().kernel; }
+  Multiplier multiplier(double real) const { return Multiplier::of(real, variant_.rounding); }
+  /// For a * b / c, in the variant's precision or else in `usual`.
+  Multiplier multiplier(float a, float b, float c, ScaleMath usual) const;
+  /// An activation's limits for a float output, and for a quantized one.
+  Clamp<float> realLimits(Activation activation) const { return floatClamp(activation, variant_.limiting); }
+  Clamp<int32_t> storedLimits(Activation activation) const;
   void requireVariable(int index) const;
 
   const ArrayType& outputArrayType(int index = 0) const { return outputTypes_.at(index); }
@@ -38,7 +43,7 @@ class KernelSetup : public OpContext {
 
  private:
   const OutputTypes& outputTypes_;
-  Rounding rounding_;
+  const KernelVariant& variant_;
 };
 
 /// One evaluation. Inputs are never written; the kernel makes each output through `output` or `setOutput`.

@@ -27,7 +27,8 @@ struct Resources {
   std::vector<ResourceVariable> variables;                     ///< a handle is an index here
   std::map<int32_t, std::shared_ptr<const HashTable>> tables;  ///< null before the import
   std::map<TensorRef, ArrayPtr> variableTensors;               ///< absent before the first write
-  std::map<OperatorRef, uint64_t> randomPositions;             ///< how far each random operator is in its stream
+  std::map<OperatorRef, ArrayPtr> kernelStates;     ///< what a kernel keeps for itself; absent before its first run
+  std::map<OperatorRef, uint64_t> randomPositions;  ///< how far each random operator is in its stream
 };
 
 }  // namespace flatlens

@@ -23,6 +23,15 @@ void requireTypeOf(const Model& model, TensorRef ref, const ArrayPtr& value) {
     fail("{} is {} but is given {}", describe(model, ref), model[ref].type, value->type());
 }
 
+void requireMicroEntry(const Model& model, SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
+  require(entry == model.mainSubgraph(), "TFLite Micro runs only the first subgraph");
+  const std::vector<TensorId>& ports = model.subgraphs[entry].inputs;
+  for (size_t i = 0; i < std::min(ports.size(), inputs.size()); ++i)
+    if (const TensorRef port{entry, ports[i]}; inputs[i] && inputs[i]->size() != elementCount(model[port].shape))
+      fail("TFLite Micro resizes nothing: {} is {} but is given {}", describe(model, port),
+           shapeText(model[port].shape), shapeText(inputs[i]->shape()));
+}
+
 void requireWeightsUnchanged(const Model& model) {
   if (anyMappedFileChanged())
     for (const BufferId id : model.buffers.ids()) requireUnchanged(model.buffers[id].data.text());
@@ -36,8 +45,8 @@ Machine::Machine(ProgramPtr program, RunOptions options)
       options_(std::move(options)),
       threads_(options_.threads) {}
 
-Machine::Machine(ModelPtr model, RunOptions options)
-    : Machine(std::make_shared<Program>(std::move(model)), std::move(options)) {}
+Machine::Machine(ModelPtr model, const RunOptions& options)
+    : Machine(std::make_shared<Program>(std::move(model), *options.target), options) {}
 
 OperatorRef Machine::operatorAt(const Frame& frame) const {
   const std::vector<OperatorId>& order = model_->subgraphs[frame.subgraph].order;
@@ -62,6 +71,7 @@ void Machine::advance(Action action) {
 
 void Machine::start(SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
   require(model_->dialect().runs, "a {} must be converted to run; use File > Convert", model_->format->noun);
+  if (program_->target().runtime == Runtime::Micro) requireMicroEntry(*model_, entry, inputs);
   state_.frames = {makeFrame(entry, inputs)};
   state_.lastCalls.clear();
   state_.outputs.clear();

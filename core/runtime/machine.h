@@ -14,7 +14,7 @@ namespace flatlens {
 
 struct RunOptions {
   KernelSet kernels = KernelSet::Fast;
-  const Target* target = &referenceTarget;
+  const Target* target = &referenceTarget;  ///< for a machine with a program of its own
   int threads = 1;
   /// Keeps every computed value readable. Otherwise each is freed after its last use, unless it is in `kept`.
   bool keepAllValues = false;
@@ -60,7 +60,7 @@ class Machine {
 
   explicit Machine(ProgramPtr program, RunOptions options = {});
   /// With a program of its own.
-  explicit Machine(ModelPtr model, RunOptions options = {});
+  explicit Machine(ModelPtr model, const RunOptions& options = {});
 
   const ProgramPtr& program() const { return program_; }
   const Model& model() const { return *model_; }

@@ -52,15 +52,15 @@ void Machine::compute(Frame& frame) {
 
   const OpContext context(*model_, ref, *plan.spec, operands);
   if (!plan.prepared || !plan.prepared->serves(context)) {
-    const Arithmetic arithmetic{options_.kernels, options_.target};
     plan.prepared = plan.prepared && plan.prepared->holdsForOneRun
-                        ? std::make_shared<const PreparedOperator>(context, inputs, arithmetic, threads_)
-                        : program_->prepare(context, inputs, arithmetic, threads_);
+                        ? std::make_shared<const PreparedOperator>(context, inputs, options_.kernels,
+                                                                   plan.prepared->variant, threads_)
+                        : program_->prepare(context, inputs, options_.kernels, threads_);
     for (size_t i = 0; i < plan.prepared->folded.size(); ++i)
       if (op.outputs[i] && !model_->isConstant(context.declaredOutput(i)))
         subgraphPlan.constants[op.outputs[i].value] = plan.prepared->folded[i];
   }
-  const KernelSetup setup(context, plan.prepared->outputTypes, options_.target->rounding);
+  const KernelSetup setup(context, plan.prepared->outputTypes, plan.prepared->variant);
   const std::vector<ArrayPtr> outputs = plan.prepared->compute(setup, state_.resources, threads_);
   if (observer_) observer_(setup, outputs);
   finishOperator(frame, outputs);

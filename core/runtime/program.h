@@ -8,14 +8,6 @@
 
 namespace flatlens {
 
-/// Which kernels compute, and by whose arithmetic.
-struct Arithmetic {
-  KernelSet kernels;
-  const Target* target;
-
-  bool operator==(const Arithmetic&) const = default;
-};
-
 /// An operator's kernel, prepared for certain inputs. It never changes.
 struct PreparedOperator {
   struct SeenInput {
@@ -24,13 +16,14 @@ struct PreparedOperator {
   };
 
   /// Fails when the operator cannot run.
-  PreparedOperator(const OpContext& context, std::span<const ArrayPtr> values, Arithmetic arithmetic,
-                   ThreadPool& threads);
+  PreparedOperator(const OpContext& context, std::span<const ArrayPtr> values, KernelSet kernels,
+                   const KernelVariant& variant, ThreadPool& threads);
 
   bool serves(const OpContext& context) const;
   std::vector<ArrayPtr> compute(const KernelSetup& setup, Resources& resources, ThreadPool& threads) const;
 
-  Arithmetic arithmetic;
+  KernelSet kernels;
+  KernelVariant variant;
   std::vector<SeenInput> inputs;
   OutputTypes outputTypes;
   Evaluate evaluate;
@@ -44,25 +37,33 @@ using PreparedPtr = std::shared_ptr<const PreparedOperator>;
 /// Any number of machines on any threads can share one. None of it is state, so sharing changes no result.
 class Program {
  public:
-  explicit Program(ModelPtr model) : model_(std::move(model)) {}
+  /// Fails with the first thing for which the target would refuse the model.
+  explicit Program(ModelPtr model, const Target& target = referenceTarget);
 
+  /// As the target reads it.
   const ModelPtr& model() const { return model_; }
+  const Target& target() const { return target_; }
+  /// What the target gets wrong in this model without refusing it. Runs get it wrong in the same way.
+  const std::vector<Problem>& mistakes() const { return mistakes_; }
 
   /// The tensor must be a constant.
   ArrayPtr constant(TensorRef ref) const;
   /// What was last prepared for the operator if that serves, or else a new preparation, which takes its place.
-  PreparedPtr prepare(const OpContext& context, std::span<const ArrayPtr> values, Arithmetic arithmetic,
+  PreparedPtr prepare(const OpContext& context, std::span<const ArrayPtr> values, KernelSet kernels,
                       ThreadPool& threads) const;
 
  private:
   struct Derived {
     std::vector<ArrayPtr> constants;     ///< by tensor id
     std::vector<PreparedPtr> operators;  ///< by operator id
+    Placements placements;
   };
 
   Derived& derived(SubgraphId id) const;
 
   ModelPtr model_;
+  const Target& target_;
+  std::vector<Problem> mistakes_;
   mutable std::mutex mutex_;
   mutable std::map<SubgraphId, Derived> subgraphs_;
 };

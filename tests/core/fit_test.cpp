@@ -123,7 +123,7 @@ class FitTest : public QObject {
     Model stale = chain().model();
     addOfflinePlan(stale, {1, 0, 3, 0, 0, 0});
     QCOMPARE(planArena(stale).bytes, 448);
-    QVERIFY(findMicroProblems(stale).at(0).code == "micro-plan");
+    QVERIFY(microTarget.findProblems(stale).at(0).code == "micro-plan");
   }
 
   void timesCalledSubgraphsInsideTheirCaller() {
@@ -211,7 +211,7 @@ class FitTest : public QObject {
     for (const char* part : {"MicroMutableOpResolver<4>", "AddRelu()", "AddBatchMatMul()", "AddPCAN()",
                              R"(AddCustom("a\042\0121", RegisterCustomOp1()))", "has no kernel for TILE"})
       QVERIFY2(source.count(part) == 1, part);
-    const std::vector<Problem> problems = findMicroProblems(builder.model());
+    const std::vector<Problem> problems = microTarget.findProblems(builder.model());
     QCOMPARE(problems.size(), size_t{2});
     QCOMPARE(problems[0].message.c_str(), "op:0:3 (TILE) and 1 more: TFLite Micro has no kernel for TILE");
   }

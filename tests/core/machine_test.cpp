@@ -68,11 +68,12 @@ class MachineTest : public QObject {
     const TensorId x = b.input("x", bytes, {{1}, {0}}), y = b.tensor("y", bytes, {{4}, {0}});
     b.op("MUL", {x, b.constant("one", Array::of<int8_t>({1}, {1}), {{1}, {0}})}, {y});
     b.outputs({y});
-    const auto program = std::make_shared<const Program>(b.build());
-    const Target upward{"upward", Rounding::TiesUpward};
     const std::vector input{share(Array::of<int8_t>({1}, {-6}))};
-    QCOMPARE(Machine(program).invoke(entry, input)[0]->number(0), -2);
-    QCOMPARE(Machine(program, {.target = &upward}).invoke(entry, input)[0]->number(0), -1);
+    QCOMPARE(Machine(b.build()).invoke(entry, input)[0]->number(0), -2);
+    // XNNPACK takes ties upward on Arm.
+    QCOMPARE(
+        Machine(std::make_shared<const Program>(b.build(), findTarget("litert"))).invoke(entry, input)[0]->number(0),
+        -1);
   }
 
   void contentNewerThanFlatlensStopsTheRun() {

@@ -79,7 +79,7 @@ class GraphSceneTest : public QObject {
     QCOMPARE(valueOfConvolution({ColourMode::WeightBytes}), 5 * 2 * 2 * 3 * 2);
     QCOMPARE(valueOfConvolution({ColourMode::MultiplyAccumulates}), 4 * 4 * 5 * 2 * 2 * 3);
     QCOMPARE(valueOfConvolution(
-                 {ColourMode::Supplied, "Time", {{OperatorId(0), 2}, {OperatorId(1), 5}, {OperatorId(9), 1}}}),
+                 {ColourMode::Supplied, nullptr, "Time", {{OperatorId(0), 2}, {OperatorId(1), 5}, {OperatorId(9), 1}}}),
              7);
   }
 

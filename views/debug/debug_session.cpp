@@ -51,9 +51,10 @@ ModelPtr modelToRun(const ModelPtr& model, const QString& path) {
   return withCalledModels(model, path.toStdString());
 }
 
-DebugOptions storedDebugOptions() {
+DebugOptions storedDebugOptions(const Target& target) {
   const QSettings settings;
   DebugOptions options;
+  options.run.target = &target;
   options.run.loopRoundLimit = std::numeric_limits<uint64_t>::max();  // the user can pause instead
   options.historyBytes = settings.value("debug/historyMegabytes", qulonglong{options.historyBytes >> 20}).toULongLong()
                          << 20;
@@ -69,6 +70,7 @@ void storeDebugOptions(const DebugOptions& options) {
 
 DebugSession::DebugSession(Workbench& workbench, Document& document)
     : QObject(&document), workbench_(workbench), document_(document) {
+  connect(&workbench, &Workbench::targetChanged, this, &DebugSession::stop);
   connect(&document, &Document::modelChanged, this, [this] {
     pause();
     emit inputsChanged();
@@ -107,7 +109,7 @@ void DebugSession::startNext() {
   engine_->completed = false;
   pauseRequest_ = {};
   const auto work = [engine = engine_, model = document_.model(), path = document_.path(), inputs = inputs_,
-                     breakpoints = breakpoints_, options = storedDebugOptions(), task = request.task,
+                     breakpoints = breakpoints_, options = storedDebugOptions(workbench_.target()), task = request.task,
                      pause = pauseRequest_](const Progress& job) {
     std::stop_source stop = pause;
     const std::stop_callback onCancel(job.stop, [&] { stop.request_stop(); });

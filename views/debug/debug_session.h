@@ -109,7 +109,7 @@ class DebugSession : public QObject {
 ModelPtr modelToRun(const ModelPtr& model, const QString& path);
 
 /// From the settings.
-DebugOptions storedDebugOptions();
+DebugOptions storedDebugOptions(const Target& target = referenceTarget);
 void storeDebugOptions(const DebugOptions& options);
 
 }  // namespace flatlens

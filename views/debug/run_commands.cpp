@@ -47,7 +47,8 @@ void findFirstNonFinite(Workbench& workbench, DebugSession& session) {
 }
 
 void measureRunTimes(Workbench& workbench, Document& document) {
-  const auto work = [inputs = DebugSession::of(&document)->inputs(), options = storedDebugOptions().run,
+  const auto work = [inputs = DebugSession::of(&document)->inputs(),
+                     options = storedDebugOptions(workbench.target()).run,
                      path = document.path()](const ModelPtr& model, const Progress& progress) {
     const Invocation invocation = inputs.invocation(*model);
     Machine machine(modelToRun(model, path), options);

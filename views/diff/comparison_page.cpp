@@ -118,11 +118,11 @@ void ComparisonPage::run(InputRequest request, SampleOptions samples) {
   const auto signature = std::ranges::find(signatures, graphs_->subgraphs()[SideA], &Signature::subgraph);
   request.options.canAsk = true;
   const auto work = [comparison = state_.sharedComparison(), key = signature != signatures.end() ? signature->key : "",
-                     request, samples](const Progress& progress) -> Outcome {
+                     request, samples, target = &workbench_.target()](const Progress& progress) -> Outcome {
     try {
       const PairedInputs inputs(comparison, key, request, samples);
       return std::make_shared<const NumericComparison>(
-          compareNumbers(*comparison, inputs, {.keepValues = true}, progress));
+          compareNumbers(*comparison, inputs, {.run = {.target = target}, .keepValues = true}, progress));
     } catch (const Question& question) {
       return question;
     }

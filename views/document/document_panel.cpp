@@ -10,6 +10,7 @@ DocumentPanel::DocumentPanel(Workbench& workbench) : workbench_(workbench), docu
   timer_.setSingleShot(true);
   connect(&timer_, &QTimer::timeout, this, &DocumentPanel::refreshIfOnShow);
   connect(&workbench, &Workbench::currentDocumentChanged, this, &DocumentPanel::follow);
+  connect(&workbench, &Workbench::targetChanged, this, &DocumentPanel::invalidate);
   refreshOn(&Document::modelChanged);
 }
 

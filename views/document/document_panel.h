@@ -18,7 +18,7 @@ class DocumentPanel : public QWidget {
  public:
   explicit DocumentPanel(Workbench& workbench);
 
-  /// Asks for a refresh. Another document and `Document::modelChanged` do so by themselves.
+  /// Asks for a refresh. Another document, another target and `Document::modelChanged` do so by themselves.
   void invalidate();
   /// Does a refresh that is due at once, on show or not.
   void refreshNow();

@@ -56,6 +56,10 @@ void Workbench::whenFree(const std::function<void()>& action) {
   action();
 }
 
+void Workbench::setTarget(const Target& target) {
+  if (std::exchange(target_, &target) != &target) emit targetChanged();
+}
+
 void Workbench::showStatus(const QString& text) { statusBar()->showMessage(text, 6000); }
 
 }  // namespace flatlens

@@ -5,6 +5,7 @@
 
 #include <QMainWindow>
 
+#include "core/targets/target.h"
 #include "views/document/document.h"
 #include "views/document/jobs.h"
 
@@ -103,10 +104,15 @@ class Workbench : public QMainWindow {
   /// For a few seconds, in the status bar.
   void showStatus(const QString& text);
 
+  /// The runtime that runs, checks and the arena follow.
+  const Target& target() const { return *target_; }
+  void setTarget(const Target& target);
+
   Jobs& jobs() { return jobs_; }
   WorkbenchHooks& hooks() { return hooks_; }
 
  signals:
+  void targetChanged();
   void documentOpened(flatlens::Document* document);
   void currentDocumentChanged(flatlens::Document* document);
   /// A subgraph's view is made when its tab first comes to the front.
@@ -114,6 +120,7 @@ class Workbench : public QMainWindow {
   void currentGraphViewChanged(flatlens::GraphView* view);
 
  private:
+  const Target* target_ = &referenceTarget;
   WorkbenchHooks hooks_;
   Jobs jobs_;
 };

@@ -23,6 +23,7 @@ class ProblemTracker : public QObject {
       : QObject(&document), workbench_(workbench), document_(document), onChecked_(std::move(onChecked)) {
     setObjectName("problemTracker");
     connect(&document, &Document::modelChanged, this, &ProblemTracker::check);
+    connect(&workbench, &Workbench::targetChanged, this, &ProblemTracker::check);
     check();
   }
 
@@ -39,7 +40,10 @@ class ProblemTracker : public QObject {
   void check() {
     const ModelPtr model = document_.model();
     job_ = workbench_.jobs().run(
-        {}, [model, file = document_.file()](const Progress&) { return checkModel(*model, file); },
+        {},
+        [model, file = document_.file(), target = &workbench_.target()](const Progress&) {
+          return checkModel(*model, file, *target);
+        },
         [this, model](std::vector<Problem> problems) {
           checked_ = model;
           problems_ = std::move(problems);

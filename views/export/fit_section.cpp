@@ -31,13 +31,12 @@ std::string arenaChart(const Model& model, const ArenaPlan& plan) {
   svg += fmt::format("\n<g{}>", outline);
   for (const ArenaBlock& block : plan.blocks) {
     const bool atPeak = block.firstStep <= plan.peakStep && plan.peakStep <= block.lastStep;
-    svg +=
-        fmt::format(R"(<rect data-ref="{}"{} x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}">)"
-                    "<title>{}: {} at offset {}</title></rect>\n",
-                    referenceText(block.tensor), atPeak ? " class=\"peak\"" : "", x(block.firstStep),
-                    y(block.offset + block.bytes), std::max(0.5, x(block.lastStep + 1) - x(block.firstStep)),
-                    std::max(1.0, y(block.offset) - y(block.offset + block.bytes)),
-                    escapedHtml(describe(model, block.tensor)), byteSizeText(block.bytes), groupedDigits(block.offset));
+    svg += fmt::format(R"(<rect data-ref="{}"{} x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}">)"
+                       "<title>{}: {} at offset {}</title></rect>\n",
+                       locationText(block.owner()), atPeak ? " class=\"peak\"" : "", x(block.firstStep),
+                       y(block.offset + block.bytes), std::max(0.5, x(block.lastStep + 1) - x(block.firstStep)),
+                       std::max(1.0, y(block.offset) - y(block.offset + block.bytes)),
+                       escapedHtml(describe(model, block)), byteSizeText(block.bytes), groupedDigits(block.offset));
   }
   svg += fmt::format(R"(</g><text x="{:.1f}" y="{}" text-anchor="middle">peak ▾</text>)", x(plan.peakStep + 0.5) - 12,
                      top - 6);
@@ -49,8 +48,11 @@ std::string arenaHtml(const Model& model, const FitReport& fit) {
   std::string html = "<h3>Activation memory</h3>\n";
   if (!fit.arena) return html + fmt::format("<p>There is no plan: {}</p>\n", escapedHtml(fit.whyNoArena));
   const ArenaPlan& plan = *fit.arena;
-  html += fmt::format("<p>As TFLite Micro plans them, activations take {} bytes and variables {}. {}</p>\n",
-                      groupedDigits(plan.bytes), groupedDigits(plan.variableBytes), escapedHtml(arenaLeavesOut));
+  html += fmt::format(
+      "<p>TFLite Micro needs {} bytes: {} for activations and scratch, {} for variables, and {} for its records and "
+      "its kernels. {}</p>\n",
+      groupedDigits(plan.requiredBytes), groupedDigits(plan.bytes), groupedDigits(plan.variableBytes),
+      groupedDigits(plan.recordBytes + plan.kernelBytes), escapedHtml(arenaCaveat(plan)));
   for (const std::string& note : plan.notes) html += fmt::format("<p>{}</p>\n", escapedHtml(note));
   if (plan.bytes == 0) return html;
   return html + arenaChart(model, plan) +
@@ -118,7 +120,9 @@ std::string runtimesHtml(const FitReport& fit) {
 std::string fitSection(const Model& model, const FitReport& fit) {
   const bool hasRuntime = model.dialect().hasTargets;
   std::vector<std::pair<std::string, std::string>> figures;
-  if (fit.arena) figures.emplace_back(byteSizeText(fit.arena->leastArenaBytes()), "of arena, at least");
+  if (fit.arena)
+    figures.emplace_back(byteSizeText(fit.arena->requiredBytes),
+                         fit.arena->isExact() ? "of arena" : "of arena, at least");
   if (hasRuntime) {
     figures.emplace_back(oldestRuntimeText(fit.runtime), "oldest runtime");
     figures.emplace_back(countErrors(fit.microProblems) == 0 ? "No obstacle found" : "Cannot run", "on TFLite Micro");

@@ -40,10 +40,10 @@ std::string batchIndexPage(const ExportTable& summary, ChosenFormats formats, bo
       {{groupedDigits(std::ssize(models.rows)), "exported"}, {groupedDigits(std::ssize(failures.rows)), "failed"}});
   if (!failures.rows.empty()) body += "<h2>Not exported</h2>\n" + htmlTable(failures, {.id = "failure-table"});
   body += "<h2>Models</h2>\n" + htmlTable(models, {.id = "model-table", .cellMarkup = links});
-  body += fmt::format(
-      "<p class=\"faint\">Least arena is what TFLite Micro needs for activations and variables. {} Runtime is the "
-      "oldest that loads the model, and Micro tells whether TFLite Micro can run it.</p>\n",
-      escapedHtml(arenaLeavesOut));
+  body +=
+      "<p class=\"faint\">Least arena is what TFLite Micro needs on a 32-bit microcontroller, without what custom "
+      "operators take. Runtime is the oldest that loads the model, and Micro tells whether TFLite Micro can run "
+      "it.</p>\n";
   return htmlPage("Exported models", body, {.dark = dark, .scripted = true});
 }
 

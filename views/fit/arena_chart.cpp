@@ -155,7 +155,8 @@ QString ArenaChart::toolTipAt(QPointF pixel) const {
     const Model& model = *snapshot_->model;
     const ArenaStep &first = plan()->steps[block->firstStep], &last = plan()->steps[block->lastStep];
     return QString("%1\n%2\n%3 at offset %4%5\n%6")
-        .arg(tensorTitle(model, block->tensor), declaredTypeText(model[block->tensor]),
+        .arg(block->scratchOf ? "Scratch buffer" : tensorTitle(model, block->tensor),
+             block->scratchOf ? toQt(describe(model, *block)) : declaredTypeText(model[block->tensor]),
              toQt(exactBytesText(block->bytes)), groupedNumber(block->offset),
              block->offline ? ", planned offline" : "",
              last.beforeStart
@@ -192,7 +193,7 @@ void ArenaChart::mouseMoveEvent(QMouseEvent* event) {
 void ArenaChart::mouseReleaseEvent(QMouseEvent* event) {
   if (dragged_ || event->button() != Qt::LeftButton) return;
   if (const ArenaBlock* block = blockAt(event->position()))
-    emit picked(block->tensor);
+    emit picked(block->owner());
   else if (const ArenaStep* step = stepAt(event->position()); step && step->op)
     pick(*step);
 }

@@ -22,7 +22,9 @@ QString blockLabel(const FitSnapshot& snapshot, const ArenaBlock& block, const Q
   const int width = static_cast<int>(room.width()) - 6;
   if (metrics.horizontalAdvance(size) > width) return {};
   if (room.height() < 2 * metrics.height() + 4 || width < 14 * metrics.averageCharWidth()) return size;
-  return metrics.elidedText(tensorTitle(*snapshot.model, block.tensor), Qt::ElideLeft, width) + '\n' + size;
+  return metrics.elidedText(block.scratchOf ? "scratch" : tensorTitle(*snapshot.model, block.tensor), Qt::ElideLeft,
+                            width) +
+         '\n' + size;
 }
 
 /// Exact, so that neighbours differ at any zoom.

@@ -48,7 +48,7 @@ QWidget* summarySheet(const FitSnapshot& snapshot) {
     grid->addWidget(value, row++, 1);
   }
   if (const std::optional<ArenaPlan>& arena = snapshot.report.arena) {
-    QString caveats = toQt(arenaLeavesOut);
+    QString caveats = toQt(arenaCaveat(*arena));
     for (const std::string& note : arena->notes) caveats += ' ' + toQt(note);
     grid->setRowMinimumHeight(row++, 2);
     grid->addWidget(wrappingLabel(caveats, QPalette::PlaceholderText), row++, 0, 1, 2);
@@ -63,13 +63,16 @@ QWidget* noticeSheet(const QString& text) {
   return label;
 }
 
-FitSnapshotPtr takeFitSnapshot(const ModelPtr& model, const ModelFile& origin, const Progress& progress) {
-  const auto snapshot = std::make_shared<FitSnapshot>(FitSnapshot{model, reportFit(*model, origin, progress)});
+FitSnapshotPtr takeFitSnapshot(const ModelPtr& model, const ModelFile& origin, const Target& target,
+                               const Progress& progress) {
+  const auto snapshot = std::make_shared<FitSnapshot>(
+      FitSnapshot{model, reportFit(*model, origin, progress, FitDetail::Everything, target)});
   if (const std::optional<ArenaPlan>& arena = snapshot->report.arena)
     for (const ArenaBlock& block : arena->blocks) {
       const ArenaStep& step = arena->steps[block.firstStep];
       const Operator* writer = model->find(OperatorRef{step.subgraph, step.op});
-      snapshot->writers.push_back(writer ? std::optional(opSpec(writer->type()).category) : std::nullopt);
+      snapshot->writers.push_back(writer && !block.scratchOf ? std::optional(opSpec(writer->type()).category)
+                                                             : std::nullopt);
     }
   return snapshot;
 }
@@ -92,14 +95,16 @@ class FitPanel : public DocumentPanel {
     followDocument();
     // An edit and its undo end the job, and leave the same model.
     const bool isOnItsWay = measuring_.isRunning() || (snapshot_ && snapshot_->model == document()->model());
-    if (std::exchange(asked_, document()->model()) == document()->model() && isOnItsWay) return;
+    const Target* target = &workbench().target();
+    const bool isSameTarget = std::exchange(askedTarget_, target) == target;
+    if (std::exchange(asked_, document()->model()) == document()->model() && isSameTarget && isOnItsWay) return;
     // The former figures stay, greyed, so that a small edit makes nothing flicker.
     summary_->setEnabled(false);
     if (!snapshot_) summary_->setWidget(noticeSheet("Measuring…"));
     measuring_ = workbench().jobs().run(
         "Measuring the model", *document(),
-        [origin = document()->file()](const ModelPtr& model, const Progress& progress) {
-          return takeFitSnapshot(model, origin, progress);
+        [origin = document()->file(), target](const ModelPtr& model, const Progress& progress) {
+          return takeFitSnapshot(model, origin, *target, progress);
         },
         [this](FitSnapshotPtr snapshot) { showSnapshot(std::move(snapshot)); },
         [this](const QString& cause) {
@@ -239,6 +244,7 @@ class FitPanel : public DocumentPanel {
   }
 
   ModelPtr asked_;
+  const Target* askedTarget_ = nullptr;
   Job measuring_;
   FitSnapshotPtr snapshot_;
   std::optional<SubgraphId> listed_;  ///< whose operators and groups the tables hold

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/model/operator_facts.h"
 #include "core/ops/cost.h"
+#include "core/targets/target.h"
 
 namespace flatlens {
 namespace {
@@ -80,12 +81,30 @@ void colourByType(const Scene& scene, const GraphTheme& theme, NodeColours& resu
     result.keys.push_back({theme.typeColour(type), QString::fromStdString(lowerTypeName(type))});
 }
 
+/// A collapsed group has the colour of the slow way if any of its operators goes that way.
+void colourByRunner(const Scene& scene, const Target& target, const GraphTheme& theme, NodeColours& result) {
+  result.title = QString::fromStdString(fmt::format("On {}", target.name));
+  const QColor delegated = theme.categoryColour(Category::Layer), own = theme.heatColour(1);
+  const Placements placements = target.place(scene.flow.model(), scene.flow.id());
+  for (int node = 0; node < scene.nodeCount(); ++node) {
+    const auto& operators = scene.operatorsOfNode[node];
+    const bool isLeftOut =
+        !target.delegate.empty() && std::ranges::any_of(operators, [&](int op) { return !placements[op].isDelegated; });
+    if (!operators.empty()) result.colours[node] = (isLeftOut ? own : delegated).rgb();
+  }
+  if (!target.delegate.empty())
+    result.keys.push_back({delegated, QString::fromStdString(std::string(target.delegate))});
+  result.keys.push_back({target.delegate.empty() ? delegated : own, "Built-in kernels"});
+}
+
 }  // namespace
 
 NodeColours colourNodes(const Scene& scene, const Colouring& colouring, const GraphTheme& theme) {
   NodeColours result{.colours = std::vector<QRgb>(scene.nodes.size(), theme.neutralColour().rgb())};
   if (colouring.mode == ColourMode::Category)
     colourByCategory(scene, theme, result);
+  else if (colouring.mode == ColourMode::Runner)
+    colourByRunner(scene, *colouring.target, theme, result);
   else if (colouring.mode == ColourMode::Type)
     colourByType(scene, theme, result);
   else

@@ -11,8 +11,8 @@
 namespace flatlens {
 namespace {
 
-Colouring colouringFor(ColourMode mode, const Document& document, SubgraphId subgraph) {
-  Colouring colouring{mode};
+Colouring colouringFor(ColourMode mode, const Target& target, const Document& document, SubgraphId subgraph) {
+  Colouring colouring{mode, &target};
   if (mode != ColourMode::Supplied) return colouring;
   colouring.title = "Run time";
   colouring.format = durationText;
@@ -36,11 +36,10 @@ void addSwitch(Workbench& workbench, const QString& text, const QString& key, bo
 void addColouring(Workbench& workbench) {
   QMenu* menu = workbench.menu(MenuId::View).addMenu(themedIcon("color"), "Colour &By");
   auto* modes = new QActionGroup(menu);
-  const std::pair<const char*, ColourMode> choices[] = {{"&Category", ColourMode::Category},
-                                                        {"Element &Type", ColourMode::Type},
-                                                        {"&Weight Bytes", ColourMode::WeightBytes},
-                                                        {"&Multiply-Accumulates", ColourMode::MultiplyAccumulates},
-                                                        {"&Run Time", ColourMode::Supplied}};
+  const std::pair<const char*, ColourMode> choices[] = {
+      {"&Category", ColourMode::Category},        {"Element &Type", ColourMode::Type},
+      {"&Weight Bytes", ColourMode::WeightBytes}, {"&Multiply-Accumulates", ColourMode::MultiplyAccumulates},
+      {"Who Runs &It", ColourMode::Runner},       {"&Run Time", ColourMode::Supplied}};
   for (const auto& [text, mode] : choices) {
     QAction* action = modes->addAction(menu->addAction(text));
     action->setCheckable(true);
@@ -53,15 +52,20 @@ void addColouring(Workbench& workbench) {
     if (chosen() == ColourMode::Supplied && document && document->runTimes().empty())
       workbench.showStatus("Choose Run > Measure Run Times first.");
   });
-  QObject::connect(
-      &workbench, &Workbench::graphViewCreated, modes, [modes, chosen](Document* document, GraphView* view) {
-        const auto colour = [=] { view->setColouring(colouringFor(chosen(), *document, view->subgraph())); };
-        if (chosen() != ColourMode::Category) colour();
-        QObject::connect(modes, &QActionGroup::triggered, view, colour);
-        QObject::connect(document, &Document::runTimesChanged, view, [=] {
-          if (chosen() == ColourMode::Supplied) colour();
-        });
-      });
+  QObject::connect(&workbench, &Workbench::graphViewCreated, modes,
+                   [&workbench, modes, chosen](Document* document, GraphView* view) {
+                     const auto colour = [=, &workbench] {
+                       view->setColouring(colouringFor(chosen(), workbench.target(), *document, view->subgraph()));
+                     };
+                     if (chosen() != ColourMode::Category) colour();
+                     QObject::connect(modes, &QActionGroup::triggered, view, colour);
+                     QObject::connect(&workbench, &Workbench::targetChanged, view, [=] {
+                       if (chosen() == ColourMode::Runner) colour();
+                     });
+                     QObject::connect(document, &Document::runTimesChanged, view, [=] {
+                       if (chosen() == ColourMode::Supplied) colour();
+                     });
+                   });
   workbench.addToolBarActions({menu->menuAction()});
   for (QObject* holder : menu->menuAction()->associatedObjects())
     if (auto* button = qobject_cast<QToolButton*>(holder)) button->setPopupMode(QToolButton::InstantPopup);

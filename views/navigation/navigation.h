@@ -10,6 +10,7 @@ void installGoCommands(Workbench& workbench);
 void installGraphCommands(Workbench& workbench);
 /// The colouring, the minimap, the legend and folded constants, which hold for all documents' views.
 void installGraphOptions(Workbench& workbench);
+void installTargetPicker(Workbench& workbench);
 
 void installCallTree(Workbench& workbench);
 void installOutline(Workbench& workbench);

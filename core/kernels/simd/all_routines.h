@@ -8,9 +8,11 @@
 //   loadBytes, storeBytes        likewise, with one unsigned byte in memory for each lane
 //   loadBytePairs                a full vector of 16-bit lanes from unsigned bytes
 //   addPairProducts              sum + the two products of 16-bit halves
-//   hasQuads, addQuadProducts    sum + the four products of an unsigned and a signed byte, if there is an instruction
+//   hasQuads, addQuadProducts    sum + the four products of an input byte and a signed one, if there is an instruction
+//   hasSignedQuads               whether that input byte is signed
 //   highProducts                 `doublingHighMultiply` by a mantissa that is not negative
 //   halvedProducts               half of that, rounded down
+//   upperProducts                the upper 32 bits of each product
 //   largestLane                  the maximum across a vector
 //
 // Everything has internal linkage and uses nothing of the standard library; routines.h says why.
@@ -23,8 +25,19 @@ namespace flatlens::simd {
 namespace {
 
 constexpr Routines routinesNamed(const char* name) {
-  return {name,     lanes,      panelVectors,    hasQuads,       stagePieces,     multiplyPanel, convolveDepthwise,
-          poolLine, resizeLine, combineElements, quantizeFloats, findLargestBytes};
+  return {name,
+          lanes,
+          panelVectors,
+          hasQuads,
+          hasSignedQuads,
+          stagePieces,
+          multiplyPanel,
+          convolveDepthwise,
+          poolLine,
+          resizeLine,
+          combineElements,
+          quantizeFloats,
+          findLargestBytes};
 }
 
 }  // namespace

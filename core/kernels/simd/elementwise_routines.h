@@ -31,7 +31,7 @@ template <int bytes, typename Combine>
       case Binary::Sub: return a - b;
       case Binary::Mul: return a * b;
       case Binary::Div: return a / b;
-      case Binary::Prelu: break;
+      default: break;
     }
     return a >= 0 ? a : a * b;
   });
@@ -45,6 +45,11 @@ template <int bytes, typename Combine>
   combineVectors<1>(job, [&](Ints first, Ints second) {
     const Ints a = (first ^ signBit) - (signBit + job.zeros[0]);
     const Ints b = (second ^ signBit) - (signBit + job.zeros[1]);
+    if (job.operation == Binary::WeightedSum)
+      return (a * scaleA.mantissa + b * scaleB.mantissa + reinterpret_cast<Ints>(scaleResult.half)) >>
+             job.outputScale.right;
+    if (job.finish.scaling == Scaling::Float32) return scaleResult.inFloat32(a * b);
+    if (job.finish.scaling == Scaling::Once) return scaleResult.once(a * b);
     if (job.operation == Binary::Mul) return scaleResult(a * b);
     if (job.operation == Binary::Prelu) return a >= 0 ? scaleA(a) : scaleResult(a * b);
     return scaleResult(job.operation == Binary::Add ? scaleA(a) + scaleB(b) : scaleA(a) - scaleB(b));
@@ -57,6 +62,15 @@ inline void combineElements(const BinaryJob& job) {
 
 inline void quantizeFloats(const QuantizeJob& shared) {
   const QuantizeJob job = shared;
+  if (job.finish.scaling == Scaling::Float32) {
+    const float inverse = 1 / job.scale;
+    for (int64_t at = 0; at < job.count; at += lanes) {
+      const Floats steps = asFloats(loadWords(job.input + 4 * at, job.count - at)) * inverse;
+      storeClamped(job.output + at, nearestWhole(steps >= -__builtin_inff() ? steps : Floats{}), job.finish,
+                   job.count - at);
+    }
+    return;
+  }
   for (int64_t at = 0; at < job.count; at += lanes) {
     const Floats steps = asFloats(loadWords(job.input + 4 * at, job.count - at)) / job.scale;
     // The limits lie far outside the range of a byte. NaN passes them, and then counts as zero steps.

@@ -52,7 +52,7 @@ inline void poolLine(const PoolJob& shared) {
       });
 }
 
-template <Element element>
+template <Element element, bool fixedPoint>
 void resizePixels(const ResizeJob job) {
   constexpr int64_t bytes = element == Element::Float ? 4 : 1;
   const int64_t pixelBytes = job.channels * bytes;
@@ -65,13 +65,14 @@ void resizePixels(const ResizeJob job) {
       const int64_t left = column.low * pixelBytes + channel * bytes;
       const int64_t right = column.high * pixelBytes + channel * bytes;
       uint8_t* to = job.output + pixel * pixelBytes + channel * bytes;
-      if constexpr (element == Element::Int8) {
+      if constexpr (fixedPoint) {
+        const int32_t one = 1 << job.weightBits;
         const auto at = [&](int64_t offset) {
-          return loadNumbers(top + offset, count, 128) * (1024 - job.row.fixedWeight) +
-                 loadNumbers(bottom + offset, count, 128) * job.row.fixedWeight;
+          return loadNumbers(top + offset, count, signBitOf(element)) * (one - job.row.fixedWeight) +
+                 loadNumbers(bottom + offset, count, signBitOf(element)) * job.row.fixedWeight;
         };
-        const Ints sum = at(left) * (1024 - column.fixedWeight) + at(right) * column.fixedWeight;
-        storeBytes(to, (sum + (sum >> 31) + (1 << 19)) >> 20, count);
+        const Ints sum = at(left) * (one - column.fixedWeight) + at(right) * column.fixedWeight;
+        storeBytes(to, (sum + (sum >> 31 & (job.tiesUpward ? 0 : -1)) + one * one / 2) >> 2 * job.weightBits, count);
       } else {
         const auto at = [&](const uint8_t* from) {
           return bytes == 4 ? asFloats(loadWords(from, count)) : toFloats(loadBytes(from, count));
@@ -92,9 +93,10 @@ void resizePixels(const ResizeJob job) {
 
 inline void resizeLine(const ResizeJob& job) {
   switch (job.element) {
-    case Element::Float: return resizePixels<Element::Float>(job);
-    case Element::Int8: return resizePixels<Element::Int8>(job);
-    case Element::UInt8: return resizePixels<Element::UInt8>(job);
+    case Element::Float: return resizePixels<Element::Float, false>(job);
+    case Element::Int8: return resizePixels<Element::Int8, true>(job);
+    case Element::UInt8:
+      return job.weightBits > 0 ? resizePixels<Element::UInt8, true>(job) : resizePixels<Element::UInt8, false>(job);
   }
 }
 

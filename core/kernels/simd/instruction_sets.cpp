@@ -5,6 +5,10 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#endif
+
 namespace flatlens::simd {
 namespace {
 
@@ -16,6 +20,8 @@ const std::vector<const Routines*>& runnableRoutines() {
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("bmi2"))
       routines.push_back(&avx512Routines);
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) routines.push_back(&avx2Routines);
+#elif defined(__aarch64__)
+    if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) routines.push_back(&dotProductRoutines);
 #endif
     routines.push_back(&portableRoutines);
     return routines;

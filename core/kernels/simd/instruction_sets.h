@@ -1,17 +1,19 @@
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "core/base/thread_pool.h"
+#include "core/kernels/requantize.h"
 #include "core/kernels/simd/routines.h"
 #include "core/tensor/element_type.h"
 
 // What the fast kernels share; docs/internals/fast-kernels.md has their design.
 namespace flatlens::simd {
 
-/// Those that this CPU can run, best first: "avx512", "avx2", "portable".
+/// Those that this CPU can run, best first: "avx512", "avx2", "dotprod", "portable".
 std::vector<std::string_view> instructionSets();
 
 /// The one that kernels are prepared for: that named by the environment variable FLATLENS_SIMD, or else the best.
@@ -42,6 +44,20 @@ void spread(ThreadPool& threads, int64_t count, int64_t steps, const Work& work)
     work(0, count);
   else
     threads.forRanges(count, std::cref(work));
+}
+
+/// None for a multiplier that the vector code cannot apply.
+inline std::optional<simd::Scaling> simdScaling(const Multiplier& multiplier) {
+  if (multiplier.rounding == Rounding::Twice) return simd::Scaling::Twice;
+  if (multiplier.rounding == Rounding::Float32) return simd::Scaling::Float32;
+  if (multiplier.rounding == Rounding::Once && multiplier.shift <= -2) return simd::Scaling::Once;
+  return std::nullopt;
+}
+
+inline simd::Scale simdScale(const Multiplier& multiplier, int32_t headroom = 0) {
+  if (multiplier.rounding == Rounding::Float32)
+    return {std::bit_cast<int32_t>(static_cast<float>(multiplier.real)), 0, 0};
+  return {multiplier.mantissa, std::max(multiplier.shift, 0) + headroom, std::max(-multiplier.shift, 0)};
 }
 
 inline int64_t divideUp(int64_t size, int64_t piece) { return (size + piece - 1) / piece; }

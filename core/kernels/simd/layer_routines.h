@@ -40,7 +40,7 @@ template <Words words, typename Vector>
     return sum + inputs * weights;
   else if constexpr (words == Words::Pairs)
     return addPairProducts(sum, inputs, weights);
-#ifdef __AVX512VNNI__
+#if defined(__AVX512VNNI__) || defined(__ARM_FEATURE_DOTPROD)
   else
     return addQuadProducts(sum, inputs, weights);
 #endif
@@ -77,6 +77,15 @@ template <int size, typename Place, typename Count>
     return;
   }
   const Multipliers scale(parameters);
+  if (finish.scaling == Scaling::Float32) {
+    FLATLENS_UNROLLED for (int i = 0; i < size; ++i)
+        storeClamped(place(i, 1), scale.inFloat32(sums[i]), finish, count(i));
+    return;
+  }
+  if (finish.scaling == Scaling::Once) {
+    FLATLENS_UNROLLED for (int i = 0; i < size; ++i) storeClamped(place(i, 1), scale.once(sums[i]), finish, count(i));
+    return;
+  }
   if (finish.rectified) {
     FLATLENS_UNROLLED for (int i = 0; i < size; ++i)
         storeClamped(place(i, 1), scale.rectified(sums[i]), finish, count(i));

@@ -10,7 +10,14 @@ namespace flatlens::simd {
 enum class Words : uint8_t {
   Float,
   Pairs,  ///< two int16 each
-  Quads,  ///< four uint8 inputs and four int8 weights
+  Quads,  ///< four bytes of input and four int8 weights
+};
+
+/// How a sum is scaled, as the Rounding of the same name.
+enum class Scaling : uint8_t {
+  Twice,
+  Once,     ///< only by multipliers that shift right by 2 or more
+  Float32,  ///< the mantissa holds the bits of the scale
 };
 
 /// The last steps of an output element. Bytes are stored modulo 256, so one form serves int8 and uint8.
@@ -20,6 +27,7 @@ struct Finish {
   bool keepSums;  ///< stores int32 sums instead
   /// No result is below `zero`, and every multiplier shifts right by 2 or more, which allows a shorter way to round.
   bool rectified;
+  Scaling scaling;
 };
 
 /// Each vector of output channels has these rows of parameters, one after the other.
@@ -78,7 +86,7 @@ struct PoolJob {
   Finish finish;
 };
 
-/// A blend of two columns or rows. Its weight is fixed-point for Int8 and float otherwise.
+/// A blend of two columns or rows.
 struct BlendStep {
   int32_t low, high, fixedWeight;
   float weight;
@@ -92,9 +100,11 @@ struct ResizeJob {
   BlendStep row;
   const BlendStep* columns;
   uint8_t* output;
+  int32_t weightBits;  ///< of `fixedWeight`, or 0 to blend in float
+  bool tiesUpward;     ///< in fixed point; otherwise away from zero
 };
 
-enum class Binary : uint8_t { Add, Sub, Mul, Div, Prelu };
+enum class Binary : uint8_t { Add, Sub, Mul, Div, Prelu, WeightedSum };
 
 /// (x << left) * mantissa / 2^(31 + right), as `multiplyQuantized` rounds it.
 struct Scale {
@@ -102,7 +112,8 @@ struct Scale {
 };
 
 /// `count` elements of two operands. Quantized sums scale each operand and then the result, products only the
-/// result. A PRELU scales what is not negative by `scales[0]`.
+/// result. A PRELU scales what is not negative by `scales[0]`. A WeightedSum multiplies each operand by its mantissa,
+/// and shifts the sum right with ties upward.
 struct BinaryJob {
   Binary operation;
   Element element;
@@ -117,7 +128,8 @@ struct BinaryJob {
   Finish finish;
 };
 
-/// round(x / scale) + zero, with ties away from zero, as bytes.
+/// round(x / scale) + zero as bytes, with ties away from zero. With Scaling::Float32, x * (1 / scale) with ties to
+/// even.
 struct QuantizeJob {
   const uint8_t* input;
   int64_t count;
@@ -139,6 +151,7 @@ struct Routines {
   int lanes;         ///< 32-bit words in a vector
   int panelVectors;  ///< the widest panel of a ProductJob
   bool hasQuads;
+  bool hasSignedQuads;  ///< their inputs are int8 rather than uint8
   void (*stage)(const StageJob&);
   void (*multiply)(const ProductJob&);
   void (*depthwise)(const DepthwiseJob&);
@@ -150,7 +163,8 @@ struct Routines {
 };
 
 extern const Routines portableRoutines;
-extern const Routines avx2Routines;    ///< only on x86-64
-extern const Routines avx512Routines;  ///< likewise
+extern const Routines dotProductRoutines;  ///< only on Arm64
+extern const Routines avx2Routines;        ///< only on x86-64
+extern const Routines avx512Routines;      ///< likewise
 
 }  // namespace flatlens::simd

@@ -12,6 +12,7 @@ constexpr int lanes = 8;
 constexpr int panelVectors = 2;
 constexpr int tileSums = 12;
 constexpr bool hasQuads = false;
+constexpr bool hasSignedQuads = false;
 using Ints = int32_t __attribute__((vector_size(4 * lanes)));
 
 __m256i native(Ints value) { return reinterpret_cast<__m256i>(value); }
@@ -68,6 +69,12 @@ Ints highProducts(Ints a, Ints b) {
 Ints halvedProducts(Ints a, Ints b) {
   return ints(
       _mm256_blend_epi32(native(oddLanes(ints(evenProducts(a, b)))), evenProducts(oddLanes(a), oddLanes(b)), 0xaa));
+}
+
+Ints upperProducts(Ints a, Ints b) {
+  const __m256i even = _mm256_mul_epi32(native(a), native(b));
+  return ints(_mm256_blend_epi32(native(oddLanes(ints(even))),
+                                 _mm256_mul_epi32(native(oddLanes(a)), native(oddLanes(b))), 0xaa));
 }
 
 int32_t largestLane(Ints value) {

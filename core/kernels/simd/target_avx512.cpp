@@ -18,6 +18,7 @@ constexpr int lanes = 16;
 constexpr int panelVectors = 4;
 constexpr int tileSums = 24;
 constexpr bool hasQuads = true;
+constexpr bool hasSignedQuads = false;
 using Ints = int32_t __attribute__((vector_size(4 * lanes)));
 
 __m512i native(Ints value) { return reinterpret_cast<__m512i>(value); }
@@ -63,6 +64,11 @@ Ints highProducts(Ints a, Ints b) {
 Ints halvedProducts(Ints a, Ints b) {
   return ints(
       _mm512_mask_shuffle_epi32(evenProducts(oddLanes(a), oddLanes(b)), 0x5555, evenProducts(a, b), _MM_PERM_DDBB));
+}
+
+Ints upperProducts(Ints a, Ints b) {
+  const __m512i odd = _mm512_mul_epi32(native(oddLanes(a)), native(oddLanes(b)));
+  return ints(_mm512_mask_shuffle_epi32(odd, 0x5555, _mm512_mul_epi32(native(a), native(b)), _MM_PERM_DDBB));
 }
 
 int32_t largestLane(Ints value) { return _mm512_reduce_max_epi32(native(value)); }

@@ -51,6 +51,11 @@ inline Ints loadNumbers(const uint8_t* from, int64_t count, int32_t signBit) {
 }
 inline int32_t signBitOf(Element element) { return element == Element::Int8 ? 128 : 0; }
 
+/// With ties to even, and limited far outside the range of a byte. A sum with 1.5 * 2^23 has no fraction.
+[[gnu::always_inline]] inline Ints nearestWhole(Floats value) {
+  return asBits(smaller(larger(value, splat(-1024.0F)), splat(1024.0F)) + 0x1.8p23F) - asBits(splat(0x1.8p23F));
+}
+
 /// `multiplyQuantized` in each lane.
 struct Multipliers {
   [[gnu::always_inline]] explicit Multipliers(const int32_t* parameters)
@@ -74,6 +79,12 @@ struct Multipliers {
   [[gnu::always_inline]] Ints rectified(Ints value) const {
     return (halvedProducts(value, mantissa) + reinterpret_cast<Ints>(half >> 1)) >> reinterpret_cast<Ints>(right - 1);
   }
+
+  [[gnu::always_inline]] Ints once(Ints value) const {
+    return (upperProducts(value, mantissa) + reinterpret_cast<Ints>(half >> 1)) >> reinterpret_cast<Ints>(right - 1);
+  }
+
+  [[gnu::always_inline]] Ints inFloat32(Ints value) const { return nearestWhole(toFloats(value) * asFloats(mantissa)); }
 
   Ints mantissa;
   Ints left;

@@ -1,17 +1,11 @@
+#include "core/targets/objections.h"
+
 #include "core/model/declared_size.h"
 #include "core/ops/tflite/layers/layer.h"
 #include "core/targets/litert/kernels.h"
 
 namespace flatlens {
 namespace {
-
-/// Words for what it finds, or none.
-using Objection = std::string_view (*)(const DeclaredOp&);
-
-template <int rank>
-std::string_view highestRank(const DeclaredOp& op) {
-  return op.rank(opSpec(op.op).dataInput) > rank ? "takes fewer axes" : "";
-}
 
 template <int rank, int... inputs>
 std::string_view operandRank(const DeclaredOp& op) {
@@ -21,51 +15,9 @@ std::string_view operandRank(const DeclaredOp& op) {
   return (differs(inputs) || ...) ? "needs another rank for one of its operands" : "";
 }
 
-template <TypeSet types, int... inputs>
-std::string_view indicesAmong(const DeclaredOp& op) {
-  return ((op.hasInput(inputs) && !types.contains(op.input(inputs).type)) || ...)
-             ? "needs another type for its axes, sizes or indices, as a rule INT32"
-             : "";
-}
-
 template <int first, int second>
 std::string_view oneIndexType(const DeclaredOp& op) {
   return op.input(first).type == op.input(second).type ? "" : "needs one type for its indices and sizes";
-}
-
-/// For the 8-bit types it is XNNPACK that fails, after it has taken the operator.
-template <TypeSet types>
-std::string_view sameScale(const DeclaredOp& op) {
-  const Tensor& data = op.input(opSpec(op.op).dataInput);
-  for (size_t i = 0; i < op.op.outputs.size() && types.contains(data.type); ++i)
-    if (const Quantization& result = op.output(i).quantization;
-        result.scale() != data.quantization.scale() || result.zeroPoint() != data.quantization.zeroPoint())
-      return "needs the scale and zero point of its input for its output";
-  return {};
-}
-
-bool hasZeroPoint(const Tensor& tensor) { return std::ranges::any_of(tensor.quantization.zeroPoints, std::identity()); }
-
-std::string_view symmetricInt16(const DeclaredOp& op) {
-  for (const auto* operands : {&op.op.inputs, &op.op.outputs})
-    for (const TensorId id : *operands)
-      if (const Tensor* tensor = op.subgraph.tensors.find(id);
-          tensor && tensor->type == ElementType::Int16 && hasZeroPoint(*tensor))
-        return "takes INT16 only with the zero point 0";
-  return {};
-}
-
-template <TypeSet types>
-std::string_view onlyQuantized(const DeclaredOp& op) {
-  return types.contains(op.input(0).type) && !op.input(0).quantization.isAffine() ? "takes that type only with a scale"
-                                                                                  : "";
-}
-
-template <TypeSet types>
-std::string_view onlyPlain(const DeclaredOp& op) {
-  return types.contains(op.input(0).type) && op.input(0).quantization.isAffine()
-             ? "takes that type only without a scale"
-             : "";
 }
 
 std::string_view layerOperands(const DeclaredOp& op) {
@@ -139,14 +91,6 @@ std::string_view rectifiesInt8(const DeclaredOp& op) {
              : "takes INT8 only with a fused RELU";
 }
 
-std::string_view fixedOutputExactly(const DeclaredOp& op) {
-  const std::optional<Quantization> fixed = opSpec(op.op).fixedOutput(op.output().type);
-  const Quantization& declared = op.output().quantization;
-  return !fixed || (fixed->scales == declared.scales && fixed->zeroPoints == declared.zeroPoints)
-             ? ""
-             : "gives one scale and zero point only";
-}
-
 std::string_view plainOffset(const DeclaredOp& op) {
   const bool hasMask = op.option("begin_mask") != 0 || op.option("end_mask") != 0 || op.option("shrink_axis_mask") != 0;
   if (op.option("offset") == 0) return {};
@@ -168,14 +112,6 @@ std::string_view reversibleWindow(const DeclaredOp& op) {
       return "needs an output size that fits its input, stride and padding";
   }
   return {};
-}
-
-std::string_view neighbouringAxes(const DeclaredOp& op) {
-  std::vector<int32_t> axes = op.numbers(1);
-  for (int32_t& axis : axes) axis += axis < 0 ? op.rank(0) : 0;
-  if (axes.empty()) return {};
-  const auto [first, last] = std::ranges::minmax(axes);
-  return int64_t{last} - first < std::ssize(axes) ? "" : "takes only axes that are neighbours";
 }
 
 std::string_view joinsNoScalars(const DeclaredOp& op) {
@@ -221,6 +157,7 @@ std::unordered_multimap<const OpSpec*, Objection> listObjections() {
   add(highestRank<4>, {"SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"});
   add(highestRank<5>, {"BATCH_MATMUL"});
   add(highestRank<8>, {"REVERSE_V2", "TRANSPOSE"});
+  // For these it is XNNPACK that fails, after it has taken the operator.
   add(sameScale<byteTypes>,
       {"SLICE", "PAD", "SPLIT", "TRANSPOSE", "DEPTH_TO_SPACE", "SPACE_TO_DEPTH", "MAX_POOL_2D", "RESIZE_BILINEAR"});
   add(sameScale<quantizedTypes>, {"EXPAND_DIMS", "MIRROR_PAD", "PADV2", "SPACE_TO_BATCH_ND", "BATCH_TO_SPACE_ND"});

@@ -1,6 +1,7 @@
 #include "core/targets/micro/compressed_tensors.h"
 
 #include "core/formats/flatbuffer/records.h"
+#include "core/ops/tflite/custom/decode.h"
 
 namespace flatlens {
 
@@ -48,24 +49,11 @@ std::set<TensorRef> encodedTensors(const Model& model) {
 }
 
 Array decodeCompressed(const Model& model, const Tensor& tensor, const LookupTable& table) {
-  const Bytes indices = model.storedData(tensor), values = model.buffers[table.values].data;
-  const int64_t count = elementCount(tensor.shape), bits = table.indexBits, size = storedBits(tensor.type) / 8;
-  require(size > 0 && size == elementSize(tensor.type), "a compressed tensor cannot have the type {}", tensor.type);
-  require(bits >= 1 && bits <= 7 && count <= indices.size() * 8 / bits, "its data is not {} indices of {} bits", count,
-          bits);
-  const int64_t channels = std::max<int64_t>(std::ssize(tensor.quantization.scales), 1);
-  const int64_t run = tensor.quantization.channelRun(tensor.shape);
-  const int64_t entries = static_cast<int64_t>(values.size()) / size / channels;
-  Array array = Array::uninitialized(tensor.arrayType());
-  for (int64_t i = 0; i < count; ++i) {
-    // Indices fill each byte from its high bits.
-    int64_t index = 0;
-    for (int64_t bit = i * bits; bit < (i + 1) * bits; ++bit)
-      index = index << 1 | (indices.data()[bit / 8] >> (7 - bit % 8) & 1);
-    require(index < entries, "it has the index {} into a table of {} values", index, entries);
-    std::memcpy(array.writableBytes() + i * size, values.data() + (i / run % channels * entries + index) * size, size);
-  }
-  return array;
+  const Bytes& values = model.buffers[table.values].data;
+  const size_t entryBytes =
+      std::max<size_t>(elementSize(tensor.type), 1) * std::max<size_t>(tensor.quantization.scales.size(), 1);
+  return decodeByTable(tensor, model.storedData(tensor), table.indexBits, values,
+                       static_cast<int64_t>(values.size() / entryBytes));
 }
 
 }  // namespace flatlens

@@ -21,7 +21,7 @@ bool microHasType(ElementType type) {
 
 class MicroCheck {
  public:
-  explicit MicroCheck(const Model& model) : model_(model) {
+  MicroCheck(const Model& model, const Target& target) : model_(model), target_(target) {
     checkFile();
     for (const SubgraphId id : model.subgraphs.ids()) {
       const Subgraph& subgraph = model.subgraphs[id];
@@ -44,8 +44,11 @@ class MicroCheck {
   }
 
  private:
-  void add(Severity severity, std::string_view code, const EntityRef& where, const std::string& cause) {
-    if (++counts_[cause] == 1) problems_.push_back({severity, code, where, cause});
+  void add(Severity severity, std::string_view code, const EntityRef& where, const std::string& cause,
+           bool isReproduced = false) {
+    if (++counts_[cause] == 1)
+      problems_.push_back(
+          {.severity = severity, .code = code, .where = where, .message = cause, .isReproduced = isReproduced});
   }
   void error(std::string_view code, const EntityRef& where, const std::string& cause) {
     add(Severity::Error, code, where, cause);
@@ -71,9 +74,13 @@ class MicroCheck {
                    fmt::format("TFLite Micro has no kernel for {}{}", printable(type),
                                isCustom ? ", unless you register your own" : ""));
     if (type == "CUSTOM:ethos-u")
-      add(Severity::Warning, "micro-build", ref, "TFLite Micro runs it only when built for an Ethos-U");
-    if (const std::string objection = microKernelObjection({model_, subgraph, op}); !objection.empty())
+      add(target_.processor == Processor::CortexM ? Severity::Warning : Severity::Error, "micro-build", ref,
+          "TFLite Micro runs it only when built for an Ethos-U");
+    if (const std::string objection = microKernelObjection({model_, subgraph, op}, target_); !objection.empty())
       error("micro-kernel", ref, fmt::format("TFLite Micro's {} {}", type, objection));
+    else if (const std::string_view mistake = microKernelMistake({model_, subgraph, op}); !mistake.empty())
+      add(Severity::Error, "micro-kernel", ref,
+          fmt::format("TFLite Micro's {} runs with a wrong result: it {}", type, mistake), true);
     if (!isCustom && !op.customOptions.empty())
       error("micro-storage", ref, "TFLite Micro refuses custom options on a builtin operator");
     if (op.customOptionsOutside) error("micro-storage", ref, "TFLite Micro reads no options past the flatbuffer");
@@ -96,7 +103,9 @@ class MicroCheck {
   void checkTensor(const Tensor& tensor, TensorRef ref) {
     if (!microHasType(tensor.type))
       error("micro-type", ref, fmt::format("TFLite Micro has no {} tensors", tensor.type));
-    if (tensor.sparsity) error("micro-storage", ref, "TFLite Micro reads no sparse tensors");
+    if (tensor.sparsity)
+      add(Severity::Error, "micro-storage", ref, "TFLite Micro reads a sparse tensor as if it were dense",
+          tensor.type == ElementType::Float32);
     if (tensor.quantization.details().type() && !tensor.quantization.details().is("CustomQuantization"))
       error("micro-type", ref, "TFLite Micro knows no blockwise or multi-axis quantization");
     const Buffer* buffer = model_.buffers.find(tensor.buffer);
@@ -109,12 +118,15 @@ class MicroCheck {
   }
 
   const Model& model_;
+  const Target& target_;
   std::vector<Problem> problems_;
   std::unordered_map<std::string, int64_t> counts_;  ///< by cause
 };
 
 }  // namespace
 
-std::vector<Problem> findMicroProblems(const Model& model) { return MicroCheck(model).problems(); }
+std::vector<Problem> findMicroProblems(const Model& model, const Target& target) {
+  return MicroCheck(model, target).problems();
+}
 
 }  // namespace flatlens

@@ -25,7 +25,7 @@ class KernelCheck {
     }
     const bool isForLiteRt = model_.format->isForLiteRt;
     const auto refusal = findings_.kernelRefusals.find(ref);
-    if (isForLiteRt && !liteRtTakesType(op, spec))
+    if (findings_.asksLiteRt() && !liteRtTakesType(op, spec))
       findings_
           .runError("unsupported-type", ref,
                     fmt::format("LiteRT cannot compute it for {}", op.input(spec.dataInput).type))
@@ -34,7 +34,8 @@ class KernelCheck {
       findings_.runError("operand-mismatch", ref, refusal->second);
     else if (refusal != findings_.kernelRefusals.end())
       findings_.warning("unchecked-operator", ref, "flatlens cannot run it: " + refusal->second);
-    else if (const std::string_view objection = isForLiteRt ? liteRtObjection(op, spec) : ""; !objection.empty())
+    else if (const std::string_view objection = findings_.asksLiteRt() ? liteRtObjection(op, spec) : "";
+             !objection.empty())
       findings_.runError("litert-kernel", ref, fmt::format("LiteRT's kernel {}", objection)).onlyInLiteRt = true;
     if (const int needed = isForLiteRt ? neededVersion(op) : 0; op.op.code->version < needed)
       findings_

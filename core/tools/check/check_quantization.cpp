@@ -51,7 +51,8 @@ class QuantizationCheck {
   }
 
   bool isRefused() const {
-    return findings_.kernelRefusals.contains(ref_) || !liteRtObjection({findings_.model, ref_}, spec_).empty();
+    return findings_.kernelRefusals.contains(ref_) ||
+           (findings_.target.runtime != Runtime::Micro && !liteRtObjection({findings_.model, ref_}, spec_).empty());
   }
 
   Problem& report(bool refused, std::string_view code, const std::string& message) {

@@ -3,6 +3,7 @@
 #include "core/analysis/data_flow.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
+#include "core/model/declared_size.h"
 #include "core/model/references.h"
 #include "core/ops/declared_op.h"
 #include "core/tensor/ggml_blocks.h"
@@ -48,6 +49,7 @@ class ShapeCheck {
     const Subgraph& subgraph;
     Inference inference;
     std::vector<bool> uncertain;
+    Placements placements;
 
     ShapeFact fact(TensorId tensor) const {
       return subgraph.tensors.find(tensor) ? ShapeFact{inference.type(tensor), !uncertain[tensor.value]} : ShapeFact();
@@ -74,7 +76,8 @@ class ShapeCheck {
       return known->second.arguments == types ? known->second.results : ShapeFacts();
 
     const Subgraph& subgraph = model_.subgraphs[id];
-    Walk walk{id, subgraph, {model_, id}, std::vector<bool>(subgraph.tensors.idLimit())};
+    Walk walk{
+        id, subgraph, {model_, id}, std::vector<bool>(subgraph.tensors.idLimit()), findings_.target.place(model_, id)};
     for (size_t i = 0; i < arguments.size(); ++i) {
       const TensorId input = subgraph.inputs[i];
       if (!subgraph.tensors.find(input)) continue;
@@ -98,7 +101,8 @@ class ShapeCheck {
       inferred = spec.callsSubgraphs() ? inferCall(walk, op, spec, depth) : walk.inference.infer(id);
       if (!inferred.outputs) explain(ref, inferred.refusal, certain || inferred.isAboutTypes);
       if (inferred.refusal.empty())
-        if (std::string refusal = walk.inference.kernelRefusal(id, inferred); !refusal.empty())
+        if (std::string refusal = walk.inference.kernelRefusal(id, inferred, walk.placements[id.value].variant);
+            !refusal.empty())
           findings_.kernelRefusals[ref] = std::move(refusal);
       if (spec.rule && !inferred.outputs && inferred.refusal.empty()) {
         const Inferred guessed = walk.inference.inferWithMadeUpValues(id);
@@ -150,11 +154,22 @@ class ShapeCheck {
           .fix = {"set-type", referenceText(output), typeName(computed)};
   }
 
+  void compareKeptShape(OperatorRef ref, TensorRef output, const Shape& computed) {
+    const Shape& declared = model_[output].shape;
+    if (elementCount(computed) == declaredElements(model_[output]) || declared == Shape{0}) return;
+    Problem& problem = findings_.runError("micro-shape", ref,
+                                          fmt::format("it gives {}, but TFLite Micro keeps the declared shape {}",
+                                                      shapeText(computed), shapeText(declared)));
+    problem.fix = {"infer-shapes"};
+    problem.isReproduced = true;
+  }
+
   void compare(Walk& walk, OperatorRef ref, int index, const ArrayType& computed, bool certain) {
     const TensorRef output{walk.id, model_[ref].outputs[index]};
     const Tensor& declared = model_[output];
     compareType(ref, output, computed.element);
     if (declared.shape == computed.shape) return;
+    if (walk.placements[ref.id.value].variant.keepsDeclaredShapes) return compareKeptShape(ref, output, computed.shape);
     walk.inference.assume(output.id, {declared.type, computed.shape});
     // XNNPACK goes by what is declared, and fails on more axes than it has room for.
     if (declared.shape.size() > std::max<size_t>(computed.shape.size(), 6))

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/analysis/inference.h"
+#include "core/targets/target.h"
 #include "core/tools/check/validator.h"
 
 // The parts of the validator.
@@ -11,7 +12,7 @@ namespace flatlens {
 /// Collects problems, putting the description of its entity before each message.
 class Findings {
  public:
-  explicit Findings(const Model& model);
+  Findings(const Model& model, const Target& target);
 
   /// For what fails as soon as the file is loaded.
   Problem& error(std::string_view code, const EntityRef& where, std::string_view message);
@@ -20,9 +21,12 @@ class Findings {
   Problem& warning(std::string_view code, const EntityRef& where, std::string_view message);
 
   bool isReachable(SubgraphId subgraph) const { return reachable_.contains(subgraph); }
+  /// Whether the limits of LiteRT's kernels apply.
+  bool asksLiteRt() const { return model.format->isForLiteRt && target.runtime != Runtime::Micro; }
   std::vector<Problem> take() { return std::move(problems_); }
 
   const Model& model;
+  const Target& target;
   /// Operators whose operands are so wrong that nothing else can be said about them.
   std::set<OperatorRef> malformed;
   std::set<OperatorRef> faulty;  ///< those that have an error

@@ -96,7 +96,8 @@ void checkMetadata(Findings& findings) {
 
 }  // namespace
 
-Findings::Findings(const Model& model) : model(model), reachable_(reachableSubgraphs(model, entrySubgraphs(model))) {}
+Findings::Findings(const Model& model, const Target& target)
+    : model(model), target(target), reachable_(reachableSubgraphs(model, entrySubgraphs(model))) {}
 
 Problem& Findings::error(std::string_view code, const EntityRef& where, std::string_view message) {
   const std::string subject = std::visit(
@@ -123,9 +124,9 @@ Problem& Findings::warning(std::string_view code, const EntityRef& where, std::s
   return problem;
 }
 
-std::vector<Problem> checkModel(const Model& model, const ModelFile& origin) {
+std::vector<Problem> checkModel(const Model& model, const ModelFile& origin, const Target& target) {
   if (!model.dialect().canBeChecked) return {};
-  Findings findings(model);
+  Findings findings(model, target);
   checkRoot(findings);
   checkTensors(findings);
   for (const SubgraphId id : model.subgraphs.ids()) checkWiring(findings, id);
@@ -139,6 +140,9 @@ std::vector<Problem> checkModel(const Model& model, const ModelFile& origin) {
   // Only a file can be misaligned, since every save aligns.
   if (&model == origin.model.get()) checkAlignment(findings, origin.bytes);
   std::vector<Problem> problems = findings.take();
+  if (target.runtime == Runtime::Micro)
+    std::erase_if(problems, [](const Problem& problem) { return problem.onlyInLiteRt; });
+  std::ranges::move(target.findProblems(model), std::back_inserter(problems));
   std::ranges::stable_sort(problems, {}, &Problem::severity);
   return problems;
 }

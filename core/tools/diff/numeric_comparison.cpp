@@ -21,8 +21,12 @@ class NumberComparer {
     RunOptions keepingAll = options.run;
     keepingAll.keepAllValues = true;
     for (const Side side : bothSides) {
+      if (side == SideB && options.targetOfB) keepingAll.target = options.targetOfB;
+      result_.targets[side] = keepingAll.target;
       machines_[side] = std::make_unique<Machine>(comparison.sides[side].model, keepingAll);
       scratch_[side] = std::make_unique<Machine>(machines_[side]->program(), options.run);
+      for (const Problem& mistake : machines_[side]->program()->mistakes())
+        result_.notes.push_back("warning: " + mistake.message);
     }
   }
 

@@ -42,9 +42,11 @@ struct NumericOptions {
   RunOptions run;
   ErrorLimits limits;
   bool keepValues = false;
+  const Target* targetOfB = nullptr;  ///< if it is not that of `run`
 };
 
 struct NumericComparison {
+  Both<const Target*> targets{&referenceTarget, &referenceTarget};
   int64_t samples = 0;
   /// In B's order of execution. A subgraph that runs many times counts with its last call.
   std::vector<TensorError> tensors;

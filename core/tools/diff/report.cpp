@@ -91,8 +91,11 @@ bool Report::hasFinding() const { return !changes().empty() || (numbers && !numb
 
 std::vector<std::string> numericSummary(const Comparison& comparison, const NumericComparison& numbers) {
   std::vector<std::string> lines;
+  const auto [ofA, ofB] = numbers.targets;
   lines.push_back(
       fmt::format("Compared {} on {}.", counted(numbers.tensors.size(), "tensor"), counted(numbers.samples, "sample")));
+  lines.push_back(ofA == ofB ? fmt::format("Both ran on the target {}.", ofA->name)
+                             : fmt::format("A ran on the target {}, and B on {}.", ofA->name, ofB->name));
   if (!numbers.ranking.empty()) {
     const TensorError& worst = numbers.tensors[numbers.ranking.front()];
     lines.push_back(

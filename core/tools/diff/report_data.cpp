@@ -59,6 +59,7 @@ ReportJson tensorJson(const TensorError& tensor) {
 }
 
 void addNumbers(ReportJson& json, const NumericComparison& numbers) {
+  json["targets"] = {numbers.targets[SideA]->name, numbers.targets[SideB]->name};
   ReportJson tensors = ReportJson::array(), ranking = ReportJson::array(), agreements = ReportJson::array();
   for (const TensorError& tensor : numbers.tensors) tensors.push_back(tensorJson(tensor));
   for (const size_t index : numbers.ranking) ranking.push_back(entityReference(numbers.tensors[index].op()));

@@ -62,7 +62,7 @@ std::vector<std::string> summaryRow(ExportSubject& subject, const std::string& s
           std::to_string(total.parameters),
           std::to_string(total.weightBytes),
           dialect.declaresShapes ? std::to_string(total.multiplyAccumulates) : "",
-          fit.arena ? std::to_string(fit.arena->leastArenaBytes()) : "",
+          fit.arena ? std::to_string(fit.arena->requiredBytes) : "",
           dialect.hasTargets ? oldestRuntimeText(fit.runtime) : "",
           dialect.hasTargets ? (countErrors(fit.microProblems) == 0 ? "yes" : "no") : "",
           dialect.canBeChecked ? std::to_string(errors) : "",

@@ -9,7 +9,9 @@
 #include "core/formats/flatbuffer/weight_storage.h"
 #include "core/model/declared_size.h"
 #include "core/model/references.h"
-#include "core/ops/state_names.h"
+#include "core/ops/op_spec.h"
+#include "core/targets/micro/allocator.h"
+#include "core/targets/micro/compressed_tensors.h"
 #include "core/targets/micro/kernels.h"
 #include "core/targets/micro/offline_plan.h"
 #include "core/tools/fit/gap_finder.h"
@@ -18,56 +20,48 @@
 namespace flatlens {
 namespace {
 
+int64_t roundedTo16(int64_t bytes) { return (bytes + 15) / 16 * 16; }
+
 int64_t alignedBytes(const Model& model, TensorRef ref) {
-  constexpr int64_t alignment = 16;
   const Tensor& tensor = model[ref];
   const int64_t bytes = declaredBytes(tensor);
   if (bytes > limits::plannedTensorBytes || std::ranges::any_of(tensor.shape, [](int32_t size) { return size < 0; }))
     fail("{} has the shape {}, for which no arena has room", describe(model, ref), shapeText(tensor.shape));
-  return (bytes + alignment - 1) / alignment * alignment;
+  return roundedTo16(bytes);
 }
 
 class ArenaPlanner {
  public:
-  ArenaPlanner(const Model& model, const Progress& progress)
-      : model_(model), progress_(progress), lifetimes_(findLifetimes(model, progress)) {}
+  ArenaPlanner(const Model& model, const Target& target, const Progress& progress)
+      : model_(model), progress_(progress), lifetimes_(findLifetimes(model, progress)), plan_{.target = &target} {}
 
   ArenaPlan plan() && {
     if (const auto offsets = offlineOffsets(model_))
       offsets_ = *offsets;
     else
       plan_.notes.emplace_back("The file's offline plan does not fit its tensors, and is ignored.");
-    for (const SubgraphId id : model_.subgraphs.ids()) collectBlocks(id, readOperators(id));
+    for (const SubgraphId id : model_.subgraphs.ids()) collectBlocks(id);
+    MicroAllocator allocator(model_, *plan_.target);
+    collectScratch(allocator);
+    allocator.finish(std::ssize(plan_.blocks), variables_);
+    std::erase_if(plan_.blocks, [](const ArenaBlock& block) { return block.bytes == 0; });
     numberSteps();
     placeBlocks();
     findPeak();
+    addTail(allocator);
     writeNotes();
     return std::move(plan_);
   }
 
  private:
-  /// Counts resource variables, and gives their handles, which the kernel keeps itself.
-  std::map<TensorId, const Operator*> readOperators(SubgraphId id) {
+  void collectBlocks(SubgraphId id) {
     const Subgraph& subgraph = model_.subgraphs[id];
-    std::map<TensorId, const Operator*> handles;
-    for (const OperatorId opId : subgraph.order) {
-      const Operator& op = subgraph.operators[opId];
-      const OpSpec& spec = opSpec(op);
-      if (asksForScratch({model_, subgraph, op})) withScratch_.insert(op.type());
-      if (!spec.has(Trait::OnVariable)) continue;
-      if (spec.has(Trait::NamesState) && !op.outputs.empty() && op.options.is(spec.options))
-        handles[op.outputs.front()] = &op;
-      if (!spec.has(Trait::WritesState) || op.inputs.size() != 2 || !subgraph.tensors.find(op.inputs[1])) continue;
-      const auto handle = handles.find(op.inputs[0]);
-      if (handle == handles.end()) continue;
-      if (variables_.insert(stateName(*handle->second)).second)
-        plan_.variableBytes += alignedBytes(model_, {id, op.inputs[1]});
-    }
-    return handles;
-  }
-
-  void collectBlocks(SubgraphId id, const std::map<TensorId, const Operator*>& handles) {
-    const Subgraph& subgraph = model_.subgraphs[id];
+    // The kernel keeps a variable's handle itself.
+    std::set<TensorId> handles;
+    for (const OperatorId op : subgraph.order)
+      if (const OpSpec& spec = opSpec(subgraph.operators[op]);
+          spec.has(Trait::OnVariable) && spec.has(Trait::NamesState))
+        handles.insert(subgraph.operators[op].outputs.begin(), subgraph.operators[op].outputs.end());
     for (const TensorId tensorId : subgraph.tensors.ids()) {
       const Tensor& tensor = subgraph.tensors[tensorId];
       const int32_t offset = offsets_.empty() ? offsetPlannedAtRunTime : offsets_[tensorsSeen_++];
@@ -76,13 +70,35 @@ class ArenaPlanner {
         continue;
       const int64_t bytes = alignedBytes(model_, {id, tensorId});
       const Lifetime life = lifetimes_.tensors[id.value][tensorId.value];
-      unsized_ += elementSize(memoryType(tensor.type)) == 0;
+      unsized_ += elementSize(memoryType(tensor.type)) == 0 && tensor.type != ElementType::Resource;
       dynamic_ += std::ranges::count(tensor.shapeSignature, -1) > 0;
       if (tensor.isVariable && !offline)
-        plan_.variableBytes += bytes;
+        variables_.push_back(declaredBytes(tensor));
       else if (bytes > 0)
         plan_.blocks.push_back({{id, tensorId}, offline ? offset : 0, bytes, life.first, life.last, offline});
     }
+  }
+
+  void collectScratch(const MicroAllocator& allocator) {
+    for (const auto& [op, bytes] : allocator.scratch) {
+      require(bytes >= 0 && bytes <= limits::plannedTensorBytes, "{} needs more scratch memory than any arena has",
+              describe(model_, op));
+      const Lifetime life = lifetimes_.operators[op.subgraph.value][op.id.value];
+      plan_.blocks.push_back({{op.subgraph, {}}, 0, roundedTo16(bytes), life.first, life.last, false, op.id});
+    }
+  }
+
+  void addTail(const MicroAllocator& allocator) {
+    plan_.variableBytes = allocator.variableBytes;
+    plan_.recordBytes = allocator.recordBytes;
+    plan_.kernelBytes = allocator.kernelBytes;
+    plan_.setupPeakBytes = allocator.setupPeakBytes;
+    plan_.requiredBytes = roundedTo16(std::max(plan_.runningBytes(), plan_.setupPeakBytes));
+    for (const std::string& type : allocator.unknownKernels)
+      plan_.missing.push_back("what the kernel of " + printable(type) + " takes");
+    if (!compressedTensors(model_).empty())
+      plan_.missing.emplace_back("the room to unpack weights in COMPRESSION_METADATA");
+    if (unsized_ > 0) plan_.missing.push_back(counted(unsized_, "tensor") + " of no fixed size");
   }
 
   void numberSteps() {
@@ -140,12 +156,10 @@ class ArenaPlanner {
 
   void writeNotes() {
     std::vector<std::string>& notes = plan_.notes;
-    if (!withScratch_.empty())
-      notes.push_back(
-          fmt::format("Even the reference kernels add scratch buffers for {}.", fmt::join(withScratch_, ", ")));
+
     if (dynamic_ > 0)
       notes.push_back(fmt::format("Dynamic axes count at the size in the file, in {}.", counted(dynamic_, "tensor")));
-    if (unsized_ > 0) notes.push_back(fmt::format("Left out: {} of no fixed size.", counted(unsized_, "tensor")));
+
     const auto isIdle = [](const ArenaBlock& block) { return block.lastStep == 0; };
     if (const auto idle = std::ranges::count_if(plan_.blocks, isIdle); idle > 0 && plan_.steps.front().beforeStart)
       notes.push_back(
@@ -157,8 +171,7 @@ class ArenaPlanner {
   Lifetimes lifetimes_;
   std::vector<int32_t> offsets_;
   size_t tensorsSeen_ = 0;
-  std::set<std::string> variables_;
-  std::set<std::string_view> withScratch_;
+  std::vector<int64_t> variables_;
   uint64_t dynamic_ = 0;
   uint64_t unsized_ = 0;
   ArenaPlan plan_;
@@ -172,10 +185,21 @@ std::string describe(const Model& model, const ArenaStep& step) {
   return "the entry of " + describe(model, step.subgraph);
 }
 
-ArenaPlan planArena(const Model& model, const Progress& progress) {
+std::string describe(const Model& model, const ArenaBlock& block) {
+  return block.scratchOf ? "scratch of " + describe(model, OperatorRef{block.tensor.subgraph, block.scratchOf})
+                         : describe(model, block.tensor);
+}
+
+std::string arenaCaveat(const ArenaPlan& plan) {
+  if (!plan.isExact())
+    return fmt::format("The real arena is larger: this leaves out {}.", fmt::join(plan.missing, ", and "));
+  return fmt::format("The arena is that of {}, and must start on a boundary of 16 bytes.", plan.target->title);
+}
+
+ArenaPlan planArena(const Model& model, const Target& target, const Progress& progress) {
   require(model.dialect().declaresShapes, "a {} does not state its tensors' sizes; convert it to .tflite first",
           model.format->title);
-  return ArenaPlanner(model, progress).plan();
+  return ArenaPlanner(model, target.runtime == Runtime::Micro ? target : microTarget, progress).plan();
 }
 
 }  // namespace flatlens

@@ -16,19 +16,25 @@ std::string excessText(int64_t bytes, int64_t limit) {
                      exactBytesText(limit));
 }
 
-std::optional<Problem> checkArenaBudget(const Model& model, int64_t limit) {
+std::optional<Problem> checkArenaBudget(const Model& model, const Target& target, int64_t limit) {
   ArenaPlan plan;
   try {
-    plan = planArena(model);
+    plan = planArena(model, target);
   } catch (const Error& error) {
     return Problem{Severity::Error, "arena-unknown", {}, fmt::format("the arena cannot be planned: {}", error.what())};
   }
-  if (plan.leastArenaBytes() <= limit) return std::nullopt;
+  if (plan.requiredBytes <= limit && plan.isExact()) return std::nullopt;
+  if (plan.requiredBytes <= limit)
+    return Problem{Severity::Error,
+                   "arena-unknown",
+                   {},
+                   fmt::format("the arena needs {} and more: flatlens cannot know {}",
+                               exactBytesText(plan.requiredBytes), fmt::join(plan.missing, ", or "))};
   const ArenaStep& peak = plan.steps[plan.peakStep];
-  return Problem{Severity::Error, "arena-too-large",
-                 peak.op ? EntityRef(OperatorRef{peak.subgraph, peak.op}) : EntityRef(),
-                 fmt::format("the arena needs at least {}; the peak is at {}",
-                             excessText(plan.leastArenaBytes(), limit), describe(model, peak))};
+  return Problem{
+      Severity::Error, "arena-too-large", peak.op ? EntityRef(OperatorRef{peak.subgraph, peak.op}) : EntityRef(),
+      fmt::format("the arena of {} needs {}{}; most is alive at {}", plan.target->name,
+                  plan.isExact() ? "" : "at least ", excessText(plan.requiredBytes, limit), describe(model, peak))};
 }
 
 }  // namespace
@@ -54,7 +60,7 @@ std::vector<Problem> checkBudget(const ModelFile& file, const Budget& budget) {
           {Severity::Error, "file-too-large", {}, "the model takes " + excessText(bytes, *budget.fileBytes)});
   }
   if (budget.arenaBytes)
-    if (std::optional<Problem> problem = checkArenaBudget(*file.model, *budget.arenaBytes))
+    if (std::optional<Problem> problem = checkArenaBudget(*file.model, *budget.target, *budget.arenaBytes))
       problems.push_back(std::move(*problem));
   return problems;
 }

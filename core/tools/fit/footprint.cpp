@@ -4,6 +4,7 @@
 #include "core/model/declared_size.h"
 #include "core/model/name_groups.h"
 #include "core/ops/cost.h"
+#include "core/targets/micro/ethos_u.h"
 
 namespace flatlens {
 namespace {
@@ -13,7 +14,7 @@ bool holdsParameters(const Tensor& tensor, const Operator& reader, int input) {
   using enum ElementType;
   if (tensor.type == Bool || tensor.type == String || tensor.type == Resource || tensor.type == Variant) return false;
   // Its constants are a program and compressed weights.
-  if (reader.type() == "CUSTOM:ethos-u") return false;
+  if (isEthosProgram(reader)) return false;
   if (!isInteger(tensor.type) || storedBits(tensor.type) < 32 || tensor.quantization.isAffine()) return true;
   return opSpec(reader.type()).inputRole(input).ends_with("bias");
 }
@@ -38,6 +39,7 @@ class OperatorMeasures {
       for (const TensorId output : op.outputs)
         if (const Tensor* tensor = subgraph.tensors.find(output); tensor && !model.isConstant(*tensor))
           measure.outputBytes = cappedSum(measure.outputBytes, declaredBytes(*tensor));
+      measure.hasHiddenWork = op.type().starts_with("CUSTOM:") && !opSpec(op).runs();
       if (model.dialect().declaresShapes) measure.products = declaredMultiplyAccumulates(model, {id, opId});
     }
   }
@@ -47,6 +49,7 @@ class OperatorMeasures {
       const Measure& measure = measures_[op.value];
       sum.outputBytes = cappedSum(sum.outputBytes, measure.outputBytes);
       sum.multiplyAccumulates = cappedSum(sum.multiplyAccumulates, measure.products);
+      sum.hasHiddenWork |= measure.hasHiddenWork;
       for (size_t i = measure.firstConstant; i < measure.endConstant; ++i) {
         const Constant& constant = constants_[i];
         Counted& counted = countedIn[constant.buffer.value];
@@ -73,6 +76,7 @@ class OperatorMeasures {
     size_t endConstant = 0;
     int64_t outputBytes = 0;
     int64_t products = 0;
+    bool hasHiddenWork = false;
   };
 
   void addConstants(const Model& model, const Subgraph& subgraph, const Operator& op, int input) {

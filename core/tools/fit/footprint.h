@@ -14,6 +14,7 @@ struct Footprint {
   int64_t weightBytes = 0;  ///< of all constants, as stored
   int64_t outputBytes = 0;  ///< of the activations written
   int64_t multiplyAccumulates = 0;
+  bool hasHiddenWork = false;  ///< a compiled program or a custom operator, whose products nobody can count
 
   bool operator==(const Footprint&) const = default;
 };

@@ -14,8 +14,11 @@ class LifetimeWalk {
  public:
   LifetimeWalk(const Model& model, const Progress& progress) : model_(model), progress_(progress) {
     result.tensors.resize(model.subgraphs.idLimit());
-    for (const SubgraphId id : model.subgraphs.ids())
+    result.operators.resize(model.subgraphs.idLimit());
+    for (const SubgraphId id : model.subgraphs.ids()) {
       result.tensors[id.value].resize(model.subgraphs[id].tensors.idLimit());
+      result.operators[id.value].resize(model.subgraphs[id].operators.idLimit());
+    }
   }
 
   void walk(SubgraphId id) {
@@ -30,6 +33,8 @@ class LifetimeWalk {
       const Operator& op = subgraph.operators[opId];
       tick(id, opId);
       create(id, op.outputs);
+      Lifetime& life = result.operators[id.value][opId.value];
+      life = {life.first < 0 ? now() : life.first, now()};
       for (const SubgraphCall& call : isPlannedCall(op) ? calledSubgraphs(op) : std::vector<SubgraphCall>()) {
         ++operands_;
         if (model_.subgraphs.find(call.subgraph)) walk(call.subgraph);

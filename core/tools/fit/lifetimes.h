@@ -14,7 +14,8 @@ struct Lifetime {
 
 struct Lifetimes {
   std::vector<ArenaStep> steps;
-  std::vector<std::vector<Lifetime>> tensors;  ///< by subgraph id, then tensor id
+  std::vector<std::vector<Lifetime>> tensors;    ///< by subgraph id, then tensor id
+  std::vector<std::vector<Lifetime>> operators;  ///< likewise; from an operator's first step to its last
 };
 
 /// Walks the main subgraph, and each called one at every call. Fails on recursion, and past a limit of steps.

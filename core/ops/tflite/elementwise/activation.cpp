@@ -12,7 +12,8 @@ namespace flatlens {
 namespace {
 
 OutputTypes preluRule(const OpContext& c) {
-  require(c.type(0) == c.type(1), "its alpha must be {} like its input but is {}", c.type(0), c.type(1));
+  require(c.type(0) == c.type(1) || (c.type(0) == ElementType::Int16 && c.type(1) == ElementType::Int8),
+          "its alpha must be {} like its input but is {}", c.type(0), c.type(1));
   if (broadcastShapes(c.shape(0), c.shape(1)) != c.shape(0))
     fail("its alpha {} is larger than its input {}", shapeText(c.shape(1)), shapeText(c.shape(0)));
   return {c.arrayType(0)};
@@ -61,8 +62,13 @@ ElementMap prepareLeakyRelu(const KernelSetup& op) {
 ElementMap preparePrelu(const KernelSetup& op) {
   if (!isInteger(op.type(0)))
     return mapBinaryOf<float>(op, [](float x, float alpha) { return x >= 0 ? x : x * alpha; });
-  return mapBinaryOf<int8_t, uint8_t, int16_t>(
-      op, [prelu = QuantizedPrelu::of(op)](int32_t x, int32_t alpha, Trace trace) { return prelu(x, alpha, trace); });
+  const QuantizedPrelu prelu = QuantizedPrelu::of(op);
+  if (op.type(0) == op.type(1)) return mapQuantizedPair(op, prelu);
+  return [prelu](const ElementRun& run) {
+    for (int64_t i = 0; i < run.count; ++i)
+      static_cast<int16_t*>(run.output)[i] =
+          static_cast<int16_t>(prelu(run.input<int16_t>(0, i), run.input<int8_t>(1, i), run.trace));
+  };
 }
 
 ElementMap prepareElu(const KernelSetup& op) {

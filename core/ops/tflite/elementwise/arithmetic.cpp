@@ -45,20 +45,15 @@ template <typename... Types, typename Operation>
 ElementMap mapFused(const KernelSetup& op, const char* name, const char* formula, Operation operation) {
   require(op.outputType() == op.type(0), "its inputs must be quantized to give {}", op.outputType());
   return inArithmeticType(op, dispatch<Types...>(arithmeticType(op.type(0)), [&]<typename T>() {
-                            const Clamp<T> clamp = plainClamp<T>(limitingActivation(op.options()));
+                            const Activation activation = limitingActivation(op.options());
+                            Clamp<T> clamp = plainClamp<T>(activation);
+                            if constexpr (std::is_same_v<T, float>) clamp = op.realLimits(activation);
                             return mapBinary<T>([=](T a, T b, Trace trace) {
                               const T result = trace(name, static_cast<T>(operation(a, b)), formula, a, b);
                               return trace("clamp", clamp(result), "{} limited to [{}, {}]", result, clamp.min,
                                            clamp.max);
                             });
                           }));
-}
-
-template <typename Function>
-ElementMap mapQuantizedPair(const KernelSetup& op, Function function) {
-  return dispatch<int8_t, uint8_t, int16_t>(op.type(0), [&]<typename T>() {
-    return mapBinary<T>([function](T a, T b, Trace trace) { return function(a, b, trace); });
-  });
 }
 
 template <bool subtracts>
@@ -193,18 +188,7 @@ ElementMap preparePow(const KernelSetup& op) {
 ElementMap prepareSquaredDifference(const KernelSetup& op) {
   if (op.type(0) != ElementType::Int8)
     return mapBinaryOf<float, int32_t>(op, [](auto a, auto b) { return (a - b) * (a - b); });
-  constexpr int headroom = 7;
-  const Affine a = Affine::ofInput(op, 0);
-  const Affine b = Affine::ofInput(op, 1);
-  const double common = 2 * double{std::max(a.scale, b.scale)};
-  const CommonScale scaleA{a.zeroPoint, headroom, op.multiplier(a.scale / common)};
-  const CommonScale scaleB{b.zeroPoint, headroom, op.multiplier(b.scale / common)};
-  const auto multiplier = op.multiplier(common * common / std::ldexp(double{Affine::ofOutput(op).scale}, 2 * headroom));
-  return mapBinary<int8_t>([=, store = StoreStage::of(op)](int8_t storedA, int8_t storedB, Trace trace) {
-    const int32_t x = scaleA(storedA, trace, "offset of a");
-    const int32_t y = scaleB(storedB, trace, "offset of b");
-    return store(rescale(trace("square", (x - y) * (x - y), "({} - {})^2", x, y), multiplier, trace), trace);
-  });
+  return quantizedSquaredDifference(op, 7);
 }
 
 ElementMap prepareAtan2(const KernelSetup& op) {

@@ -131,7 +131,8 @@ ElementMap prepareQuantize(const KernelSetup& op) {
   std::vector<ElementMap> maps;
   const Clamp<int32_t> range = storedRange(op.outputType());
   for (const Affine channel : Affine::ofChannels(op.declaredOutput(0), "output")) {
-    const QuantizeStage quantizer{channel.scale, {channel.zeroPoint, range}};
+    const QuantizeStage quantizer{
+        channel.scale, {channel.zeroPoint, range}, op.variant().rounding == Rounding::Float32};
     require(arithmeticType(op.type(0)) == ElementType::Float32, "it cannot quantize {}", op.type(0));
     maps.push_back(
         inArithmeticType(op, dispatch<int8_t, uint8_t, int16_t, uint16_t>(op.outputType(), [&]<typename T>() {

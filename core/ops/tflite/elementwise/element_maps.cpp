@@ -67,7 +67,8 @@ ElementMap mapRealFunction(const KernelSetup& op, const std::function<float(floa
   const Affine output = Affine::ofOutput(op);
   if (type == ElementType::Int16) {
     require(output.zeroPoint == 0, "its INT16 output must have the zero point 0 but has {}", output.zeroPoint);
-    const auto table = InterpolatedTable::of(input.scale, input.zeroPoint, output.scale, function);
+    const auto table =
+        InterpolatedTable::of(input.scale, input.zeroPoint, output.scale, function, op.variant().fusesMultiplyAdd);
     return mapUnary<int16_t>([table](int16_t x, Trace trace) { return table(x, trace); });
   }
   return mapStored(op, [=, store = StoreStage::of(op), inverse = 1 / output.scale](int32_t stored, Trace trace) {

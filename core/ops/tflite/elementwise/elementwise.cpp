@@ -11,6 +11,8 @@ namespace {
 
 const ElementwiseForm& formOf(const KernelSetup& op) { return *op.spec().formAs<ElementwiseForm>(); }
 
+ElementMap mapOfEntry(const KernelSetup& op) { return formOf(op).prepare(op); }
+
 BroadcastWalk walkOf(const KernelSetup& op) {
   std::vector<Shape> shapes(op.inputCount());
   for (int i = 0; i < op.inputCount(); ++i) shapes[i] = op.shape(i);
@@ -43,18 +45,6 @@ std::vector<ElementSource> sourcesOf(const KernelSetup& op) {
   return sources;
 }
 
-Evaluate prepareElementwise(const KernelSetup& op) {
-  return [map = formOf(op).prepare(op), walk = walkOf(op), size = elementSize(op.outputType())](KernelCall& call) {
-    const std::vector<ElementSource> sources = sourcesOf(call);
-    std::vector<ElementRun::Input> inputs(sources.size());
-    uint8_t* output = call.outputArray().writableBytes();
-    walk.forEachRun([&](int64_t first, std::span<const int64_t> offsets) {
-      for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = {sources[i].at(offsets[i]), walk.step(i)};
-      map({inputs, output + first * size, first, walk.runLength()});
-    });
-  };
-}
-
 /// An explanation's numbers are real, so a complex number shows its real part, and a string none.
 double explainedNumber(const Array& array, int64_t index) {
   switch (array.type()) {
@@ -65,7 +55,21 @@ double explainedNumber(const Array& array, int64_t index) {
   }
 }
 
-Explanation explainElementwise(const KernelSetup& op, int64_t element) {
+}  // namespace
+
+Evaluate prepareElementwise(const KernelSetup& op, ElementMap map) {
+  return [map = std::move(map), walk = walkOf(op), size = elementSize(op.outputType())](KernelCall& call) {
+    const std::vector<ElementSource> sources = sourcesOf(call);
+    std::vector<ElementRun::Input> inputs(sources.size());
+    uint8_t* output = call.outputArray().writableBytes();
+    walk.forEachRun([&](int64_t first, std::span<const int64_t> offsets) {
+      for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = {sources[i].at(offsets[i]), walk.step(i)};
+      map({inputs, output + first * size, first, walk.runLength()});
+    });
+  };
+}
+
+Explanation explainElementwise(const KernelSetup& op, const ElementMap& map, int64_t element) {
   const BroadcastWalk walk = walkOf(op);
   const std::vector<ElementSource> sources = sourcesOf(op);
   Explanation explanation;
@@ -81,12 +85,11 @@ Explanation explainElementwise(const KernelSetup& op, int64_t element) {
     texts.push_back(op.value(i).elementText(offset));
   }
 
-  const ElementwiseForm& kernel = formOf(op);
   Array output = Array::uninitialized({op.outputType(), {}});
-  kernel.prepare(op)({inputs, output.writableBytes(), element, 1, Trace(explanation.stages)});
+  map({inputs, output.writableBytes(), element, 1, Trace(explanation.stages)});
   const double result = explainedNumber(output, 0);
   if (explanation.stages.empty()) {
-    explanation.stages.push_back({"result", fmt::vformat(kernel.formula, texts), result});
+    explanation.stages.push_back({"result", fmt::vformat(formOf(op).formula, texts), result});
     if (op.outputType() == ElementType::Complex64 || op.outputType() == ElementType::Complex128)
       explanation.stages[0].detail += fmt::format(" = {}, whose real part is", output.elementText(0));
   } else if (arithmeticType(op.outputType()) != op.outputType()) {
@@ -95,9 +98,11 @@ Explanation explainElementwise(const KernelSetup& op, int64_t element) {
   return explanation;
 }
 
-}  // namespace
-
-Kernel elementwise(TypeSet types) { return {types, prepareElementwise, explainElementwise}; }
+Kernel elementwise(TypeSet types) {
+  Kernel kernel = elementwiseBy<mapOfEntry>;
+  kernel.types = types;
+  return kernel;
+}
 
 void requireAlikeInType(const OpContext& c, int first, int second) {
   if (c.type(first) != c.type(second))

@@ -39,11 +39,22 @@ struct ElementwiseForm {
 /// The kernel of an entry that has an ElementwiseForm.
 Kernel elementwise(TypeSet types);
 
+Evaluate prepareElementwise(const KernelSetup& op, ElementMap map);
+Explanation explainElementwise(const KernelSetup& op, const ElementMap& map, int64_t element);
+
+/// For a target that has another function of one element.
+template <ElementMap (*prepare)(const KernelSetup&), decltype(Kernel::fast) fast = nullptr>
+inline constexpr Kernel elementwiseBy{
+    anyType, [](const KernelSetup& op) { return prepareElementwise(op, prepare(op)); },
+    [](const KernelSetup& op, int64_t element) { return explainElementwise(op, prepare(op), element); }, fast};
+
 /// The rule for two inputs of one type that broadcast.
 OutputTypes broadcastRule(const OpContext& c);
 void requireAlikeInType(const OpContext& c, int first, int second);
 
 namespace fast {
+/// Runs a job that lacks only its operands and its output.
+Evaluate combine(const KernelSetup& setup, const simd::Routines& routines, const simd::BinaryJob& job);
 Evaluate prepareBinary(const KernelSetup& setup, const simd::Routines& routines, simd::Binary operation);
 template <simd::Binary operation>
 Evaluate binary(const KernelSetup& setup, const simd::Routines& routines) {
@@ -109,8 +120,21 @@ ElementMap mapBinaryOf(const KernelSetup& op, Function function) {
       op, dispatch<Types...>(arithmeticType(op.type(0)), [&]<typename T>() { return mapBinary<T>(function); }));
 }
 
+/// A function of two stored values, which are INT8, UINT8 or INT16 like its result.
+template <typename Function>
+ElementMap mapQuantizedPair(const KernelSetup& op, Function function) {
+  return dispatch<int8_t, uint8_t, int16_t>(op.type(0), [&]<typename T>() {
+    return mapBinary<T>([function](T a, T b, Trace trace) { return function(a, b, trace); });
+  });
+}
+
 /// A function from stored value to stored value. For an 8-bit input, a run looks its results up in a table.
 ElementMap mapStored(const KernelSetup& op, std::function<int32_t(int32_t, Trace)> function);
+
+/// RSQRT of INT8 or INT16 by Newton's method in fixed point.
+ElementMap fixedPointRsqrt(const KernelSetup& op);
+/// With `headroom` bits of left shift before the inputs are brought to one scale.
+ElementMap quantizedSquaredDifference(const KernelSetup& op, int headroom);
 
 /// A real function of a float32, or of a quantized input through a table that is built in float32.
 ElementMap mapRealFunction(const KernelSetup& op, const std::function<float(float)>& function, const char* name);

@@ -11,33 +11,34 @@ namespace {
 using simd::Binary;
 using simd::BinaryJob;
 
-simd::Scale scaleOf(Multiplier multiplier, int32_t headroom = 0) {
-  return {multiplier.mantissa, std::max(multiplier.shift, 0) + headroom, std::max(-multiplier.shift, 0)};
-}
-
 simd::Finish finishOf(const StoreStage& store) {
   return {.zero = store.zeroPoint, .min = store.clamp.min, .max = store.clamp.max};
 }
 
-void useQuantization(BinaryJob& job, const KernelSetup& setup) {
+/// False when the vector code does not round so.
+bool useQuantization(BinaryJob& job, const KernelSetup& setup) {
   job.zeros[0] = Affine::ofInput(setup, 0).zeroPoint;
   job.zeros[1] = Affine::ofInput(setup, 1).zeroPoint;
   if (job.operation == Binary::Mul) {
     const QuantizedMul mul = QuantizedMul::of(setup);
-    job.outputScale = scaleOf(mul.multiplier);
+    job.outputScale = simdScale(mul.multiplier);
     job.finish = finishOf(mul.store);
-  } else if (job.operation == Binary::Prelu) {
+    job.finish.scaling = simdScaling(mul.multiplier).value_or(simd::Scaling::Twice);
+    return simdScaling(mul.multiplier).has_value();
+  }
+  if (job.operation == Binary::Prelu) {
     const QuantizedPrelu prelu = QuantizedPrelu::of(setup);
-    job.scales[0] = scaleOf(prelu.positive);
-    job.outputScale = scaleOf(prelu.negative);
+    job.scales[0] = simdScale(prelu.positive);
+    job.outputScale = simdScale(prelu.negative);
     job.finish = finishOf(prelu.store);
   } else {
     const QuantizedAdd add = QuantizedAdd::of(setup, job.operation == Binary::Sub);
-    job.scales[0] = scaleOf(add.a.multiplier, add.a.headroom);
-    job.scales[1] = scaleOf(add.b.multiplier, add.b.headroom);
-    job.outputScale = scaleOf(add.multiplier);
+    job.scales[0] = simdScale(add.a.multiplier, add.a.headroom);
+    job.scales[1] = simdScale(add.b.multiplier, add.b.headroom);
+    job.outputScale = simdScale(add.multiplier);
     job.finish = finishOf(add.store);
   }
+  return setup.variant().rounding == Rounding::Twice;
 }
 
 /// Whether an operand is stretched along leading axes only, so that its elements repeat in order.
@@ -101,12 +102,15 @@ Evaluate prepareBinary(const KernelSetup& setup, const simd::Routines& routines,
   if (element == simd::Element::Float) {
     constexpr float infinity = std::numeric_limits<float>::infinity();
     const Clamp<float> clamp = job.operation == Binary::Prelu ? Clamp<float>{-infinity, infinity}
-                                                              : floatClamp(fusedActivation(setup.options()));
+                                                              : setup.realLimits(fusedActivation(setup.options()));
     job.finish = {.realMin = clamp.min, .realMax = clamp.max};
   } else {
-    if (job.operation == Binary::Div || !isQuantizedInput(setup)) return {};
-    useQuantization(job, setup);
+    if (job.operation == Binary::Div || !isQuantizedInput(setup) || !useQuantization(job, setup)) return {};
   }
+  return combine(setup, routines, job);
+}
+
+Evaluate combine(const KernelSetup& setup, const simd::Routines& routines, const BinaryJob& job) {
   const Shape& output = setup.outputShape();
   for (const int shorter : {1, 0})
     if (elementCount(setup.shape(1 - shorter)) == elementCount(output) && repeatsInOrder(setup.shape(shorter), output))
@@ -138,14 +142,15 @@ Evaluate prepareRelu(const KernelSetup& setup, const simd::Routines& routines) {
 Evaluate prepareQuantize(const KernelSetup& setup, const simd::Routines& routines) {
   const bool toBytes = setup.outputType() == ElementType::Int8 || setup.outputType() == ElementType::UInt8;
   if (setup.type(0) != ElementType::Float32 || !toBytes || setup.outputQuantization().isPerChannel()) return {};
-  return
-      [scale = Affine::ofOutput(setup).scale, finish = finishOf(StoreStage::of(setup)), &routines](KernelCall& call) {
-        const uint8_t* input = call.value(0).bytes().data();
-        Array& output = call.outputArray();
-        spread(call.threads(), output.size(), output.size(), [&](int64_t begin, int64_t end) {
-          routines.quantize({input + 4 * begin, end - begin, scale, output.writableBytes() + begin, finish});
-        });
-      };
+  simd::Finish finish = finishOf(StoreStage::of(setup));
+  if (setup.variant().rounding == Rounding::Float32) finish.scaling = simd::Scaling::Float32;
+  return [scale = Affine::ofOutput(setup).scale, finish, &routines](KernelCall& call) {
+    const uint8_t* input = call.value(0).bytes().data();
+    Array& output = call.outputArray();
+    spread(call.threads(), output.size(), output.size(), [&](int64_t begin, int64_t end) {
+      routines.quantize({input + 4 * begin, end - begin, scale, output.writableBytes() + begin, finish});
+    });
+  };
 }
 
 }  // namespace flatlens::fast

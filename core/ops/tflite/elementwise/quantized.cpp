@@ -1,5 +1,7 @@
 #include "core/ops/tflite/elementwise/quantized.h"
 
+#include "core/ops/tflite/elementwise/elementwise.h"
+
 namespace flatlens {
 namespace {
 
@@ -25,13 +27,13 @@ QuantizedAdd QuantizedAdd::of(const KernelSetup& op, bool subtracts) {
   const float outputScale = Affine::ofOutput(op).scale;
   const bool wide = op.type(0) == ElementType::Int16;
   const int headroom = wide ? 15 : 20;
-  const double common = 2 * double{std::max(a.scale, b.scale)};
-  QuantizedAdd add{.a = {a.zeroPoint, headroom, op.multiplier(a.scale / common)},
-                   .b = {b.zeroPoint, headroom, op.multiplier(b.scale / common)},
+  const float common = 2 * std::max(a.scale, b.scale);
+  QuantizedAdd add{.a = {a.zeroPoint, headroom, op.multiplier(a.scale, 1, common, ScaleMath::Float64)},
+                   .b = {b.zeroPoint, headroom, op.multiplier(b.scale, 1, common, ScaleMath::Float64)},
                    .subtracts = subtracts,
                    .store = StoreStage::of(op, limitingActivation(op.options()))};
   if (wide && op.options().flag("pot_scale_int16") && usePowersOfTwo(add, a.scale, b.scale, outputScale)) return add;
-  add.multiplier = op.multiplier(common / std::ldexp(double{outputScale}, headroom));
+  add.multiplier = op.multiplier(common, std::ldexp(1.0F, -headroom), outputScale, ScaleMath::Float64);
   return add;
 }
 
@@ -41,7 +43,7 @@ QuantizedMul QuantizedMul::of(const KernelSetup& op) {
   // The form that narrows int16 ignores the scales: it rounds the product of two Q0.15 to Q0.15, and that to Q0.7.
   const Multiplier multiplier = op.outputType() != op.type(0)
                                     ? Multiplier{1 << 16, -8}
-                                    : op.multiplier(a.scale * b.scale / Affine::ofOutput(op).scale);
+                                    : op.multiplier(a.scale, b.scale, Affine::ofOutput(op).scale, ScaleMath::Float32);
   return {a, b, multiplier, StoreStage::of(op, limitingActivation(op.options()))};
 }
 
@@ -49,8 +51,22 @@ QuantizedPrelu QuantizedPrelu::of(const KernelSetup& op) {
   const Affine input = Affine::ofInput(op, 0);
   const Affine alpha = Affine::ofInput(op, 1);
   const float outputScale = Affine::ofOutput(op).scale;
-  return {input, alpha, op.multiplier(input.scale / outputScale),
-          op.multiplier(input.scale * alpha.scale / outputScale), StoreStage::of(op)};
+  return {input, alpha, op.multiplier(input.scale, 1, outputScale, ScaleMath::Float32),
+          op.multiplier(input.scale, alpha.scale, outputScale, ScaleMath::Float32), StoreStage::of(op)};
+}
+
+ElementMap quantizedSquaredDifference(const KernelSetup& op, int headroom) {
+  const Affine a = Affine::ofInput(op, 0);
+  const Affine b = Affine::ofInput(op, 1);
+  const double common = 2 * double{std::max(a.scale, b.scale)};
+  const CommonScale scaleA{a.zeroPoint, headroom, op.multiplier(a.scale / common)};
+  const CommonScale scaleB{b.zeroPoint, headroom, op.multiplier(b.scale / common)};
+  const auto multiplier = op.multiplier(common * common / std::ldexp(double{Affine::ofOutput(op).scale}, 2 * headroom));
+  return mapQuantizedPair(op, [=, store = StoreStage::of(op)](int32_t storedA, int32_t storedB, Trace trace) {
+    const int32_t x = scaleA(storedA, trace, "offset of a");
+    const int32_t y = scaleB(storedB, trace, "offset of b");
+    return store(rescale(trace("square", (x - y) * (x - y), "({} - {})^2", x, y), multiplier, trace), trace);
+  });
 }
 
 Requantizer Requantizer::of(const KernelSetup& op) {

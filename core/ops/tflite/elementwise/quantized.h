@@ -71,8 +71,13 @@ struct QuantizedPrelu {
 struct QuantizeStage {
   float scale = 1;
   StoreStage store;
+  bool byInverse = false;  ///< it multiplies instead of dividing, and takes ties to even
 
   int32_t operator()(float real, Trace trace = {}) const {
+    if (byInverse) {
+      const float steps = trace("scale", real * (1 / scale), "{} * (1 / {})", real, scale);
+      return store(trace("rounding", saturateToInt32(std::nearbyint(steps)), "{} with ties to even", steps), trace);
+    }
     const float steps = trace("scale", real / scale, "{} / {}", real, scale);
     return store(trace("rounding", saturateToInt32(std::round(steps)), "{} with ties away from zero", steps), trace);
   }

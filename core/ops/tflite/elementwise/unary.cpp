@@ -81,27 +81,12 @@ ElementMap prepareSqrt(const KernelSetup& op) {
       }));
 }
 
-ElementMap rsqrtOfInt8(const KernelSetup& op) {
-  constexpr int fractionBits = 20;
-  const Affine input = Affine::ofInput(op);
-  Multiplier multiplier = op.multiplier(1.0 / (std::sqrt(input.scale) * Affine::ofOutput(op).scale));
-  multiplier.shift -= fractionBits;
-  return mapStored(op, [=, store = StoreStage::of(op)](int32_t stored, Trace trace) {
-    const int32_t x = input.centered(stored, trace);
-    if (x <= 0) return trace("clamp", store.clamp.max, "the highest value stands for infinity");
-    const Multiplier root = fixedInverseSqrt(x);
-    const int32_t fixed = trace("inverse root", multiplyQuantized(1, {root.mantissa, root.shift + fractionBits}),
-                                "2^{} / sqrt({}) in fixed point", fractionBits, x);
-    return store(rescale(fixed, multiplier, trace), trace);
-  });
-}
-
 ElementMap prepareRsqrt(const KernelSetup& op) {
   if (!isInteger(op.type(0))) return mapUnaryOf<float>(op, [](float x) { return 1 / std::sqrt(x); });
   const float highest = INT16_MAX * Affine::ofOutput(op).scale;
   const auto limited = [highest](float x) { return x <= 0 ? highest : 1 / std::sqrt(x); };
-  return refusingNegatives(
-      op, op.type(0) == ElementType::Int8 ? rsqrtOfInt8(op) : mapRealFunction(op, limited, "inverse root"));
+  return op.type(0) == ElementType::Int8 ? fixedPointRsqrt(op)
+                                         : refusingNegatives(op, mapRealFunction(op, limited, "inverse root"));
 }
 
 template <typename Part>
@@ -186,5 +171,25 @@ const Family unaryFunctions([](Catalog& ops) {
 });
 
 }  // namespace
+
+ElementMap fixedPointRsqrt(const KernelSetup& op) {
+  constexpr int fractionBits = 20;
+  const Affine input = Affine::ofInput(op);
+  const float outputScale = Affine::ofOutput(op).scale;
+  Multiplier multiplier =
+      op.multiplier(1.0 / (op.variant().scaleMath == ScaleMath::Float64 ? std::sqrt(double{input.scale}) * outputScale
+                                                                        : std::sqrt(input.scale) * outputScale));
+  multiplier.shift -= fractionBits;
+  return refusingNegatives(op, mapStored(op, [=, store = StoreStage::of(op)](int32_t stored, Trace trace) {
+                             const int32_t x = input.centered(stored, trace);
+                             if (x <= 0)
+                               return trace("clamp", store.clamp.max, "the highest value stands for infinity");
+                             const Multiplier root = fixedInverseSqrt(x);
+                             const int32_t fixed =
+                                 trace("inverse root", multiplyQuantized(1, {root.mantissa, root.shift + fractionBits}),
+                                       "2^{} / sqrt({}) in fixed point", fractionBits, x);
+                             return store(rescale(fixed, multiplier, trace), trace);
+                           }));
+}
 
 }  // namespace flatlens

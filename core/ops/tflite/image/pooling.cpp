@@ -75,9 +75,9 @@ class PoolElements {
       : pooling_(*setup.spec().formAs<Pooling>()), window_(poolWindow(setup)), input_(setup.input<T>(0)) {
     const Activation activation = poolActivation(setup);
     if constexpr (std::is_integral_v<T>)
-      clamp_ = quantizedClamp(activation, setup.outputType(), setup.outputQuantization());
+      clamp_ = setup.storedLimits(activation);
     else
-      clamp_ = floatClamp(activation);
+      clamp_ = setup.realLimits(activation);
   }
 
   Pooled element(int64_t index, Explanation* trace) const {
@@ -153,7 +153,7 @@ void poolImage(KernelCall& call) {
 
 Evaluate preparePool(const KernelSetup& setup) {
   const Activation activation = poolActivation(setup);
-  if (isInteger(setup.outputType())) quantizedClamp(activation, setup.outputType(), setup.outputQuantization());
+  if (isInteger(setup.outputType())) setup.storedLimits(activation);
   return poolImage;
 }
 
@@ -212,10 +212,10 @@ Evaluate prepareFastPool(const KernelSetup& setup, const simd::Routines& routine
                        .outputWidth = width.output};
   const Activation activation = fusedActivation(setup.options());
   if (element == simd::Element::Float) {
-    const Clamp<float> clamp = floatClamp(activation);
+    const Clamp<float> clamp = setup.realLimits(activation);
     shared.finish = {.realMin = clamp.min, .realMax = clamp.max};
   } else {
-    const Clamp<int32_t> clamp = quantizedClamp(activation, setup.outputType(), setup.outputQuantization());
+    const Clamp<int32_t> clamp = setup.storedLimits(activation);
     shared.finish = {.min = clamp.min, .max = clamp.max};
   }
   return [window, shared, &routines](KernelCall& call) {

@@ -1,6 +1,7 @@
 #include "core/kernels/simd/instruction_sets.h"
 #include "core/ops/catalog.h"
 #include "core/ops/resizing.h"
+#include "core/ops/tflite/image/blending.h"
 
 namespace flatlens {
 namespace {
@@ -20,38 +21,9 @@ OutputTypes resizeBilinearRule(const OpContext& c) {
   return resizeImageRule(c);
 }
 
-/// Between two positions of the input. `weight` is that of `high`; at an edge it may be outside [0, 1].
-template <typename Weight>
-struct Blend {
-  int32_t low;
-  int32_t high;
-  Weight weight;
-};
-
 constexpr int32_t fixedBlendOne = 1 << 10;
 
-struct ResizeAxis {
-  ResizeAxis(const KernelSetup& setup, int axis)
-      : input(setup.shape(0)[axis]),
-        // An empty image may have any height and width, and needs no table.
-        output(elementCount(setup.outputShape()) > 0 ? setup.outputShape()[axis] : 0),
-        alignCorners(setup.options().flag("align_corners")),
-        halfPixel(setup.options().flag("half_pixel_centers")),
-        inputSpan(alignCorners && output > 1 ? input - 1 : input),
-        outputSpan(alignCorners && output > 1 ? output - 1 : std::max(output, 1)) {}
-
-  float scale() const { return static_cast<float>(inputSpan) / static_cast<float>(outputSpan); }
-  int32_t inside(double position) const { return static_cast<int32_t>(std::clamp<double>(position, 0, input - 1)); }
-
-  int32_t input;
-  int32_t output;
-  bool alignCorners;
-  bool halfPixel;
-  int64_t inputSpan;
-  int64_t outputSpan;
-};
-
-/// `axis` is 1 for rows and 2 for columns. Signed images blend in fixed point, the others in float.
+/// Signed images blend in fixed point, the others in float.
 std::vector<Blend<float>> floatBlends(const KernelSetup& setup, int axis) {
   const ResizeAxis resize(setup, axis);
   std::vector<Blend<float>> blends;
@@ -100,18 +72,9 @@ T blendPixels(T topLeft, T bottomLeft, T topRight, T bottomRight, float y, float
     return sum;
 }
 
-/// Rounds ties away from zero.
-template <typename T>
-T blendPixels(T topLeft, T bottomLeft, T topRight, T bottomRight, int32_t y, int32_t x) {
-  constexpr int64_t one = fixedBlendOne;
-  const int64_t sum = (topLeft * (one - y) + int64_t{bottomLeft} * y) * (one - x) +
-                      (topRight * (one - y) + int64_t{bottomRight} * y) * x;
-  return static_cast<T>((sum + (sum > 0 ? 1 : -1) * (one * one / 2)) / (one * one));
-}
-
-template <typename T, typename Weight>
-Evaluate bilinearResizer(std::vector<Blend<Weight>> rows, std::vector<Blend<Weight>> columns) {
-  return [rows = std::move(rows), columns = std::move(columns)](KernelCall& call) {
+template <typename T, typename Weight, typename BlendPixels>
+Evaluate bilinearResizer(std::vector<Blend<Weight>> rows, std::vector<Blend<Weight>> columns, BlendPixels blendPixels) {
+  return [blendPixels, rows = std::move(rows), columns = std::move(columns)](KernelCall& call) {
     const Shape& shape = call.shape(0);
     const int64_t channels = shape[3];
     T* out = call.output<T>().data();
@@ -129,12 +92,14 @@ Evaluate bilinearResizer(std::vector<Blend<Weight>> rows, std::vector<Blend<Weig
   };
 }
 
+constexpr FixedBlending signedBlending{fixedBlends, 10, false};
+
 Evaluate prepareResizeBilinear(const KernelSetup& setup) {
-  return dispatch<float, uint8_t, int8_t, int16_t>(setup.type(0), [&]<typename T>() {
-    if constexpr (std::is_integral_v<T> && std::is_signed_v<T>)
-      return bilinearResizer<T>(fixedBlends(setup, 1), fixedBlends(setup, 2));
-    else
-      return bilinearResizer<T>(floatBlends(setup, 1), floatBlends(setup, 2));
+  if (setup.type(0) == ElementType::Int8 || setup.type(0) == ElementType::Int16)
+    return blendInFixedPoint(setup, signedBlending);
+  return dispatch<float, uint8_t>(setup.type(0), [&]<typename T>() {
+    return bilinearResizer<T>(floatBlends(setup, 1), floatBlends(setup, 2),
+                              [](auto... operands) { return blendPixels(operands...); });
   });
 }
 
@@ -153,31 +118,17 @@ Evaluate prepareResizeNearest(const KernelSetup& setup) {
   };
 }
 
-std::vector<simd::BlendStep> blendSteps(const KernelSetup& setup, int axis) {
+std::vector<simd::BlendStep> blendSteps(const KernelSetup& setup, int axis, const FixedBlending* blending) {
   std::vector<simd::BlendStep> steps;
-  if (setup.type(0) == ElementType::Int8)
-    for (const auto& blend : fixedBlends(setup, axis)) steps.push_back({blend.low, blend.high, blend.weight, 0});
+  if (blending)
+    for (const auto& blend : blending->blends(setup, axis)) steps.push_back({blend.low, blend.high, blend.weight, 0});
   else
     for (const auto& blend : floatBlends(setup, axis)) steps.push_back({blend.low, blend.high, 0, blend.weight});
   return steps;
 }
 
 Evaluate prepareFastBilinear(const KernelSetup& setup, const simd::Routines& routines) {
-  const auto element = fast::simdElement(setup.type(0));
-  if (!element) return {};
-  return
-      [element = *element, rows = blendSteps(setup, 1), columns = blendSteps(setup, 2), &routines](KernelCall& call) {
-        const Shape& shape = call.shape(0);
-        const int64_t pixelBytes = shape[3] * elementSize(call.type(0));
-        const uint8_t* input = call.value(0).bytes().data();
-        Array& output = call.outputArray();
-        fast::spread(call.threads(), shape[0] * std::ssize(rows), output.size(), [&](int64_t begin, int64_t end) {
-          for (int64_t line = begin; line < end; ++line)
-            routines.resize({element, input + line / std::ssize(rows) * shape[1] * shape[2] * pixelBytes, shape[2],
-                             shape[3], std::ssize(columns), rows[line % rows.size()], columns.data(),
-                             output.writableBytes() + line * columns.size() * pixelBytes});
-        });
-      };
+  return fast::blend(setup, routines, setup.type(0) == ElementType::Int8 ? &signedBlending : nullptr);
 }
 
 void scaleTargetSize(Resizing& r) {
@@ -219,5 +170,46 @@ const Family imageResizers([](Catalog& ops) {
 });
 
 }  // namespace
+
+ResizeAxis::ResizeAxis(const KernelSetup& setup, int axis)
+    : input(setup.shape(0)[axis]),
+      // An empty image may have any height and width, and needs no table.
+      output(elementCount(setup.outputShape()) > 0 ? setup.outputShape()[axis] : 0),
+      alignCorners(setup.options().flag("align_corners")),
+      halfPixel(setup.options().flag("half_pixel_centers")),
+      inputSpan(alignCorners && output > 1 ? input - 1 : input),
+      outputSpan(alignCorners && output > 1 ? output - 1 : std::max(output, 1)) {}
+
+Evaluate blendInFixedPoint(const KernelSetup& setup, const FixedBlending& blending) {
+  const auto blend = [blending](int64_t topLeft, int64_t bottomLeft, int64_t topRight, int64_t bottomRight, int32_t y,
+                                int32_t x) {
+    const int64_t one = 1 << blending.weightBits;
+    const int64_t sum =
+        (topLeft * (one - y) + bottomLeft * y) * (one - x) + (topRight * (one - y) + bottomRight * y) * x;
+    return shiftWithTiesUpward(sum - (sum < 0 && !blending.tiesUpward ? 1 : 0), 2 * blending.weightBits);
+  };
+  return dispatch<int8_t, uint8_t, int16_t>(setup.type(0), [&]<typename T>() {
+    return bilinearResizer<T>(blending.blends(setup, 1), blending.blends(setup, 2), blend);
+  });
+}
+
+Evaluate fast::blend(const KernelSetup& setup, const simd::Routines& routines, const FixedBlending* blending) {
+  const auto element = fast::simdElement(setup.type(0));
+  if (!element) return {};
+  return [element = *element, rows = blendSteps(setup, 1, blending), columns = blendSteps(setup, 2, blending),
+          fixed = blending ? *blending : FixedBlending{}, &routines](KernelCall& call) {
+    const Shape& shape = call.shape(0);
+    const int64_t pixelBytes = shape[3] * elementSize(call.type(0));
+    const uint8_t* input = call.value(0).bytes().data();
+    Array& output = call.outputArray();
+    fast::spread(call.threads(), shape[0] * std::ssize(rows), output.size(), [&](int64_t begin, int64_t end) {
+      for (int64_t line = begin; line < end; ++line)
+        routines.resize({element, input + line / std::ssize(rows) * shape[1] * shape[2] * pixelBytes, shape[2],
+                         shape[3], std::ssize(columns), rows[line % rows.size()], columns.data(),
+                         output.writableBytes() + line * columns.size() * pixelBytes, fixed.weightBits,
+                         fixed.tiesUpward});
+    });
+  };
+}
 
 }  // namespace flatlens

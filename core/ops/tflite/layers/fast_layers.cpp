@@ -85,10 +85,10 @@ class ByteSums {
 Evaluate hybridLayer(const KernelSetup& setup, const simd::Routines& routines, const LayerParts& split,
                      const LayerArithmetic& math) {
   if (math.scaling == LayerArithmetic::Scaling::EachProduct) return {};
-  return [sums = ByteSums(setup, routines, split, math.asymmetricInput), terms = layerTerms(setup),
+  return [sums = ByteSums(setup, routines, split, math.rowRule != RowRule::Symmetric), terms = layerTerms(setup),
           math](KernelCall& call) {
     const QuantizedRows input =
-        quantizeRows(call.input<float>(math.operands.input), terms.inputRows, math.asymmetricInput, terms.inputStep);
+        quantizeRows(call.input<float>(math.operands.input), terms.inputRows, math.rowRule, terms.inputStep);
     const Array products = sums.of(input.values, call.threads());
     const int32_t* product = products.values<int32_t>().data();
     const int32_t* weightSums = sums.weightSums();
@@ -128,10 +128,10 @@ Evaluate blockwiseLayer(const KernelSetup& setup, const simd::Routines& routines
       weightSums[channel] += std::accumulate(first, first + math.blockSize, 0) * scales.back();
     }
   }
-  LayerArithmetic last{.activation = math.activation, .realClamp = math.realClamp};
+  LayerArithmetic last{.activation = math.activation, .realClamp = math.realClamp, .rowRule = math.rowRule};
   return [blocks = std::move(blocks), scales = std::move(scales), weightSums, last,
           rows = whole.height.output](KernelCall& call) {
-    const QuantizedRows input = quantizeRows(call.input<float>(0), rows, true);
+    const QuantizedRows input = quantizeRows(call.input<float>(0), rows, last.rowRule);
     const std::span<float> output = call.output<float>();
     const size_t channels = weightSums.size();
     std::ranges::fill(output, 0.0F);
@@ -182,13 +182,14 @@ Evaluate int16Layer(const KernelSetup& setup, const simd::Routines& routines, co
   };
 }
 
-Evaluate scaledInDouble(PackedLayer layer, const LayerArithmetic& math) {
+/// For multipliers that the vector code cannot apply.
+Evaluate scaledOneByOne(PackedLayer layer, const LayerArithmetic& math) {
   return [layer = std::move(layer), math](KernelCall& call) {
-    const std::span<int8_t> output = call.output<int8_t>();
+    const std::span<uint8_t> output(call.outputArray().writableBytes(), call.outputArray().size());
     std::vector<int32_t> sums(output.size());
     layer.run(call.value(math.operands.input).bytes().span(), sums.data(), call.threads());
     for (size_t i = 0; i < output.size(); ++i)
-      output[i] = static_cast<int8_t>(storedValue(math, scaledIntegerSum(math, sums[i], i % math.multipliers.size())));
+      output[i] = static_cast<uint8_t>(storedValue(math, scaledIntegerSum(math, sums[i], i % math.multipliers.size())));
   };
 }
 
@@ -218,7 +219,9 @@ Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) 
                                : !zeroPointsFit(type, math) || setup.outputType() == ElementType::Int16)
     return {};
 
-  const bool keepSums = setup.outputType() == ElementType::Int32 || !math.realMultipliers.empty();
+  const bool scalesInVectors =
+      std::ranges::all_of(math.multipliers, [](const Multiplier& each) { return simdScaling(each).has_value(); });
+  const bool keepSums = setup.outputType() == ElementType::Int32 || !scalesInVectors;
   LayerNumbers numbers{
       type,
       setup.value(1).bytes().data(),
@@ -229,7 +232,7 @@ Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) 
       {math.realClamp.min, math.realClamp.max, math.outputZero, math.storedClamp.min, math.storedClamp.max, keepSums}};
   if (setup.hasInput(math.operands.bias)) numbers.bias = setup.value(math.operands.bias).bytes().toVector<int32_t>();
   PackedLayer layer(routines, split, numbers);
-  if (!math.realMultipliers.empty()) return scaledInDouble(std::move(layer), math);
+  if (!scalesInVectors) return scaledOneByOne(std::move(layer), math);
   return [layer = std::move(layer), input = math.operands.input](KernelCall& call) {
     layer.run(call.value(input).bytes().span(), call.outputArray().writableBytes(), call.threads());
   };

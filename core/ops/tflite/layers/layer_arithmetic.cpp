@@ -20,12 +20,14 @@ const Quantization& checkedWeightQuantization(const KernelSetup& setup, int32_t 
 bool hasWideSums(const KernelSetup& setup, int bias) {
   if (setup.hasInput(bias)) {
     const ElementType type = setup.type(bias);
-    require(type == ElementType::Int32 ||
-                (type == ElementType::Int64 && setup.type(layerForm(setup).operands.input) == ElementType::Int16),
+    require(type == ElementType::Int32 || ((type == ElementType::Int64 || type == ElementType::Int16) &&
+                                           setup.type(layerForm(setup).operands.input) == ElementType::Int16),
             "its bias cannot have the type {}", type);
-    return type == ElementType::Int64;
+    return type != ElementType::Int32;
   }
   if (setup.type(layerForm(setup).operands.input) != ElementType::Int16) return false;
+  // The matrix libraries that round so have 32-bit sums only.
+  if (setup.variant().rounding == Rounding::Once || setup.variant().rounding == Rounding::TiesUpward) return false;
   const bool hasOption = setup.options() && setup.options().type()->find("quantized_bias_type");
   return !hasOption || setup.options().integer("quantized_bias_type") != static_cast<int>(ElementType::Int32);
 }
@@ -47,19 +49,20 @@ void useIntegers(LayerArithmetic& result, const KernelSetup& setup, int32_t chan
   result.inputZero = input.zeroPoint();
   result.outputZero = Affine::ofOutput(setup).zeroPoint;
   result.wide = hasWideSums(setup, result.operands.bias);
-  result.storedClamp = quantizedClamp(result.activation, setup.outputType(), output);
+  result.storedClamp = setup.storedLimits(result.activation);
 
   // LiteRT's per-tensor kernels multiply the scales in float32. Its per-channel ones, which serve every signed
   // convolution, do it in double and take the weights to be symmetric.
   const bool isUnsigned = inputType == ElementType::UInt8;
   const bool perTensor = !weights.isPerChannel() && (isUnsigned || layerForm(setup).product);
   for (int32_t channel = 0; channel < channels; ++channel) {
-    const double product = perTensor ? input.scale() * weights.scale() : double{input.scale()} * weights.scale(channel);
+    const double product = double{input.scale()} * weights.scale(channel);
     require(product >= 0, "the scales of its input and weights multiply to {}", product);
-    result.multipliers.push_back(setup.multiplier(product / output.scale()));
     // 2-bit weights are newer than TensorFlow Lite 2.19.1, and the LiteRT that has them scales in double.
-    if (setup.type(1) == ElementType::Int2)
-      result.realMultipliers.push_back(double{input.scale()} * weights.scale(channel) / output.scale());
+    result.multipliers.push_back(setup.type(1) == ElementType::Int2 && setup.variant().rounding == Rounding::Twice
+                                     ? Multiplier::of(product / output.scale(), Rounding::Float64)
+                                     : setup.multiplier(input.scale(), weights.scale(channel), output.scale(),
+                                                        perTensor ? ScaleMath::ProductInFloat32 : ScaleMath::Float64));
     if (perTensor || isUnsigned) result.weightZeros[channel] = weights.zeroPoint(channel);
   }
 }
@@ -69,12 +72,14 @@ void useHybrid(LayerArithmetic& result, const KernelSetup& setup, int32_t channe
   result.kind = LayerArithmetic::Kind::Hybrid;
   for (int32_t channel = 0; channel < channels; ++channel) result.weightScales.push_back(weights.scale(channel));
   const LayerForm::Hybrid form = layerForm(setup).hybrid;
-  result.asymmetricInput = form != LayerForm::Hybrid::ByOption || setup.options().flag("asymmetric_quantize_inputs");
+  const bool isAsymmetric = form != LayerForm::Hybrid::ByOption || setup.options().flag("asymmetric_quantize_inputs");
+  result.rowRule = setup.variant().rowRule.value_or(isAsymmetric ? RowRule::Asymmetric : RowRule::Symmetric);
+  if (setup.variant().rowRule) return;
   if (form == LayerForm::Hybrid::EachProduct) result.scaling = LayerArithmetic::Scaling::EachProduct;
   if (form != LayerForm::Hybrid::ByScales) return;
   const bool oneScale = std::ranges::count(weights.scales, weights.scale()) == std::ssize(weights.scales);
   if (oneScale && setup.shape(0).back() == setup.shape(1).back())
-    result.asymmetricInput = false;
+    result.rowRule = RowRule::Symmetric;
   else
     result.scaling = LayerArithmetic::Scaling::WeightsFirst;
 }
@@ -82,7 +87,7 @@ void useHybrid(LayerArithmetic& result, const KernelSetup& setup, int32_t channe
 void useBlockwise(LayerArithmetic& result, const KernelSetup& setup) {
   const Record& details = setup.quantization(1).details();
   result.kind = LayerArithmetic::Kind::Blockwise;
-  result.asymmetricInput = true;
+  result.rowRule = setup.variant().rowRule.value_or(RowRule::Asymmetric);
   result.blockSize = static_cast<int32_t>(details.integer("block_size"));
   const int32_t depth = setup.shape(1).back();
   require(result.blockSize > 0 && depth % result.blockSize == 0, "rows of {} weights cannot be cut into blocks of {}",
@@ -97,6 +102,9 @@ void useBlockwise(LayerArithmetic& result, const KernelSetup& setup) {
   dispatch<Half, float, BFloat16>(scales.type(), [&]<typename T>() {
     for (const T scale : scales.values<T>()) result.weightScales.push_back(static_cast<float>(scale));
   });
+  // The kernels that quantize so also keep these scales in bfloat16.
+  if (result.rowRule == RowRule::TiesToEven)
+    for (float& scale : result.weightScales) scale = static_cast<float>(BFloat16(scale));
   if (!TensorId(details.integer("zero_points"))) return;
   const Array zeros = perBlock("zero_points");
   for (int64_t i = 0; i < blocks; ++i) {
@@ -137,7 +145,7 @@ LayerArithmetic layerArithmetic(const KernelSetup& setup) {
   const bool isHybridDense = isHybrid && form.product && form.activates;
   if (form.activates) {
     result.activation = isHybridDense ? fusedActivation(setup.options()) : limitingActivation(setup.options());
-    const Clamp<float> clamp = floatClamp(result.activation);
+    const Clamp<float> clamp = setup.realLimits(result.activation);
     if (!isHybridDense || clamp.min > std::numeric_limits<float>::lowest()) result.realClamp.min = clamp.min;
     if (!isHybridDense || clamp.max < std::numeric_limits<float>::max()) result.realClamp.max = clamp.max;
   }

@@ -33,12 +33,12 @@ struct LayerArithmetic {
   int32_t inputZero = 0;
   std::vector<int32_t> weightZeros;
   std::vector<Multiplier> multipliers;  ///< empty when the output is the raw sum
-  std::vector<double> realMultipliers;  ///< when present, these apply instead, with one rounding
-  bool wide = false;                    ///< sums have 64 bits instead of 32
+
+  bool wide = false;  ///< sums have 64 bits instead of 32
   int32_t outputZero = 0;
   Clamp<int32_t> storedClamp{};
 
-  bool asymmetricInput = false;
+  RowRule rowRule = RowRule::Symmetric;
   Scaling scaling = Scaling::BothAtOnce;
   std::vector<float> weightScales;  ///< when blockwise, [channel, block], as is `weightZeros`
   int32_t blockSize = 0;
@@ -49,8 +49,6 @@ LayerArithmetic layerArithmetic(const KernelSetup& setup);
 
 /// A sum with its bias, in steps of the output.
 inline int32_t scaledIntegerSum(const LayerArithmetic& arithmetic, int64_t sum, size_t channel) {
-  if (!arithmetic.realMultipliers.empty())
-    return static_cast<int32_t>(std::clamp(std::round(sum * arithmetic.realMultipliers[channel]), -0x1p30, 0x1p30));
   const Multiplier multiplier = arithmetic.multipliers[channel];
   return arithmetic.wide ? multiplyQuantized(sum, multiplier)
                          : multiplyQuantized(static_cast<int32_t>(sum), multiplier);

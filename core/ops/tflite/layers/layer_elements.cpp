@@ -2,6 +2,7 @@
 
 #include "core/kernels/explanation.h"
 #include "core/kernels/hybrid.h"
+#include "core/ops/affine.h"
 #include "core/ops/tflite/layers/layer_arithmetic.h"
 #include "core/ops/tflite/layers/layer_terms.h"
 
@@ -22,7 +23,7 @@ class LayerElements {
     else if (setup.hasInput(bias))
       integerBias_ = setup.integers(bias);
     if (math_.kind == Kind::Hybrid || math_.kind == Kind::Blockwise)
-      quantized_ = quantizeRows(input_.values<float>(), terms.inputRows, math_.asymmetricInput, terms.inputStep);
+      quantized_ = quantizeRows(input_.values<float>(), terms.inputRows, math_.rowRule, terms.inputStep);
   }
 
   double element(const Position& at, int32_t channel, Explanation* trace) const {
@@ -180,13 +181,9 @@ class LayerElements {
   }
 
   void noteScaling(Explanation& trace, int64_t sum, int32_t channel, double scaled) const {
-    if (!math_.realMultipliers.empty()) {
-      trace.stages.push_back({"multiplier",
-                              fmt::format("* {}, rounded with ties away from zero", math_.realMultipliers[channel]),
-                              scaled});
-      return;
-    }
     const Multiplier multiplier = math_.multipliers[channel];
+    if (multiplier.rounding >= (math_.wide ? Rounding::Float64 : Rounding::Once))
+      return void(rescaleInOneStep(sum, multiplier, Trace(trace.stages)));
     if (math_.wide) {
       trace.stages.push_back({"multiplier",
                               fmt::format("* {} / 2^{} with a 16-bit mantissa, rounded with ties upward",

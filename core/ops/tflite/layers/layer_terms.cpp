@@ -17,12 +17,12 @@ void forEachTap(const WindowAxis& axis, bool transposed, int64_t output, Visit&&
   }
 }
 
-void locateInImage(const Convolution& conv, int64_t position, LayerTerms::Position& found) {
+void locateInImage(const Convolution& conv, bool isPixelARow, int64_t position, LayerTerms::Position& found) {
   const int64_t outX = position % conv.width.output;
   const int64_t outY = position / conv.width.output % conv.height.output;
   const int64_t plane = position / conv.width.output / conv.height.output;
   const int64_t batch = plane / conv.depth.output;
-  found.inputRow = batch;
+  found.inputRow = isPixelARow ? position : batch;
   found.taps.clear();
   if (conv.inputChannels == 0) return;
   forEachTap(conv.depth, conv.transposed, plane % conv.depth.output, [&](int64_t z, int64_t tapZ) {
@@ -48,10 +48,10 @@ void locateInMatrices(const MatrixProduct& product, int64_t position, LayerTerms
 
 }  // namespace
 
-LayerTerms layerTerms(const OpContext& context) {
-  const LayerForm& form = layerForm(context);
+LayerTerms layerTerms(const KernelSetup& setup) {
+  const LayerForm& form = layerForm(setup);
   if (form.product) {
-    const MatrixProduct product = form.product(context);
+    const MatrixProduct product = form.product(setup);
     return {.depth = product.depth,
             .inputStep = product.inputTransposed ? product.rows : 1,
             .weightStep = product.weightsTransposed ? 1 : product.columns,
@@ -60,13 +60,18 @@ LayerTerms layerTerms(const OpContext& context) {
             .inputRows = elementCount(product.inputBatches) * product.rows,
             .locate = std::bind_front(locateInMatrices, product)};
   }
-  const Convolution conv = form.convolution(context);
+  const Convolution conv = form.convolution(setup);
+  // The kernels that round so take a pointwise convolution for a matrix product.
+  const auto isPointwise = [](const auto& axis) { return axis.filter == 1 && axis.stride == 1; };
+  const bool isPixelARow = setup.variant().rowRule == RowRule::TiesToEven && !conv.transposed && conv.groups == 1 &&
+                           isPointwise(conv.height) && isPointwise(conv.width) &&
+                           conv.inputChannels + conv.outputChannels > 2;
   return {.depth = conv.groupInputs(),
           .weightStep = conv.inputChannelStep,
           .weightChannelStep = conv.outputChannelStep,
           .groupChannels = conv.groupOutputs(),
-          .inputRows = conv.batches,
-          .locate = std::bind_front(locateInImage, conv)};
+          .inputRows = isPixelARow ? int64_t{conv.batches} * conv.height.input * conv.width.input : conv.batches,
+          .locate = std::bind_front(locateInImage, conv, isPixelARow)};
 }
 
 }  // namespace flatlens

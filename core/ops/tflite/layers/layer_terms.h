@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "core/ops/kernel_call.h"
 #include "core/ops/tflite/layers/layer.h"
 
 namespace flatlens {
@@ -39,6 +40,6 @@ struct LayerTerms {
   }
 };
 
-LayerTerms layerTerms(const OpContext& context);
+LayerTerms layerTerms(const KernelSetup& setup);
 
 }  // namespace flatlens

@@ -23,6 +23,11 @@ int32_t phasesFor(const simd::Routines& routines, const LayerPart& part) {
   return part.depthwise && part.channels % routines.lanes != 0 && part.width.output > 1 ? part.width.stride : 1;
 }
 
+StagedBytes stagedBytesFor(const simd::Routines& routines, const LayerPart& part, Words words) {
+  if (words == Words::Pairs && !part.depthwise) return StagedBytes::Widened;
+  return words == Words::Quads && routines.hasSignedQuads ? StagedBytes::Signed : StagedBytes::Unsigned;
+}
+
 Bytes zeroWords(int64_t count) {
   Bytes block = Bytes::allocate(4 * count);
   std::memset(block.writable(), 0, block.size());
@@ -85,7 +90,7 @@ PackedPart::PackedPart(const simd::Routines& routines, const LayerPart& part, co
     : routines_(&routines),
       part_(part),
       words_(wordsFor(routines, part, numbers)),
-      staging_(part, numbers.inputType, numbers.inputZero, words_ == Words::Pairs && !part.depthwise,
+      staging_(part, numbers.inputType, numbers.inputZero, stagedBytesFor(routines, part, words_),
                phasesFor(routines, part)),
       finish_(numbers.finish),
       inputBytes_(numbers.inputBytes()),
@@ -158,13 +163,15 @@ void PackedPart::setParameters(const LayerNumbers& numbers, int64_t slot, int32_
       reinterpret_cast<int32_t*>(parameters_.writable()) + slot / lanes * simd::ParameterRows * lanes + slot % lanes;
   // The sum of (x - zero) * w is that of x * w, less zero times the sum of the weights.
   lane[simd::Bias * lanes] = entryOf(numbers.bias, channel) - staging_.stagedZero() * weightSum;
-  if (numbers.multipliers.empty()) return;
+  if (numbers.multipliers.empty() || finish_.keepSums) return;
   Multiplier multiplier = numbers.multipliers[channel];
   if (multiplier.mantissa == 0) multiplier.shift = -2;
   finish_.rectified &= multiplier.shift <= -2;
-  lane[simd::Mantissa * lanes] = multiplier.mantissa;
-  lane[simd::LeftShift * lanes] = std::max(multiplier.shift, 0);
-  lane[simd::RightShift * lanes] = std::max(-multiplier.shift, 0);
+  finish_.scaling = *simdScaling(multiplier);
+  const simd::Scale scale = simdScale(multiplier);
+  lane[simd::Mantissa * lanes] = scale.mantissa;
+  lane[simd::LeftShift * lanes] = scale.left;
+  lane[simd::RightShift * lanes] = scale.right;
 }
 
 void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool& threads) const {

@@ -86,7 +86,7 @@ Explanation explainShuffledProduct(const KernelSetup& setup, int64_t element) {
   }
   operands[1].value = &weights;
   const OutputTypes outputs{setup.outputArrayType(0), setup.outputArrayType(1)};
-  return explainLayer({OpContext(setup.model(), setup.ref(), setup.spec(), operands), outputs, setup.rounding()},
+  return explainLayer({OpContext(setup.model(), setup.ref(), setup.spec(), operands), outputs, setup.variant()},
                       element);
 }
 

@@ -20,10 +20,11 @@ uint8_t* stagingBuffer(size_t size) {
 
 }  // namespace
 
-Staging::Staging(const LayerPart& part, ElementType type, int32_t zero, bool widen, int32_t phases)
+Staging::Staging(const LayerPart& part, ElementType type, int32_t zero, StagedBytes form, int32_t phases)
     : height_(part.height), width_(part.width), phases_(phases) {
   const int64_t size = type == ElementType::Float32 ? 4 : 1;
-  const uint8_t flip = type == ElementType::Int8 ? 128 : 0;
+  const bool widen = form == StagedBytes::Widened;
+  const uint8_t flip = type == ElementType::Int8 && form != StagedBytes::Signed ? 128 : 0;
   pixelBytes_ = part.inputChannels * (widen ? 2 : size);
   pixels_ = {.sourceStep = part.inputPixelStep * size,
              .targetStep = pixelBytes_,

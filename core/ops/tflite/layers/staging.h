@@ -5,19 +5,22 @@
 
 namespace flatlens::fast {
 
+/// The form in which the multiplying instruction wants 8-bit inputs.
+enum class StagedBytes : uint8_t { Unsigned, Signed, Widened };
+
 /// Copies a band of input lines into a buffer that stays in the cache, with its padding and in the form that the
 /// multiplying instruction wants, so that the inner loops have no edges.
 class Staging {
  public:
   /// `zero` is the stored value of padding. With `phases` above 1, a line holds every `phases`-th pixel from the
   /// first, then every one from the second, and so on.
-  Staging(const LayerPart& part, ElementType type, int32_t zero, bool widen, int32_t phases);
+  Staging(const LayerPart& part, ElementType type, int32_t zero, StagedBytes form, int32_t phases);
 
   int64_t pixelStep() const { return pixelBytes_; }
   int64_t lineStep() const { return phases_ * phaseWidth_ * pixelBytes_; }
   /// From a window's first tap to another.
   int64_t tapOffset(int64_t row, int64_t column) const;
-  /// What padding holds when bytes are not widened. They are unsigned then.
+  /// What padding holds when bytes are not widened.
   int32_t stagedZero() const { return padding_; }
 
   /// The first tap of output line `first`, with all that `count` lines read behind it. Valid until the thread's next
@@ -34,7 +37,7 @@ class Staging {
   simd::StageJob pixels_;  ///< all but the places and the count
   int64_t pixelBytes_;
   int64_t phaseWidth_;
-  uint8_t padding_;
+  int32_t padding_;
   bool sameLayout_;  ///< as the input
   bool inPlace_;     ///< nothing needs copying
 };

@@ -72,7 +72,7 @@ void RecurrentWeights::accumulate(std::span<const float> x, std::span<float> sum
     }
   } else if (!stored_.empty()) {
     std::vector<int8_t> quantized(x.size());
-    const RowScale scale = quantizeRow(x, quantized, asymmetric_);
+    const RowScale scale = quantizeRow(x, quantized, asymmetric_ ? RowRule::Asymmetric : RowRule::Symmetric);
     for (size_t row = 0; row < sums.size(); ++row)
       sums[row] +=
           centeredDot(&stored_[row * x.size()], quantized, scale.zeroPoint) * (scale.scale * quantization_->scale(row));

@@ -29,7 +29,7 @@ OutputTypes svdfRule(const OpContext& c) {
 /// memories of its filters, with its bias.
 template <typename Sum, typename Feature, typename Weights>
 std::vector<Sum> filterOverTime(KernelCall& call, int64_t batch, const std::vector<Feature>& features,
-                                const Weights& weights) {
+                                const Weights& weights, Sum stateZero = 0) {
   const int64_t length = call.shape(TimeWeights)[1];
   const int64_t rank = call.options().integer("rank");
   const std::span<Feature> memories = sequenceRow(call.state<Feature>(SvdfState), batch, std::ssize(features) * length);
@@ -39,7 +39,7 @@ std::vector<Sum> filterOverTime(KernelCall& call, int64_t batch, const std::vect
     std::shift_left(memory.begin(), memory.end(), 1);
     memory.back() = features[filter];
     Sum sum = 0;
-    for (int64_t i = 0; i < length; ++i) sum += weights[filter * length + i] * memory[i];
+    for (int64_t i = 0; i < length; ++i) sum += weights[filter * length + i] * (memory[i] - stateZero);
     sums[filter / rank] += sum;
   }
   const std::span<const Sum> bias = call.optionalInput<Sum>(SvdfBias);
@@ -69,8 +69,8 @@ Evaluate svdfOfBytes(const KernelSetup& op) {
   requireTypes(op, elementTypeOf<Feature>(), {TimeWeights});
   const Affine input = Affine::ofInput(op, SvdfData);
   const Affine state = Affine::ofInput(op, SvdfState);
-  require(sizeof(Feature) == 2 || state.zeroPoint == 0, "its INT8 state must have the zero point 0 but has {}",
-          state.zeroPoint);
+  // LiteRT, which has only the int16 state, takes its zero point to be 0.
+  const int32_t stateZero = sizeof(Feature) == 1 ? state.zeroPoint : 0;
   const auto toState = op.multiplier(input.scale * Affine::ofInput(op, FeatureWeights).scale / state.scale);
   const auto toOutput =
       op.multiplier(state.scale * Affine::ofInput(op, TimeWeights).scale / Affine::ofOutput(op).scale);
@@ -83,8 +83,9 @@ Evaluate svdfOfBytes(const KernelSetup& op) {
       std::vector<Feature> features(call.shape(FeatureWeights)[0]);
       for (size_t i = 0; i < features.size(); ++i)
         features[i] = static_cast<Feature>(
-            range(multiplyQuantized(centeredDot(weights + i * x.size(), x, input.zeroPoint), toState)));
-      for (const int32_t sum : filterOverTime<int32_t>(call, batch, features, call.input<Feature>(TimeWeights)))
+            stateZero + range(multiplyQuantized(centeredDot(weights + i * x.size(), x, input.zeroPoint), toState)));
+      for (const int32_t sum :
+           filterOverTime<int32_t>(call, batch, features, call.input<Feature>(TimeWeights), stateZero))
         *next++ = static_cast<int8_t>(store(multiplyQuantized(sum, toOutput)));
     }
   };

@@ -7,6 +7,7 @@
 #include "core/kernels/lookup_table.h"
 #include "core/ops/affine.h"
 #include "core/ops/catalog.h"
+#include "core/ops/tflite/reduce/rows.h"
 
 namespace flatlens {
 namespace {
@@ -29,29 +30,12 @@ OutputTypes localResponseRule(const OpContext& c) {
   return lastAxisRule(c);
 }
 
-/// `function(in, out)` gets each row, none of them empty.
-template <typename In, typename Out = In, typename Function>
-Evaluate mapRows(Function function) {
-  return [function](KernelCall& call) {
-    const std::span<const In> in = call.input<In>(0);
-    const std::span<Out> out = call.output<Out>();
-    const size_t depth = call.shape(0).back();
-    for (size_t first = 0; first < in.size(); first += depth)
-      function(in.subspan(first, depth), out.subspan(first, depth));
-  };
-}
-
 /// The greatest value that is not NaN.
 template <typename T>
 T rowMaximum(std::span<const T> row) {
   T maximum = std::numeric_limits<T>::lowest();
   for (const T value : row) maximum = std::max(maximum, value);
   return maximum;
-}
-
-template <typename T>
-T clampToType(int64_t value) {
-  return static_cast<T>(std::clamp<int64_t>(value, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
 }
 
 /// For each distance of an 8-bit value below its row's maximum: beta times the real difference, and its exponential.
@@ -102,16 +86,28 @@ Evaluate softmaxOfBytes(const KernelSetup& op, float beta) {
   });
 }
 
+/// exp over [-10, 0] and 1 / (1 + x) over [0, 1], both to Q0.15.
+template <typename Real>
+std::pair<InterpolatedTable, InterpolatedTable> softmaxTables(const KernelSetup& op) {
+  constexpr Real steps = 65535;
+  const bool fuses = op.variant().fusesMultiplyAdd;
+  return {InterpolatedTable::of<Real>(
+              10 / steps, INT16_MAX, 2 / steps, [](Real x) { return std::exp(x); }, fuses),
+          InterpolatedTable::of<Real>(
+              1 / steps, INT16_MIN, 2 / steps, [](Real x) { return 1 / (1 + x); }, fuses)};
+}
+
 Evaluate softmaxOfInt16(const KernelSetup& op, float beta) {
   requireFixedOutput(op);
-  // exp over [-10, 0] and 1 / (1 + x) over [0, 1], both to Q0.15.
   constexpr double steps = 65535;
-  static const auto exponential =
-      InterpolatedTable::of<double>(10 / steps, INT16_MAX, 2 / steps, [](double x) { return std::exp(x); });
-  static const auto reciprocal =
-      InterpolatedTable::of<double>(1 / steps, INT16_MIN, 2 / steps, [](double x) { return 1 / (1 + x); });
-  const auto multiplier = op.multiplier(Affine::ofInput(op).scale * beta / (10 / steps));
-  return mapRows<int16_t>([multiplier](std::span<const int16_t> in, std::span<int16_t> out) {
+
+  const bool isSingle = op.variant().scaleMath == ScaleMath::Float32;
+  const auto [exponential, reciprocal] = isSingle ? softmaxTables<float>(op) : softmaxTables<double>(op);
+  const double scale = Affine::ofInput(op).scale;
+  const auto multiplier =
+      op.multiplier((op.variant().scaleMath ? scale * beta : static_cast<float>(scale) * beta) / (10 / steps));
+  return mapRows<int16_t>([multiplier, exponential = exponential, reciprocal = reciprocal](std::span<const int16_t> in,
+                                                                                           std::span<int16_t> out) {
     const int16_t maximum = rowMaximum(in);
     int64_t sum = 0;
     for (size_t i = 0; i < in.size(); ++i) {

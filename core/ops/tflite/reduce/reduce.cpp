@@ -8,6 +8,7 @@
 #include "core/ops/affine.h"
 #include "core/ops/catalog.h"
 #include "core/ops/expectations.h"
+#include "core/ops/tflite/reduce/quantized_sums.h"
 
 namespace flatlens {
 namespace {
@@ -103,46 +104,12 @@ Evaluate reduceStored(const KernelSetup& op) {
       });
 }
 
-/// Adds the stored values in 32 bits, and stores `finish(sum)`.
-Evaluate sumQuantized(const KernelSetup& op, const Reduction& reduction,
-                      const std::function<int32_t(int32_t)>& finish) {
-  return dispatch<int8_t, uint8_t, int16_t>(
-      op.type(0), [&]<typename T>() { return foldThen<T>(reduction, int32_t{0}, std::plus<int32_t>(), finish); });
-}
-
-Evaluate sumAndRescale(const KernelSetup& op, bool averages) {
-  const Reduction reduction = Reduction::of(op);
-  if (reduction.terms == 0) return [](KernelCall& call) { call.setOutput(0, Array::zeros(call.outputArrayType())); };
-  const Affine input = Affine::ofInput(op);
-  auto multiplier = op.multiplier(double{input.scale} / Affine::ofOutput(op).scale);
-  if (averages) {
-    const int log = static_cast<int>(std::bit_width(static_cast<uint64_t>(reduction.terms))) - 1;
-    const int shift = std::min({log, 32, 31 + multiplier.shift});
-    multiplier = {static_cast<int32_t>((int64_t{multiplier.mantissa} << shift) / reduction.terms),
-                  multiplier.shift - shift, multiplier.rounding};
-  }
-  const auto offset = static_cast<int32_t>(input.zeroPoint * reduction.terms);
-  return sumQuantized(op, reduction, [=, store = StoreStage::of(op)](int32_t sum) {
-    return store(multiplyQuantized(sum - offset, multiplier));
-  });
-}
-
-/// LiteRT's reference kernel reads int8 as uint8, so this follows its default kernel, which rescales in float32.
-Evaluate sumOfInt8(const KernelSetup& op) {
-  const Reduction reduction = Reduction::of(op);
-  const Affine input = Affine::ofInput(op);
-  const float scale = input.scale / Affine::ofOutput(op).scale;
-  const float bias = -input.zeroPoint * scale * reduction.terms;
-  return sumQuantized(op, reduction, [=, store = StoreStage::of(op)](int32_t sum) {
-    return store(saturateToInt32(std::round(sum * scale + bias)));
-  });
-}
-
 Evaluate prepareSum(const KernelSetup& op) {
   // An int16 sum with one scale throughout wraps.
   if (!isQuantizedInput(op) || (op.type(0) == ElementType::Int16 && isQuantizedLikeOutput(op)))
     return reduceStored<Combination::Add>(op);
-  return op.type(0) == ElementType::Int8 ? sumOfInt8(op) : sumAndRescale(op, false);
+  // LiteRT's reference kernel reads int8 as uint8, so this follows its default kernel.
+  return op.type(0) == ElementType::Int8 ? sumInFloat32(op) : sumAndRescale(op, false);
 }
 
 Evaluate prepareMean(const KernelSetup& op) {
@@ -205,5 +172,39 @@ const Family reductions([](Catalog& ops) {
 });
 
 }  // namespace
+
+int64_t reducedTerms(const KernelSetup& op) { return Reduction::of(op).terms; }
+
+Evaluate sumQuantized(const KernelSetup& op, const std::function<int32_t(int32_t)>& finish) {
+  const Reduction reduction = Reduction::of(op);
+  return dispatch<int8_t, uint8_t, int16_t>(
+      op.type(0), [&]<typename T>() { return foldThen<T>(reduction, int32_t{0}, std::plus<int32_t>(), finish); });
+}
+
+Evaluate sumAndRescale(const KernelSetup& op, bool averages) {
+  const Reduction reduction = Reduction::of(op);
+  if (reduction.terms == 0) return [](KernelCall& call) { call.setOutput(0, Array::zeros(call.outputArrayType())); };
+  const Affine input = Affine::ofInput(op);
+  auto multiplier = op.multiplier(double{input.scale} / Affine::ofOutput(op).scale);
+  if (averages) {
+    const int log = static_cast<int>(std::bit_width(static_cast<uint64_t>(reduction.terms))) - 1;
+    const int shift = std::min({log, 32, 31 + multiplier.shift});
+    multiplier = {static_cast<int32_t>((int64_t{multiplier.mantissa} << shift) / reduction.terms),
+                  multiplier.shift - shift, multiplier.rounding};
+  }
+  const auto offset = static_cast<int32_t>(input.zeroPoint * reduction.terms);
+  return sumQuantized(
+      op, [=, store = StoreStage::of(op)](int32_t sum) { return store(multiplyQuantized(sum - offset, multiplier)); });
+}
+
+Evaluate sumInFloat32(const KernelSetup& op) {
+  const Reduction reduction = Reduction::of(op);
+  const Affine input = Affine::ofInput(op);
+  const float scale = input.scale / Affine::ofOutput(op).scale;
+  const float bias = -input.zeroPoint * scale * reduction.terms;
+  return sumQuantized(op, [=, store = StoreStage::of(op)](int32_t sum) {
+    return store(saturateToInt32(std::round(sum * scale + bias)));
+  });
+}
 
 }  // namespace flatlens

@@ -1,5 +1,7 @@
 // Operators that trade space for batch or depth.
 
+#include "core/ops/tflite/shape/blocks.h"
+
 #include "core/kernels/moving.h"
 #include "core/kernels/strided_view.h"
 #include "core/ops/catalog.h"
@@ -92,15 +94,7 @@ void pairBlocks(const KernelCall& call, const Shape& spatial, const Shape& batch
   }
 }
 
-void spaceToBatch(KernelCall& call) {
-  const Elements input(call.value(0));
-  const Array zero = storedZero(call);
-  Assembly output(call.outputArrayType());
-  output.fill(zero);
-  pairBlocks(call, call.shape(0), call.outputShape(),
-             [&](const StridedView& inSpace, const StridedView& inBatch) { output.copy(inBatch, input, inSpace); });
-  call.setOutput(0, output.finish());
-}
+void spaceToBatchOverZero(KernelCall& call) { spaceToBatch(call, storedZero(call)); }
 
 void batchToSpace(KernelCall& call) {
   const Elements input(call.value(0));
@@ -128,7 +122,7 @@ const Family blockMoves([](Catalog& ops) {
   using enum ElementType;
   ops.add("SPACE_TO_BATCH_ND", Category::Shape, {"input", "block_shape", "paddings"}, "SpaceToBatchNDOptions",
           "Pads the spatial axes, then makes a batch entry of each position within a block.")
-      .computes(spaceToBatchRule, {anyType, unprepared<spaceToBatch>})
+      .computes(spaceToBatchRule, {anyType, unprepared<spaceToBatchOverZero>})
       .has(Trait::KeepsScale)
       .versions({"1.6", since("1.14", takes<Int8>), since("2.3", allOf<hasRankAbove<2>, isNot<hasRankAbove<3>>>),
                  since("2.12", takes<Int16>)});
@@ -151,5 +145,14 @@ const Family blockMoves([](Catalog& ops) {
 });
 
 }  // namespace
+
+void spaceToBatch(KernelCall& call, const Array& padding) {
+  const Elements input(call.value(0));
+  Assembly output(call.outputArrayType());
+  output.fill(padding);
+  pairBlocks(call, call.shape(0), call.outputShape(),
+             [&](const StridedView& inSpace, const StridedView& inBatch) { output.copy(inBatch, input, inSpace); });
+  call.setOutput(0, output.finish());
+}
 
 }  // namespace flatlens
