@@ -65,7 +65,10 @@ class FitTest : public QObject {
   }
 
   void anInvalidModelRunsNowhere() {
-    ModelBuilder builder = chain();
+    ModelBuilder builder;
+    const TensorId y = builder.tensor("y", floats({10}));
+    builder.op("RELU", {builder.input("x", floats({10}))}, {y});
+    builder.outputs({y});
     QVERIFY(reportFit(builder.model()).microProblems.empty());
     builder.outputs({TensorId(99)});
     QCOMPARE(reportFit(builder.model()).microProblems.at(0).code, "micro-invalid");
@@ -223,15 +226,15 @@ class FitTest : public QObject {
   }
 
   void checkHoldsAModelToItsBudget() {
-    // Its peak is three activations of 14 x 14 x 12 bytes.
+    constexpr int smallest = 9120;  // that a build of TFLite Micro for a Cortex-M4 accepts
     const QString sample = QString::fromStdString(sourcePath("resources/samples/digits_int8.tflite"));
     const qint64 size = QFileInfo(sample).size();
     const auto check = [&](int arena, qint64 file) {
       return runFlatlens({"check", sample, "--json", "--target", "micro", "--max-arena", QString::number(arena),
                           "--max-size", QString::number(file)});
     };
-    QCOMPARE(check(3 * 2352, size).status, 0);
-    const ProgramResult over = check(3 * 2352 - 1, size - 1);
+    QCOMPARE(check(smallest, size).status, 0);
+    const ProgramResult over = check(smallest - 1, size - 1);
     QCOMPARE(over.status, 1);
     QCOMPARE(over.json().value("problems")[0]["code"].toString(), "file-too-large");
     QCOMPARE(over.json().value("problems")[1]["code"].toString(), "arena-too-large");
@@ -239,7 +242,7 @@ class FitTest : public QObject {
     QCOMPARE(runFlatlens({"check", sample, "--target", "phone"}).status, 2);
 
     const QJsonValue fit = runFlatlens({"info", sample, "--json", "--fit"}).json()["fit"];
-    QCOMPARE(fit["arena"]["least_bytes"].toInt(), 3 * 2352);
+    QCOMPARE(fit["arena"]["required_bytes"].toInt(), smallest);
     QCOMPARE(fit["subgraphs"][0]["operators"][0]["macs"].toInt(), 14 * 14 * 12 * 3 * 3);
     QCOMPARE(runFlatlens({"info", sample, "--resolver"}).out, fit["micro"]["resolver"].toString());
   }

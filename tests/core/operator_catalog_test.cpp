@@ -42,7 +42,8 @@ class OperatorCatalogTest : public QObject {
   /// The tests that build what LiteRT cannot run as one operator, and compare it with its definition.
   static QString writtenCases() {
     QFileInfoList files = QDir(QString::fromStdString(sourcePath("tests/core/kernels"))).entryInfoList({"*_test.cpp"});
-    files << QFileInfo(QString::fromStdString(sourcePath("tests/oracle/test_circle.py")));
+    for (const char* name : {"test_circle.py", "test_sound.py", "test_targets.py"})
+      files << QFileInfo(QString::fromStdString(sourcePath(std::string("tests/oracle/") + name)));
     QString text;
     for (const QFileInfo& info : files)
       if (QFile file(info.filePath()); file.open(QIODevice::ReadOnly)) text += file.readAll();
@@ -56,7 +57,7 @@ class OperatorCatalogTest : public QObject {
     QCOMPARE(typesWhere([&](const OpSpec& spec) {
                if (!spec.runs() || packed.contains(std::string(spec.type))) return false;
                const QString name = QString::fromUtf8(spec.type).remove("CUSTOM:");
-               const QRegularExpression builds("(Operator[({]|write[(][a-z]+, )\"(CUSTOM:)?" + name + "\"");
+               const QRegularExpression builds("(Operator[({]|write[(][a-z]+, |b)\"(CUSTOM:)?" + name + "\"");
                return isOfTfLite(spec) || !written.contains(builds);
              }),
              QStringList());

@@ -38,7 +38,7 @@ class FitPanelTest : public QObject {
     return document;
   }
 
-  static QString arenaText(WindowFixture& fixture) { return fixture.find<QLabel>("Arena, at least").text(); }
+  static QString arenaText(WindowFixture& fixture) { return fixture.find<QLabel>("Activations").text(); }
 
  private slots:
   void linksTheChartAndTheGraph() {

@@ -14,6 +14,12 @@ def binary():
 
 
 @pytest.fixture(scope="session")
+def quick(binary):
+    """The same commands, which start many times as fast without Qt."""
+    return binary.with_name("flatlens_without_qt")
+
+
+@pytest.fixture(scope="session")
 def shared():
     """The folder with the corpus and the acceptance suites."""
     folder = Path(os.environ.get("FLATLENS_SHARED", ROOT.parent / "shared"))

@@ -51,6 +51,15 @@ def arrays(path):
         return [stored[key] for key in stored.files]
 
 
+def are_equal(actual, expected):
+    def is_equal(a, b):
+        if a.size != b.size or b.dtype.kind != "f":
+            return np.array_equal(a.ravel(), b.ravel())
+        return np.allclose(a.ravel(), b.ravel(), 1e-4, 1e-4, equal_nan=True)
+
+    return actual is not None and all(map(is_equal, actual, expected))
+
+
 def micro_stream(data, frames, arena=1 << 23):
     """The outputs of each invocation in a row."""
 

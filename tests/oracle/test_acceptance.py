@@ -14,6 +14,9 @@ SUITES = [
 ]
 
 
+RUNTIME_SUITES = ["micro-host", "litert-host", "arena"]
+
+
 def accept(shared, binary, arguments):
     command = [sys.executable, shared / "accept" / "accept", *arguments.split(), "--binary", binary]
     return subprocess.run(command, capture_output=True, text=True)
@@ -22,4 +25,12 @@ def accept(shared, binary, arguments):
 @pytest.mark.parametrize("arguments", SUITES)
 def test_suite_passes(shared, binary, arguments):
     done = accept(shared, binary, arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("corpus", ["real", "ops"])
+@pytest.mark.parametrize("suite", RUNTIME_SUITES)
+def test_runtime_suite_passes(shared, quick, suite, corpus):
+    command = [sys.executable, shared / "accept" / "runtimes.py", suite, corpus, "--binary", quick]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

@@ -1,84 +1,41 @@
 import json
+import subprocess
 
-import numpy as np
 import pytest
-from micro import RandomModel, run_in_micro
-
-TINY = ["mlperf-tiny", "wake-word"]
+from random_graphs import RandomModel
+from runtimes import are_equal, arrays, is_smallest_arena, micro_outputs, packed
 
 
 @pytest.fixture(scope="module")
-def fit(flatlens):
-    return lambda path, *flags: json.loads(flatlens("info", path, "--json", *flags).stdout)["fit"]
+def fit(quick):
+    return lambda path, *flags: json.loads(subprocess.check_output([quick, "info", path, "--json", *flags]))["fit"]
 
 
 def obstacles(report):
     return [problem["message"] for problem in report["micro"]["problems"] if problem["severity"] == "error"]
 
 
-def has_scratch(report):
-    return any("scratch" in note for note in report["arena"]["notes"])
+def test_the_verdict_agrees_with_micro_on_every_case(fit, shared):
+    """An error means that it refuses the model, or runs it to another result than the reference kernels."""
+    wrong = []
+    for path in sorted([*(shared / "corpus/real").rglob("*.tflite"), *(shared / "corpus/ops").rglob("*.tflite")]):
+        said, recorded = obstacles(fit(path, "--target", "micro-host")), path.with_suffix(".in.npz").exists()
+        outputs = micro_outputs(path.read_bytes(), arrays(path.with_suffix(".in.npz")) if recorded else [])
+        if outputs is None or not said:
+            agrees = (outputs is None) == bool(said)
+        else:
+            agrees = not are_equal(outputs, arrays(path.with_suffix(".out.npz")))
+        if not agrees:
+            wrong.append((path.name, said))
+    assert not wrong, str(wrong)
 
 
-def test_the_plan_is_the_head_of_the_tiny_models(fit, shared):
-    """With -s, prints the table of docs/guide/fit.md."""
-    compared = 0
-    for path in sorted(path for folder in TINY for path in (shared / "corpus/real" / folder).glob("*.tflite")):
-        report, real = fit(path), run_in_micro(path.read_bytes(), inputs=[])
-        assert real.ran == (obstacles(report) == []), (path.name, real.log)
-        if real.ran:
-            arena = report["arena"]
-            assert arena["activation_bytes"] == real.head, path.name
-            assert arena["least_bytes"] < real.total, path.name
-            sizes = arena["activation_bytes"], real.head, arena["least_bytes"], real.total
-            print("|", path.stem, *(f"| {size:,}" for size in sizes), "|")
-            compared += 1
-    assert compared >= 10
-
-
-def disagreement(report, real):
-    if real.ran == bool(obstacles(report)):
-        return obstacles(report) or real.log[-200:]
-    planned = report["arena"]["activation_bytes"]
-    if real.ran and (planned > real.head or (planned < real.head and not has_scratch(report))):
-        return planned, real.head
-    return None
-
-
-def test_verdict_and_head_agree_on_real_models(fit, shared):
-    for path in sorted((shared / "corpus/real").rglob("*.tflite")):
-        report = fit(path)
-        if "CUSTOM:ethos-u" in [use["type"] for use in report["runtime"]["operators"]]:
-            assert [problem["code"] for problem in report["micro"]["problems"]] == ["micro-build"]
-            continue
-        # Invoking a large model takes long, and a loop may never end without its inputs.
-        slow = report["macs"] > 10**7 or "while" in path.name
-        real = run_in_micro(path.read_bytes(), None if slow and not obstacles(report) else [])
-        assert not disagreement(report, real), path.name
-
-
-def test_verdict_and_head_agree_on_operator_cases(fit, shared):
-    wrong = {}
-    for path in sorted((shared / "corpus/ops").rglob("*.tflite")):
-        inputs, outputs = np.load(path.with_suffix(".in.npz")), np.load(path.with_suffix(".out.npz"))
-        real = run_in_micro(
-            path.read_bytes(),
-            [inputs[f"input_{index}"] for index in range(len(inputs))],
-            [outputs[f"output_{index}"] for index in range(len(outputs))],
-            arena=1 << 20,
-        )
-        if found := disagreement(fit(path), real):
-            wrong[path.name] = found
-    assert wrong == {}
-
-
-def test_the_plan_is_the_head_of_random_graphs_with_calls_and_offline_offsets(fit, tmp_path):
+def test_the_arena_of_random_graphs_with_calls_and_offline_offsets(fit, tmp_path):
     path = tmp_path / "random.tflite"
     for seed in range(120):
-        path.write_bytes(RandomModel(seed).bytes())
-        real = run_in_micro(path.read_bytes(), arena=1 << 20)
-        assert real.ran, (seed, real.log)
-        assert fit(path)["arena"]["activation_bytes"] == real.head, seed
+        path.write_bytes(packed(RandomModel(seed).model))
+        arena = fit(path, "--target", "micro-host")["arena"]
+        assert is_smallest_arena(path.read_bytes(), arena["required_bytes"]), seed
 
 
 def test_the_oldest_runtime_is_what_the_converter_wrote(fit, shared):

@@ -1,20 +1,20 @@
 """`--target` against the real runtimes, on inputs and models that the acceptance suites do not have."""
 
+import hashlib
 import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
-from runtimes import arrays, is_smallest_arena, litert_outputs, micro_outputs, packed, unpacked, xnnpack_operators
+from ai_edge_litert import schema_py_generated as schema
+from runtimes import are_equal, arrays, is_smallest_arena, litert_outputs, micro_outputs, packed, unpacked, xnnpack_operators
 
+from tflite_micro import compression
+
+DATA = Path(__file__).parents[1] / "data"
 INT32, UINT8, INT16, INT8 = 2, 3, 7, 9
 DTYPES = {0: "f4", INT32: "i4", UINT8: "u1", INT16: "i2", INT8: "i1"}
-
-
-@pytest.fixture
-def quick(binary):
-    """The same commands, which start many times as fast without Qt."""
-    return binary.with_name("flatlens_without_qt")
 
 
 @pytest.fixture
@@ -34,15 +34,6 @@ def ours(quick, tmp_path):
 def errors(quick, path, *flags, severities=("error",)):
     done = subprocess.run([quick, "check", path, "--json", *flags], capture_output=True)
     return [each["message"] for each in json.loads(done.stdout)["problems"] if each["severity"] in severities]
-
-
-def are_equal(actual, expected):
-    def is_equal(a, b):
-        if a.size != b.size or b.dtype.kind != "f":
-            return np.array_equal(a.ravel(), b.ravel())
-        return np.allclose(a.ravel(), b.ravel(), 1e-4, 1e-4, equal_nan=True)
-
-    return actual is not None and all(map(is_equal, actual, expected))
 
 
 def random_like(value, random):
@@ -110,6 +101,18 @@ def retype(old, new):
     return change
 
 
+def quantize_to(kind):
+    def change(model, inputs):
+        changed = [tensor for tensor in activations(model) if tensor.type == 0]
+        steps = 16 if kind == INT8 else 2048
+        for tensor in changed:
+            tensor.type, tensor.quantization = kind, schema.QuantizationParametersT(scale=[1 / steps], zeroPoint=[0])
+        stored = [(value * steps).astype(DTYPES[kind]) if value.dtype == "f4" else value for value in inputs]
+        return stored * bool(changed)
+
+    return change
+
+
 MUTATIONS = {
     "scale": rescale_output,
     "input zero": shift_zero(0),
@@ -120,6 +123,8 @@ MUTATIONS = {
     "int16": retype(INT8, INT16),
     "uint8": retype(INT8, UINT8),
     "int32": retype(0, INT32),
+    "quantized": quantize_to(INT8),
+    "quantized to int16": quantize_to(INT16),
 }
 
 
@@ -148,11 +153,12 @@ def test_micro_refuses_what_check_says_on_other_ranks_types_and_scales(quick, ou
             if not (inputs := mutate(model, original)):
                 continue
             mutant.write_bytes(packed(model))
-            if errors(quick, mutant, severities=("error", "warning")):
+            said = errors(quick, mutant, "--target", "micro-host")
+            # Some mutants are no valid model on any runtime.
+            if errors(quick, mutant, severities=("error", "warning") if said else ("warning",)):
                 continue
             compared += 1
             expected = micro_outputs(mutant.read_bytes(), inputs, 1 << 20)
-            said = errors(quick, mutant, "--target", "micro-host")
             if expected is None:
                 agrees = bool(said) or ours(mutant, inputs, "micro-host") is None
             elif said:
@@ -194,10 +200,57 @@ def test_the_faults_of_the_corpus(quick, ours, shared):
     faults = shared / "corpus/faults"
     for name, words in ("micro_transpose_rank6", "5 axes"), ("micro_reduce_max_scales", "scale"):
         assert words in errors(quick, faults / f"{name}.tflite", "--target", "micro-host")[0]
-    report = json.loads(subprocess.check_output([quick, "info", faults / "batch_matmul_scratch.tflite", "--target=micro-host", "--json"]))
-    assert is_smallest_arena((faults / "batch_matmul_scratch.tflite").read_bytes(), report["fit"]["arena"]["required_bytes"])
+    assert required_bytes(quick, faults / "batch_matmul_scratch.tflite", "micro-host") == 9664
     plain = faults / "lut_plain.tflite"
     port = activations(unpacked(plain.read_bytes()))[0]
     inputs = [np.random.default_rng(0).integers(-128, 128, port.shape).astype(DTYPES[port.type])]
     assert errors(quick, faults / "lut_compressed.tflite", "--target", "micro") == []
     assert are_equal(ours(faults / "lut_compressed.tflite", inputs, "micro"), micro_outputs(plain.read_bytes(), inputs))
+
+
+def required_bytes(quick, path, target):
+    report = json.loads(subprocess.check_output([quick, "info", path, "--target", target, "--json"]))
+    return report["fit"]["arena"]["required_bytes"]
+
+
+def test_arenas_are_those_of_builds_for_a_cortex_m4(quick, shared):
+    measured = json.loads((DATA / "cortex_m4_arenas.json").read_text())
+    assert len(measured) >= 15
+    for name, sizes in measured.items():
+        assert {target: required_bytes(quick, shared / "corpus" / name, target) for target in sizes} == sizes, name
+
+
+def test_litert_gives_the_integers_of_the_wheel_for_arm(ours, shared):
+    for name, digest in json.loads((DATA / "litert_arm64_digests.json").read_text()).items():
+        path = shared / "corpus" / name
+        outputs = ours(path, arrays(path.with_suffix(".in.npz")), "litert")
+        assert hashlib.sha256(b"".join(value.tobytes() for value in outputs)).hexdigest()[:16] == digest, name
+
+
+def with_pruned_weights(data):
+    """Gives the only DECODE of a model other operands: a mask with a bit for each weight, and the values that stay."""
+    model, random = unpacked(data), np.random.default_rng(1)
+    graph = model.subgraphs[0]
+    decode = graph.operators[0]
+    mask = random.random(np.prod(graph.tensors[decode.outputs[0]].shape)) < 0.4
+    header = np.array([2, 1, 0, 0, 1] + [0] * 11, "u1")
+    contents = np.packbits(mask), np.concatenate([header, random.integers(0, 256, mask.sum(), "u1")])
+    for index, content in zip(decode.inputs, contents, strict=True):
+        graph.tensors[index].shape = [content.size]
+        model.buffers[graph.tensors[index].buffer].data = content
+    return packed(model)
+
+
+@pytest.mark.parametrize("scheme", [bytes, with_pruned_weights])
+def test_decoded_weights(quick, ours, shared, tmp_path, scheme):
+    plain = (shared / "corpus/faults/lut_plain.tflite").read_bytes()
+    model = unpacked(plain)
+    weights = int(model.subgraphs[0].operators[0].inputs[1])
+    spec = compression.SpecBuilder().add_tensor(0, weights).with_lut(4, compression.spec.PerChannel(0)).build()
+    data = scheme(bytes(compression.compress(plain, spec)))
+    assert b"TFLM_DECODE" in data
+    (tmp_path / "decode.tflite").write_bytes(data)
+    port = activations(model)[0]
+    inputs = [np.random.default_rng(0).integers(-128, 128, port.shape).astype(DTYPES[port.type])]
+    assert are_equal(ours(tmp_path / "decode.tflite", inputs, "micro-host"), micro_outputs(data, inputs))
+    assert is_smallest_arena(data, required_bytes(quick, tmp_path / "decode.tflite", "micro-host"))

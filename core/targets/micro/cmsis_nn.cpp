@@ -1,6 +1,7 @@
 #include "core/targets/micro/cmsis_nn.h"
 
 #include "core/model/declared_size.h"
+#include "core/ops/cost.h"
 #include "core/ops/op_spec.h"
 
 namespace flatlens {
@@ -62,6 +63,16 @@ int64_t denseScratch(const DeclaredOp& op) {
   return convolves && !weights.quantization.isPerChannel() ? 8 * int64_t{op.output().shape.back()} : 0;
 }
 
+bool hasNaturalSize(const DeclaredOp& op) {
+  const bool isSame = op.option("padding") == 0;
+  const auto fits = [&](int axis, int64_t stride) {
+    const int64_t input = axisSize(op.input(2).shape, axis);
+    return axisSize(op.output().shape, axis) ==
+           (isSame ? input * stride : (input - 1) * stride + axisSize(op.input(1).shape, axis));
+  };
+  return fits(1, op.option("stride_h")) && fits(2, op.option("stride_w"));
+}
+
 }  // namespace
 
 std::string_view whyNotInCmsisNn(const DeclaredOp& op) {
@@ -96,6 +107,15 @@ std::string_view cmsisNnObjection(const DeclaredOp& op) {
   if (type == "BATCH_MATMUL" && std::max(op.rank(0), op.rank(1)) > 4) return "takes at most 4 axes with CMSIS-NN";
   if (type == "FULLY_CONNECTED" && isWide && op.input(1).quantization.isPerChannel())
     return "takes INT16 only with one scale for its weights with CMSIS-NN";
+  if (type == "FULLY_CONNECTED" && isWide && op.input(2).type == ElementType::Int32)
+    return "reads the INT32 bias of an INT16 layer as INT64 with CMSIS-NN";
+  if (type == "CONV_2D" && isWide && axisSize(op.input(0).shape, -1) != axisSize(op.input(1).shape, -1))
+    return "computes groups wrongly in INT16 with CMSIS-NN";
+  if ((type == "TRANSPOSE" || type == "MAXIMUM" || type == "MINIMUM") && op.output().type == ElementType::Int8 &&
+      op.output().shape.size() > 4)
+    return "takes at most 4 axes of INT8 with CMSIS-NN";
+  if (type == "TRANSPOSE_CONV" && !isFloat(op.output().type) && !hasNaturalSize(op))
+    return "pads wrongly with CMSIS-NN when the stride does not divide the output";
   return type == "TRANSPOSE_CONV" && isWide && !op.hasInput(3) ? "needs a bias for INT16 with CMSIS-NN" : "";
 }
 

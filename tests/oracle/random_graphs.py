@@ -1,66 +1,7 @@
-"""Runs a model in TFLite Micro, in a process of its own, since the library aborts on much that it cannot run."""
+"""Random graphs for the arena's plan."""
 
-import ctypes
-import os
-import re
-import signal
-import sys
-import tempfile
-from dataclasses import dataclass
-
-import flatbuffers
 import numpy as np
-from tflite_micro.python.tflite_micro import runtime
-from tflite_micro.tensorflow.lite.micro.python import schema_py_generated as schema
-
-M_PERTURB = -6  # glibc then fills what it allocates with the complement of a byte
-
-
-@dataclass
-class MicroRun:
-    ran: bool
-    head: int | None
-    total: int | None
-    log: str
-
-
-def is_near(actual, expected):
-    """Loose, since TFLite Micro rounds in its own ways: this only tells a result from nonsense."""
-    if actual.size != expected.size:
-        return False
-    step = {"int8": 4, "uint8": 4, "int16": 1024}.get(expected.dtype.name, 0.02)
-    return np.allclose(actual.ravel().astype(float), expected.ravel().astype(float), 0.02, step, equal_nan=True)
-
-
-def run_in_micro(model, inputs=None, outputs=(), arena=1 << 26):
-    """Allocates and, if `inputs` are given, invokes. It has not run unless it gives about these `outputs`."""
-    with tempfile.TemporaryFile() as log:
-        child = os.fork()
-        if child == 0:
-            status = 1
-            try:
-                os.dup2(log.fileno(), 1)
-                os.dup2(log.fileno(), 2)
-                for number in (signal.SIGSEGV, signal.SIGABRT, signal.SIGALRM):
-                    signal.signal(number, signal.SIG_DFL)
-                signal.alarm(60)
-                # A device's arena starts as zeros, and SPACE_TO_BATCH_ND pads with what it finds there.
-                ctypes.CDLL(None).mallopt(M_PERTURB, 0xFF)
-                interpreter = runtime.Interpreter.from_bytes(model, arena_size=arena)
-                interpreter.print_allocations()
-                if inputs is not None:
-                    for index, value in enumerate(inputs):
-                        interpreter.set_input(value, index)
-                    interpreter.invoke()
-                status = sum(not is_near(interpreter.get_output(k), value) for k, value in enumerate(outputs))
-            finally:
-                sys.stdout.flush()
-                os._exit(status)
-        ran = os.waitpid(child, 0)[1] == 0
-        log.seek(0)
-        text = log.read().decode(errors="replace")
-    sizes = {part: int(size) for part, size in re.findall(r"Arena allocation (\w+) (\d+)", text)}
-    return MicroRun(ran, sizes.get("head"), sizes.get("total"), text)
+from ai_edge_litert import schema_py_generated as schema
 
 
 class RandomModel:
@@ -80,11 +21,6 @@ class RandomModel:
             self.subgraph([self.size()], None, depth=2)
         if seed % 3 == 2:
             self.plan_offline()
-
-    def bytes(self):
-        builder = flatbuffers.Builder(0)
-        builder.Finish(self.model.Pack(builder), b"TFL3")
-        return bytes(builder.Output())
 
     def size(self):
         return int(self.random.choice([1, 3, 4, 8, 8, 20, 33, 64, 100]))
