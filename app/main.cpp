@@ -1,10 +1,9 @@
-#include <malloc.h>
-
 #include "app/cli/command_line.h"
 #include "app/gui/application.h"
 #include "views/diff/comparison_page.h"
 #include "views/diff/html_report.h"
 #include "views/export/export_painter.h"
+#include "views/outputs/output_painter.h"
 
 namespace flatlens {
 namespace {
@@ -30,6 +29,11 @@ class QtGraphics : public cli::Graphics {
     return htmlReport(report);
   }
 
+  Bytes drawing(const std::variant<OutputDrawing, ScorePlot>& subject) override {
+    offscreen_ = makeOffscreenApplication();
+    return drawingAsPng(subject);
+  }
+
   std::unique_ptr<ExportPainter> exportPainter(bool dark) override {
     offscreen_ = makeOffscreenApplication();
     return makeExportPainter({dark});
@@ -43,10 +47,6 @@ class QtGraphics : public cli::Graphics {
 }  // namespace flatlens
 
 int main(int argc, char** argv) {
-  // Each operator allocates its outputs and frees its inputs. By default glibc hands such blocks back to the system,
-  // and the page faults of getting them again cost more than the arithmetic.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   flatlens::QtGraphics graphics;
   return flatlens::cli::runCommandLine(argc, argv, graphics);
 }

@@ -8,7 +8,8 @@ endfunction()
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 
-core_module(base USES fmt::fmt Threads::Threads PRIVATE PkgConfig::ICU PkgConfig::LIBZIP)
+find_library(BASE64 b64 REQUIRED)
+core_module(base USES fmt::fmt Threads::Threads PRIVATE PkgConfig::ICU PkgConfig::LIBZIP ${BASE64})
 
 # Newer versions spell the package in lower case. Debian's static library cannot go into a shared one.
 find_package(FlatBuffers REQUIRED NAMES flatbuffers FlatBuffers)
@@ -57,7 +58,7 @@ core_module(tools/check USES core_analysis)
 
 core_module(tools/fit USES core_check)
 
-find_library(BASE64 b64 REQUIRED)
+
 core_module(tools/edit USES core_check PRIVATE core_samples ${BASE64})
 
 core_module(tools/convert USES core_formats PRIVATE core_edit core_runtime)
@@ -66,12 +67,14 @@ core_module(tools/debug USES core_analysis core_samples)
 
 core_module(tools/diff USES core_samples PRIVATE nlohmann_json::nlohmann_json)
 
+core_module(tools/evaluate USES core_diff PRIVATE nlohmann_json::nlohmann_json ${STB})
+
 core_module(tools/layout USES core_base EXCLUDE /layout/worker/)
 add_subdirectory(tools/layout/worker)
 
-core_module(tools/export USES core_edit core_fit PRIVATE core_convert core_samples nlohmann_json::nlohmann_json)
+core_module(tools/export USES core_edit core_fit core_samples PRIVATE core_convert nlohmann_json::nlohmann_json)
 
-core_module(api PRIVATE core_convert core_samples core_edit core_fit)
+core_module(api PRIVATE core_convert core_samples core_edit core_fit core_evaluate)
 include(api/shared_library.cmake)
 
 # These spend their time in the modules below them. Under a sanitizer they keep their precompiled header's level.

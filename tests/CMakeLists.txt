@@ -25,6 +25,7 @@ function(flatlens_tests folder headers)
   target_link_libraries(${folder}_tests PRIVATE test_support ${ARGN})
   flatlens_use_precompiled_headers(${folder}_tests ${headers})
   set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON)
+  target_compile_options(${folder}_tests PRIVATE -fPIC)  # as the precompiled header; Qt adds it only on x86
   if(NOT CMAKE_CROSSCOMPILING)
     add_dependencies(${folder}_tests flatlens)
   endif()

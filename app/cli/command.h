@@ -45,7 +45,8 @@ struct Command {
 };
 
 Command infoCommand();
-Command runCommand();
+Command runCommand(Graphics& graphics);
+Command evalCommand();
 Command checkCommand();
 Command debugCommand();
 Command editCommand();

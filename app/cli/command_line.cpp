@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include <CLI/CLI.hpp>
+#include <malloc.h>
 
 #include "app/cli/command.h"
 #include "app/cli/output.h"
@@ -78,12 +79,30 @@ std::string Graphics::comparisonPage(const Report& /*report*/) {
   fail("--html needs the desktop program, since this flatlens cannot draw");
 }
 
+Bytes Graphics::drawing(const std::variant<OutputDrawing, ScorePlot>& /*subject*/) {
+  fail("--draw needs the desktop program, since this flatlens cannot draw");
+}
+
 int runCommandLine(int argc, char** argv, Graphics& graphics) {
+  // Each operator allocates its outputs and frees its inputs. By default glibc hands such blocks back to the system,
+  // and the page faults of getting them again cost more than the arithmetic.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
   try {
     std::vector<Command> commands;
-    commands = {infoCommand(),         checkCommand(),   runCommand(),         debugCommand(),
-                editCommand(),         convertCommand(), unpackCommand(),      exportCommand(graphics),
-                diffCommand(graphics), gitDiffCommand(), manCommand(commands), completionCommand(commands)};
+    commands = {infoCommand(),
+                checkCommand(),
+                runCommand(graphics),
+                evalCommand(),
+                debugCommand(),
+                editCommand(),
+                convertCommand(),
+                unpackCommand(),
+                exportCommand(graphics),
+                diffCommand(graphics),
+                gitDiffCommand(),
+                manCommand(commands),
+                completionCommand(commands)};
     if (const auto arguments = std::span(argv, argc).subspan(std::min(argc, 1)); asksForWindow(arguments, commands)) {
       graphics.openWindow(arguments);
       return static_cast<int>(ExitStatus::Fine);

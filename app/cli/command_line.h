@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/tools/diff/report.h"
+#include "core/tools/evaluate/output_kinds.h"
+#include "core/tools/evaluate/sequence.h"
 #include "core/tools/export/export_formats.h"
 
 namespace flatlens::cli {
@@ -15,6 +17,8 @@ class Graphics {
   virtual void showComparison(const ComparisonPtr& comparison, const std::shared_ptr<const NumericComparison>& numbers,
                               ChangeKinds ignored);
   virtual std::string comparisonPage(const Report& report);
+  /// As PNG.
+  virtual Bytes drawing(const std::variant<OutputDrawing, ScorePlot>& subject);
   /// Null where nothing can draw.
   virtual std::unique_ptr<ExportPainter> exportPainter(bool /*dark*/) { return nullptr; }
 };

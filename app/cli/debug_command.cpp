@@ -20,6 +20,8 @@ struct DebugCommandOptions {
   ConversionEnds ends;
   std::vector<std::string> commands;
   int64_t historyMegabytes = DebugOptions().historyBytes >> 20;
+  std::string sample;
+  bool stream = false;
   bool json = false;
 };
 
@@ -88,8 +90,19 @@ ExitStatus debug(const DebugCommandOptions& options) {
   require(options.historyMegabytes >= 0, "--history-mb cannot be negative");
   const ModelPtr model = openRunnable(options.model, options.ends);
   const EntryPoint entry = findEntryPoint(*model, options.run.signature());
+  const SampleSet samples(*model, entry,
+                          options.run.sampleRequest(options.stream           ? Splitting::Stream
+                                                    : options.sample.empty() ? Splitting::OnlyIfTooLarge
+                                                                             : Splitting::Samples));
+  const int64_t first = options.sample.empty() ? 0 : within("--sample", [&] { return samples.find(options.sample); });
+  for (const std::string& note : samples.notes()) printMessage(note);
+  if (samples.isSequence() && !options.stream)
+    printMessage(fmt::format("this is {}, of {}; --sample chooses another", printable(samples.name(first)),
+                             counted(samples.size(), "sample")));
   Debugger debugger(model, {options.run.runOptions(), static_cast<uint64_t>(options.historyMegabytes) << 20},
-                    {entry.subgraph, options.run.loadInputs(*model, entry)});
+                    {entry.subgraph, loadInputs(*model, entry, samples.request(first))});
+  for (int64_t sample = first + 1; options.stream && sample < samples.size(); ++sample)
+    debugger.timeline().addInvocation({entry.subgraph, gatherInputs(*model, entry, samples.request(sample)).values});
   printTarget(*options.run.runOptions().target);
   DebugConsole console(debugger, options.run, options.json);
 
@@ -111,6 +124,8 @@ Command debugCommand() {
   const std::vector<Argument> own{
       {"MODEL", &options->model, "FILE", "The model", true},
       {"-e,--execute", &options->commands, "COMMAND", "A command; without any, they are read from standard input"},
+      {"--sample", &options->sample, "NAME|N", "Which of several samples; by default the first"},
+      {"--stream", &options->stream, "", "Make an invocation of each sample, keeping state"},
       {"--history-mb", &options->historyMegabytes, "N", "Memory for going back in time; default 1024"},
       {"--json", &options->json, "", "Print one JSON object for each command"}};
   return {"debug", "Step through a model, forwards and backwards",

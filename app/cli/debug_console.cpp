@@ -77,7 +77,7 @@ const std::vector<DebugConsole::Verb>& DebugConsole::verbs() {
       {"save", "TENSOR FILE.npy", 2, 2, "Write its current value", &C::save},
       {"set", "TENSOR FILE | TENSOR I,J,... VALUE", 2, 3, "Replace its value, or one stored element", &C::set},
       {"supply", "FILE...", 0, any, "Give the next operator's outputs instead of running it", &C::supply, moves},
-      {"match", "FILE.npz|DIR [TOLERANCE]", 1, 2, "Go to the first operator whose output is not as expected",
+      {"match", "LOG|FILE.npz|DIR [TOLERANCE]", 1, 2, "Go to the first operator whose output is not as expected",
        &C::match},
       {"invoke", "[signature KEY] [[NAME=]FILE]...", 0, any, "Start another invocation, keeping the state",
        [](C& c, Words w) { c.debugger_.invoke(c.invocationFrom(w), c.progress_); }, moves},
@@ -175,8 +175,8 @@ void DebugConsole::supply(Words words) {
 void DebugConsole::match(Words words) {
   const double tolerance = words.size() > 1 ? parseReal(words[1]) : defaultMatchTolerance;
   const TensorDump expected = readTensorDump(words[0], model_);
-  const DeviceMatch found = matchDevice(debugger_, expected.values, tolerance, progress_);
-  foundDifference_ |= found.differing > 0;
+  const DeviceMatch found = matchDevice(debugger_, expected, tolerance, progress_);
+  foundDifference_ |= !found.differences.empty();
   report_.match(found, expected.ignored);
 }
 

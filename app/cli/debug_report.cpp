@@ -163,10 +163,24 @@ void DebugReport::trace(TensorRef tensor, const std::vector<TracePoint>& points)
 
 void DebugReport::match(const DeviceMatch& match, const std::vector<std::string>& ignored) const {
   Json json = positionJson();
-  json.update(
-      {{"compared", match.compared}, {"differing", match.differing}, {"ignored", ignored}, {"difference", nullptr}});
+  json.update({{"compared", match.compared},
+               {"differing", match.differences.size()},
+               {"ignored", ignored},
+               {"difference", nullptr}});
   Rows rows{{"element", "here", "expected"}};
-  if (const std::optional<TensorDifference>& first = match.first) {
+  Rows all{{"invocation", "elements", "by up to", "tensor"}};
+  json["differences"] = json["explained_by"] = Json::array();
+  for (const Target* target : match.explainedBy) json["explained_by"].push_back(target->name);
+  for (const TensorDifference& each : match.differences) {
+    json["differences"].push_back({{"tensor", referenceText(each.tensor)},
+                                   {"invocation", each.invocation},
+                                   {"count", each.count},
+                                   {"largest", std::min(each.largest, std::numeric_limits<double>::max())}});
+    all.push_back({std::to_string(each.invocation), fmt::format("{} of {}", each.count, each.actual->size()),
+                   fmt::format("{:.7g}", each.largest), describe(model_, each.tensor)});
+  }
+  const TensorDifference* first = match.differences.empty() ? nullptr : match.differences.data();
+  if (first) {
     json["difference"] = {{"tensor", referenceText(first->tensor)},
                           {"count", first->count},
                           {"largest", std::min(first->largest, std::numeric_limits<double>::max())},
@@ -180,11 +194,13 @@ void DebugReport::match(const DeviceMatch& match, const std::vector<std::string>
   }
   if (json_) return printJson(json);
   if (!ignored.empty()) printMessage(fmt::format("no tensor is named like {}", fmt::join(ignored, ", ")));
-  if (!match.first) return fmt::print("{} compared, and all agree\n", counted(match.compared, "tensor"));
-  fmt::print("{} of {} tensors differ. The first:\n", match.differing, match.compared);
-  if (debugger_.pause().detail.empty()) fmt::print("before any operator, {}\n", match.first->summary());
+  if (!first) return fmt::print("{} compared, and all agree\n", counted(match.compared, "tensor"));
+  fmt::print("{} of {} tensors differ. {}\n", match.differences.size(), match.compared, match.explanation());
+  printRowsWithin(all, std::ssize(match.differences));
+  fmt::print("The first:\n");
+  if (debugger_.pause().detail.empty()) fmt::print("before any operator, {}\n", first->summary());
   printPosition();
-  if (match.first->count > 0) printRowsWithin(rows, match.first->count);
+  if (first->count > 0) printRowsWithin(rows, first->count);
 }
 
 void DebugReport::breakpoints() const {

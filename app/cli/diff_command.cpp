@@ -57,7 +57,10 @@ ExitStatus diff(const DiffOptions& options, Graphics& graphics) {
   std::shared_ptr<const NumericComparison> numbers;
   if (request) {
     const PairedInputs inputs(comparison, options.run.signature(), *request,
-                              {options.samples.value_or(1), options.trustsScale, options.limits.isSet()});
+                              {options.samples.value_or(1), options.trustsScale, options.limits.isSet(),
+                               request->options.frontEnd   ? Splitting::Samples
+                               : options.run.namesTarget() ? Splitting::Batches
+                                                           : Splitting::OnlyIfTooLarge});
     numbers = std::make_shared<const NumericComparison>(compareNumbers(
         *comparison, inputs,
         {options.run.runOptions(SideA), options.limits, options.gui, options.run.runOptions(SideB).target}));
@@ -132,7 +135,7 @@ Command diffCommand(Graphics& graphics) {
               {"--samples", &options->samples, "N", "Run on N sets of random inputs"}} +
               options->run.arguments(),
           [options, &graphics] { return diff(*options, graphics); },
-          "--input also takes a folder, and then runs on each file in it.\n"
+          "--input also takes a folder or a stack of samples, and then runs on each.\n"
           "--target may be given twice, for A and for B, which also implies --run.\n"
           "The exit status is 0 without a finding, 1 for a change or an output past a limit, and 2 for trouble."};
 }

@@ -3,6 +3,7 @@
 #include "app/cli/command.h"
 #include "app/cli/command_line.h"
 #include "app/cli/output.h"
+#include "app/cli/run_arguments.h"
 #include "app/cli/status_line.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
@@ -19,6 +20,7 @@ struct ExportOptions {
   bool dark = false;
   bool realValues = false;
   bool noIndex = false;
+  RunArguments test;
   BatchOptions batch{.jobs = std::max(1U, std::thread::hardware_concurrency())};
 };
 
@@ -32,6 +34,8 @@ BatchOptions batchOptions(const ExportOptions& options) {
       batch.formats.push_back(format);
   batch.folder = options.folder;
   batch.withIndex = !options.noIndex;
+  batch.test = {options.test.inputRequest(),
+                options.test.namesTarget() ? options.test.runOptions().target : &microTarget};
   if (options.realValues) batch.weights = WeightValues::Real;
   if (!options.script.empty()) {
     const std::string script = decodeText(readFile(options.script));
@@ -75,20 +79,20 @@ std::string formatsHelp() {
 Command exportCommand(Graphics& graphics) {
   const auto options = std::make_shared<ExportOptions>();
   BatchOptions& batch = options->batch;
-  return {"export",
-          "Write models, or whole folders of them, as pictures, reports, tables, weights or models",
-          {{"PATH", &options->paths, "PATH", "Models, or folders to search for them", true},
-           {"--format", &options->formats, "LIST", "Formats, between commas", true},
-           {"-o,--output", &options->folder, "DIR", "The folder to write into", true},
-           {"--jobs", &batch.jobs, "N", "How many models to export at once; by default one for each core"},
-           {"--dark", &options->dark, "", "Draw in the dark theme"},
-           {"--real", &options->realValues, "", "Give npz the real values of quantized and FLOAT16 weights"},
-           {"--script", &options->script, "FILE", "Edits to apply to each model first, one a line"},
-           {"--force", &batch.force, "", "Export a model even if the script causes errors in it"},
-           {"--skip-existing", &batch.skipExisting, "", "Keep the files that are there, to resume a batch"},
-           {"--no-index", &options->noIndex, "", "Write no index.html and summary.csv"}},
-          [options, &graphics] { return exportModels(*options, graphics); },
-          formatsHelp()};
+  return {"export", "Write models, or whole folders of them, as pictures, reports, tables, weights or models",
+          std::vector<Argument>{
+              {"PATH", &options->paths, "PATH", "Models, or folders to search for them", true},
+              {"--format", &options->formats, "LIST", "Formats, between commas", true},
+              {"-o,--output", &options->folder, "DIR", "The folder to write into", true},
+              {"--jobs", &batch.jobs, "N", "How many models to export at once; by default one for each core"},
+              {"--dark", &options->dark, "", "Draw in the dark theme"},
+              {"--real", &options->realValues, "", "Give npz the real values of quantized and FLOAT16 weights"},
+              {"--script", &options->script, "FILE", "Edits to apply to each model first, one a line"},
+              {"--force", &batch.force, "", "Export a model even if the script causes errors in it"},
+              {"--skip-existing", &batch.skipExisting, "", "Keep the files that are there, to resume a batch"},
+              {"--no-index", &options->noIndex, "", "Write no index.html and summary.csv"}} +
+              options->test.sampleArguments(),
+          [options, &graphics] { return exportModels(*options, graphics); }, formatsHelp()};
 }
 
 }  // namespace flatlens::cli

@@ -2,24 +2,36 @@
 
 #include "app/cli/output.h"
 #include "app/cli/target_argument.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/samples/front_end.h"
 
 namespace flatlens::cli {
 std::vector<Argument> RunArguments::arguments() {
+  return sampleArguments() +
+         std::vector<Argument>{
+             {"--signature", &signature_, "KEY", "The entry point; by default, subgraph 0"},
+             {"--kernels", &kernels_, "fast|reference", "Which kernels; integer results are the same"},
+             {"--threads", &threads_, "N", "Threads for the fast kernels; default 1"},
+             {"--max-iterations", &maxIterations_, "N",
+              fmt::format("Stop an invocation after this many loop rounds; default {}", limits::loopRounds)},
+         };
+}
+
+std::vector<Argument> RunArguments::sampleArguments() {
   return {
-      {"-i,--input", &inputs_, "[NAME=]FILE", "An input: .npy, .npz, .bin, CSV or text, PNG, JPEG, BMP or WAV"},
+      {"-i,--input", &inputs_, "[NAME=]FILE",
+       "An input (.npy, .npz, .bin, text, PNG, JPEG, BMP, WAV), or a folder or stack of samples"},
       {"--random", &seed_, "SEED", "Fill the other inputs with seeded random values"},
-      {"--signature", &signature_, "KEY", "The entry point; by default, subgraph 0"},
       {"--target", &targets_, "NAME", targetHelp("Whose arithmetic to follow")},
-      {"--kernels", &kernels_, "fast|reference", "Which kernels; integer results are the same"},
-      {"--threads", &threads_, "N", "Threads for the fast kernels; default 1"},
-      {"--max-iterations", &maxIterations_, "N",
-       fmt::format("Stop an invocation after this many loop rounds; default {}", limits::loopRounds)},
       {"--mean", &mean_, "M[,M,M]", "Pictures become (pixel - mean) / std, with pixels from 0 to 255"},
       {"--std", &deviation_, "S[,S,S]", "See --mean"},
       {"--layout", &layout_, "nhwc|nchw", "Where a picture's channels go, if the shape leaves it open"},
       {"--bgr", &bgr_, "", "Put a picture's blue channel first"},
       {"--sample-rate", &sampleRate_, "HZ", "The model takes a sound's samples at this rate"},
+      {"--front-end", &frontEnd_, "FILE", "Make features of a sound with this model, or with 'microfrontend'"},
+      {"--stride", &stride_, "SAMPLES", "From one frame of the front end to the next"},
+      {"--hop", &hop_, "N", "From one window of a recording to the next, in frames, or without a front end in samples"},
       {"--stored", &stored_, "", "Numbers in text are a quantized input's stored integers, not real values"},
   };
 }
@@ -52,11 +64,29 @@ InputRequest RunArguments::inputRequest() const {
   picture.bgr = bgr_;
   request.options.sampleRate = sampleRate_;
   request.options.textIsStored = stored_;
+  require(!stride_ || !frontEnd_.empty(), "--stride goes with --front-end");
+  if (!frontEnd_.empty())
+    request.options.frontEnd =
+        within("--front-end", [&] { return openFrontEnd(frontEnd_, request.options.sampleRate, stride_); });
   return request;
 }
 
-std::vector<ArrayPtr> RunArguments::loadInputs(const Model& model, const EntryPoint& entry) const {
-  InputSet inputs = gatherInputs(model, entry, inputRequest());
+SampleRequest RunArguments::sampleRequest(Splitting splitting) const { return {inputRequest(), splitting, hop_}; }
+
+Labels loadLabels(const std::string& path) {
+  const Labels labels = path.empty() ? Labels() : parseLabels(decodeText(readFile(path)));
+  require(path.empty() || !labels.empty(), "{} has no labels", path);
+  return labels;
+}
+
+void printFailures(const SampleFailures& failures) {
+  for (const SampleFailures::Failure& failure : failures.first) printMessage(failure.message);
+  if (failures.count > std::ssize(failures.first))
+    printMessage(fmt::format("and {} more failed", failures.count - failures.first.size()));
+}
+
+std::vector<ArrayPtr> loadInputs(const Model& model, const EntryPoint& entry, const InputRequest& request) {
+  InputSet inputs = gatherInputs(model, entry, request);
   for (const std::string& note : inputs.notes) printMessage(note);
   return std::move(inputs.values);
 }

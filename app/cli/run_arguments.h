@@ -3,6 +3,7 @@
 #include "app/cli/command.h"
 #include "core/runtime/machine.h"
 #include "core/samples/input_set.h"
+#include "core/samples/sample_runs.h"
 #include "core/tools/convert/conversion.h"
 
 namespace flatlens::cli {
@@ -13,13 +14,16 @@ class RunArguments {
   /// They point into this object.
   std::vector<Argument> arguments();
 
+  /// Only those that say what the samples are.
+  std::vector<Argument> sampleArguments();
+
   /// `side` picks among two targets, for a command that compares.
   RunOptions runOptions(std::optional<int> side = {}) const;
   bool namesTwoTargets() const { return targets_.size() > 1; }
   const std::string& signature() const { return signature_; }
   InputRequest inputRequest() const;
-  /// Also tells on standard error what was done to each input.
-  std::vector<ArrayPtr> loadInputs(const Model& model, const EntryPoint& entry) const;
+  SampleRequest sampleRequest(Splitting splitting) const;
+  bool namesTarget() const { return !targets_.empty(); }
 
  private:
   std::vector<std::string> inputs_;
@@ -35,7 +39,19 @@ class RunArguments {
   bool bgr_ = false;
   std::optional<int64_t> sampleRate_;
   bool stored_ = false;
+  std::string frontEnd_;
+  std::optional<int64_t> stride_;
+  std::optional<int64_t> hop_;
 };
+
+/// Also tells on standard error what was done to each input.
+std::vector<ArrayPtr> loadInputs(const Model& model, const EntryPoint& entry, const InputRequest& request);
+
+/// Those of --labels, if it is given.
+Labels loadLabels(const std::string& path);
+
+/// On standard error.
+void printFailures(const SampleFailures& failures);
 
 /// Tells on standard error what the target gets wrong without refusing.
 void printMistakes(const Program& program);

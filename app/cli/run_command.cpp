@@ -1,3 +1,5 @@
+#include "app/cli/run_command.h"
+
 #include "app/cli/run_arguments.h"
 #include "app/cli/run_report.h"
 #include "app/cli/target_argument.h"
@@ -9,19 +11,11 @@
 namespace flatlens::cli {
 namespace {
 
-struct RunCommandOptions {
-  std::string model;
-  RunArguments run;
-  ConversionEnds ends;
-  int64_t repeat = 1;
-  std::vector<std::string> fetch;
-  std::string output;
-  std::string dump;
-  std::string labels;
-  int64_t top = 5;
-  bool profile = false;
-  bool json = false;
-};
+std::string kindNames() {
+  std::vector<std::string_view> names;
+  for (const OutputReader& reader : outputReaders()) names.push_back(reader.name);
+  return fmt::to_string(fmt::join(names, ", "));
+}
 
 struct Reported {
   Port port;
@@ -77,7 +71,8 @@ void rankClasses(const Model& model, std::vector<Reported>& results, const Label
   require(givenLabels.empty() || used, "--labels: {}", mismatch);
 }
 
-void report(const Model& model, const std::vector<Reported>& results, const Timings& timings,
+void report(const Model& model, const std::vector<Reported>& results,
+            const std::optional<std::vector<Detection>>& boxes, const Timings& timings,
             const RunCommandOptions& options) {
   constexpr int64_t mostValuesInJson = 4096;
   constexpr int64_t mostValuesInText = 32;
@@ -90,23 +85,55 @@ void report(const Model& model, const std::vector<Reported>& results, const Timi
           json["outputs"].emplace_back(valueJson(model, result.port.tensor, *result.value, mostValuesInJson));
       if (!result.classes.empty()) output["top"] = classesJson(result.classes);
     }
+    if (boxes) json["detections"] = detectionsJson(*boxes);
     if (options.profile) json["profile"] = profileJson(model, timings.lastProfile);
     return printJson(json);
   }
   for (const Reported& result : results) {
-    printValue(model, result.port.tensor, *result.value, result.classes.empty() ? mostValuesInText : 0);
+    printValue(model, result.port.tensor, *result.value, result.classes.empty() && !boxes ? mostValuesInText : 0);
     if (!result.classes.empty()) printClasses(result.classes);
   }
+  if (boxes) printDetections(*boxes);
   printTarget(*options.run.runOptions().target);
   if (options.profile) printProfile(model, timings.lastProfile);
   if (options.profile && options.repeat == 1)
     printMessage("these times include preparing the kernels; with --repeat 2 they do not");
 }
 
-ExitStatus run(const RunCommandOptions& options) {
+/// Writes the drawing if one is asked for, and gives the boxes of what is surely a detector.
+std::optional<std::vector<Detection>> readOutputs(const RunCommandOptions& options, ModelOutputs outputs,
+                                                  const InputRequest& request, const std::vector<ArrayPtr>& inputs,
+                                                  Graphics& graphics) {
+  outputs.leastScore = options.leastScore.value_or(outputs.leastScore);
+  if (options.drawing.empty() && options.kind.empty()) {
+    const std::vector<OutputReading> readings =
+        outputs.inputLayout() && options.fetch.empty() ? possibleReadings(outputs) : std::vector<OutputReading>();
+    if (readings.empty() || !readings[0].isSure || !readings[0].reader->givesBoxes) return std::nullopt;
+  }
+  const OutputReading reading = chooseReading(outputs, options.kind);
+  const OutputScene scene = reading.scene(outputs);
+  if (!options.drawing.empty()) {
+    const std::string path = request.files.size() == 1 ? splitInputArgument(request.files[0]).second : "";
+    writeFile(options.drawing,
+              graphics.drawing(OutputDrawing{scene, backgroundFor(outputs, readIfPresent(path).value_or(Bytes()),
+                                                                  inputs.empty() ? nullptr : inputs[0])}));
+  }
+  return reading.reader->givesBoxes ? std::optional(scene.detections) : std::nullopt;
+}
+
+ExitStatus run(const RunCommandOptions& options, Graphics& graphics) {
   require(options.repeat >= 1 && options.top >= 1, "--repeat and --top take a number from 1 on");
   const ModelPtr model = openRunnable(options.model, options.ends, options.fetch);
   const EntryPoint entry = findEntryPoint(*model, options.run.signature());
+  SampleRequest request = options.run.sampleRequest(Splitting::OnlyIfTooLarge);
+  // One window tells nothing of a model that listens over time.
+  const bool streams = options.stream || (request.inputs.options.frontEnd && keepsState(*model));
+  if (streams)
+    request.splitting = Splitting::Stream;
+  else if (options.run.runOptions().target->runtime == Runtime::Micro && !request.inputs.options.frontEnd)
+    request.splitting = Splitting::Batches;
+  const auto samples = std::make_shared<const SampleSet>(*model, entry, request);
+  if (streams || samples->isSequence()) return runSamples(options, model, samples, streams, graphics);
   RunOptions runOptions = options.run.runOptions();
   runOptions.keepAllValues = !options.dump.empty();
   std::vector<Reported> results;
@@ -115,9 +142,8 @@ ExitStatus run(const RunCommandOptions& options) {
     runOptions.kept.insert(tensor);
     results.push_back({{tensor, (*model)[tensor].name}});
   }
-  const Labels labels = options.labels.empty() ? Labels() : parseLabels(decodeText(readFile(options.labels)));
-  require(options.labels.empty() || !labels.empty(), "{} has no labels", options.labels);
-  const std::vector<ArrayPtr> inputs = options.run.loadInputs(*model, entry);
+  const Labels labels = loadLabels(options.labels);
+  const std::vector<ArrayPtr> inputs = loadInputs(*model, entry, request.inputs);
 
   Machine machine(model, runOptions);
   printMistakes(*machine.program());
@@ -128,28 +154,37 @@ ExitStatus run(const RunCommandOptions& options) {
   }
   for (size_t i = 0; i < entry.outputs.size() && options.fetch.empty(); ++i)
     results.push_back({entry.outputs[i], machine.state().outputs[i]});
-  rankClasses(*model, results, labels, options.top);
+  const auto boxes =
+      readOutputs(options, {*model, entry, machine.state().outputs, labels}, request.inputs, inputs, graphics);
+  if (!boxes && (options.drawing.empty() || (results.size() == 1 && results[0].value->rank() <= 2)))
+    rankClasses(*model, results, labels, options.top);
 
   if (!options.dump.empty()) writeTensorDump(options.dump, computedTensors(machine));
   if (!options.output.empty()) {
     std::vector<NamedArray> arrays;
     arrays.reserve(results.size());
-    for (const Reported& result : results)
-      arrays.push_back(
-          {result.port.name().empty() ? fmt::format("output_{}", arrays.size()) : result.port.name(), *result.value});
+    for (const Reported& result : results) arrays.push_back({outputKey(result.port, arrays.size()), *result.value});
     writeFile(options.output, writeNpz(arrays));
   }
-  report(*model, results, timings, options);
+  report(*model, results, boxes, timings, options);
   return ExitStatus::Fine;
 }
 
 }  // namespace
 
-Command runCommand() {
+std::string outputKey(const Port& port, size_t position) {
+  return port.name().empty() ? fmt::format("output_{}", position) : port.name();
+}
+
+Command runCommand(Graphics& graphics) {
   const auto options = std::make_shared<RunCommandOptions>();
   const std::vector<Argument> own{
       {"MODEL", &options->model, "FILE", "The model", true},
       {"--repeat", &options->repeat, "N", "Invoke N times, keeping state, and report the last"},
+      {"--stream", &options->stream, "", "One invocation for each sample, keeping state; the outputs are stacked"},
+      {"--draw", &options->drawing, "OUT.png", "Draw the outputs on the picture, or a stream's scores over its sound"},
+      {"--as", &options->kind, "KIND", "What the outputs are: " + kindNames()},
+      {"--min-score", &options->leastScore, "S", "The least score of a box; default 0.4"},
       {"--fetch", &options->fetch, "TENSOR", "Report this tensor instead of the outputs; may be repeated"},
       {"-o,--output", &options->output, "OUT.npz", "Write the outputs, in their stored type"},
       {"--dump", &options->dump, "DIR|FILE.npz", "Write every computed tensor, named by its index"},
@@ -158,7 +193,7 @@ Command runCommand() {
       {"--profile", &options->profile, "", "Time and multiply-accumulates of each operator, in the last invocation"},
       {"--json", &options->json, "", "Print JSON"}};
   return {"run", "Run a model and show its outputs", options->run.arguments() + own + endsArguments(options->ends),
-          [options] { return run(*options); }};
+          [options, &graphics] { return run(*options, graphics); }};
 }
 
 }  // namespace flatlens::cli

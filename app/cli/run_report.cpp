@@ -84,6 +84,31 @@ void printClasses(const std::vector<RankedClass>& classes) {
   printTable(rows);
 }
 
+Json detectionsJson(const std::vector<Detection>& detections) {
+  Json list = Json::array();
+  for (const Detection& each : detections)
+    list.push_back({{"index", each.index},
+                    {"label", each.label},
+                    {"score", each.score},
+                    {"left", each.topLeft.x},
+                    {"top", each.topLeft.y},
+                    {"right", each.bottomRight.x},
+                    {"bottom", each.bottomRight.y}});
+  return list;
+}
+
+void printDetections(const std::vector<Detection>& detections) {
+  if (detections.empty()) return fmt::print("no box has the least score\n");
+  Rows rows{{"class", "score", "left", "top", "right", "bottom", "label"}};
+  for (const Detection& each : detections) {
+    rows.push_back({std::to_string(each.index)});
+    for (const double number : {each.score, each.topLeft.x, each.topLeft.y, each.bottomRight.x, each.bottomRight.y})
+      rows.back().push_back(fmt::format("{:.3f}", number));
+    rows.back().push_back(printable(each.label));
+  }
+  printTable(rows);
+}
+
 Json profileJson(const Model& model, const Profile& profile) {
   Json rows = Json::array();
   for (const auto& [op, entry] : profile)

@@ -5,6 +5,7 @@
 #include "core/runtime/profile.h"
 #include "core/samples/labels.h"
 #include "core/tensor/array.h"
+#include "core/tools/evaluate/output_kinds.h"
 
 // What a run gives, as `run` and `debug` show it: values, classes and times.
 namespace flatlens::cli {
@@ -21,6 +22,9 @@ void printValue(const Model& model, TensorRef tensor, const Array& value, int64_
 
 Json classesJson(const std::vector<RankedClass>& classes);
 void printClasses(const std::vector<RankedClass>& classes);
+
+Json detectionsJson(const std::vector<Detection>& detections);
+void printDetections(const std::vector<Detection>& detections);
 
 Json profileJson(const Model& model, const Profile& profile);
 

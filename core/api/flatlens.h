@@ -108,6 +108,7 @@ class Model {
 
  private:
   friend class Interpreter;
+  friend struct Access;
   struct Data;
   explicit Model(Data data);
   std::shared_ptr<const Data> data_;
@@ -137,5 +138,19 @@ class Interpreter {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// A model's figures on some samples. Shares run from 0 to 1, and what does not apply is NaN.
+struct Score {
+  int64_t samples = 0;
+  std::vector<std::string> failures;  ///< the first samples that could not be read or run, with the cause
+  double top1 = 0;
+  double top5 = 0;
+  double agreement = 0;  ///< with the first model
+  double meanError = 0;  ///< for regression
+};
+
+/// As `flatlens eval` does. `samples` is a folder, a stacked array or a table, and `truth` a file of answers.
+std::vector<Score> evaluate(const std::vector<Model>& models, const std::string& samples, const std::string& truth = {},
+                            std::string_view target = "reference", const InputFormat& format = {});
 
 }  // namespace flatlens::api

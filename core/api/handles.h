@@ -3,6 +3,7 @@
 #include "core/api/flatlens.h"
 #include "core/formats/model_file.h"
 #include "core/runtime/program.h"
+#include "core/samples/value_file.h"
 
 // What the installed header's classes hold.
 namespace flatlens::api {
@@ -20,6 +21,14 @@ struct Model::Data {
   /// What the model's interpreters share, for as long as there is one.
   mutable std::map<const Target*, std::weak_ptr<const Program>> programs;
 };
+
+/// For the library's free functions.
+struct Access {
+  /// Converted if need be, with the models that it calls.
+  static ModelPtr runnable(const Model& model);
+};
+
+ValueFileOptions valueOptions(const InputFormat& format);
 
 TensorInfo describeTensor(const flatlens::Model& model, TensorRef ref);
 

@@ -19,6 +19,18 @@ std::vector<TensorInfo> describePorts(const flatlens::Model& model, const std::v
 
 }  // namespace
 
+ModelPtr Access::runnable(const Model& model) {
+  return withCalledModels(runnableModel(model.data_->model), model.data_->path);
+}
+
+ValueFileOptions valueOptions(const InputFormat& format) {
+  ValueFileOptions options;
+  if (!format.mean.empty() || !format.deviation.empty())
+    options.picture.normalization = {format.mean, format.deviation};
+  if (format.sampleRate != 0) options.sampleRate = format.sampleRate;
+  return options;
+}
+
 struct Interpreter::State {
   State(const ProgramPtr& program, std::string_view signature, int threads)
       : model(program->model()), entry(findEntryPoint(*model, signature)), machine(program, {.threads = threads}) {}
@@ -37,9 +49,7 @@ Interpreter::Interpreter(const Model& model, std::string_view signature, int thr
   static std::mutex sharing;
   const std::scoped_lock lock(sharing);
   ProgramPtr program = model.data_->programs[&target].lock();
-  if (!program)
-    program =
-        std::make_shared<const Program>(withCalledModels(runnableModel(model.data_->model), model.data_->path), target);
+  if (!program) program = std::make_shared<const Program>(Access::runnable(model), target);
   model.data_->programs[&target] = program;
   state_ = std::make_unique<State>(program, signature, threads);
   requireUnchanged(model.data_->origin);
@@ -59,11 +69,8 @@ Value Interpreter::readInput(size_t position, const std::string& path, const Inp
   const std::vector<Port>& ports = state_->entry.inputs;
   require(position < ports.size(), "there is no input {}: the model has {}", position, counted(ports.size(), "input"));
   const TensorRef tensor = ports[position].tensor;
-  ValueFileOptions options;
-  if (!format.mean.empty() || !format.deviation.empty())
-    options.picture.normalization = {format.mean, format.deviation};
-  if (format.sampleRate != 0) options.sampleRate = format.sampleRate;
-  return Value({loadValueFile(path, *state_->model, tensor, options).value, state_->model, tensor});
+
+  return Value({loadValueFile(path, *state_->model, tensor, valueOptions(format)).value, state_->model, tensor});
 }
 
 std::vector<Value> Interpreter::invoke(const std::vector<Value>& inputs) {

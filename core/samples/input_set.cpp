@@ -11,6 +11,22 @@
 namespace flatlens {
 namespace {
 
+std::string portLabel(std::span<const Port> ports, size_t index) {
+  return ports[index].name().empty() ? fmt::format("input_{}", index) : printable(ports[index].name());
+}
+
+std::optional<size_t> findPort(std::span<const Port> ports, std::string_view name) {
+  for (const auto member : {&Port::tensorName, &Port::signatureName})
+    if (std::ranges::count(ports, name, member) == 1) return std::ranges::find(ports, name, member) - ports.begin();
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const TensorRef tensor = ports[i].tensor;
+    if (name == fmt::format("input_{}", i) || name == referenceText(tensor) ||
+        (tensor.subgraph.value == 0 && name == fmt::format("t:{}", tensor.id.value)))
+      return i;
+  }
+  return std::nullopt;
+}
+
 class InputGatherer {
  public:
   InputGatherer(const Model& model, const EntryPoint& entry, const InputRequest& request)
@@ -28,36 +44,15 @@ class InputGatherer {
       else
         unnamed.push_back(path);
     }
+    for (const NamedArray& given : request_.arrays)
+      assign(given.name.empty() ? firstOpenPort() : inputNamed(ports_, given.name),
+             [&](TensorRef tensor) { return valueFromArray(given.array, model_[tensor]); });
     for (const std::string& path : unnamed) addFile(path);
     fillTheRest();
     return std::move(set_);
   }
 
  private:
-  std::string label(size_t index) const {
-    return ports_[index].name().empty() ? fmt::format("input_{}", index) : printable(ports_[index].name());
-  }
-
-  std::optional<size_t> findPort(std::string_view name) const {
-    for (const auto member : {&Port::tensorName, &Port::signatureName})
-      if (std::ranges::count(ports_, name, member) == 1)
-        return std::ranges::find(ports_, name, member) - ports_.begin();
-    for (size_t i = 0; i < ports_.size(); ++i) {
-      const TensorRef tensor = ports_[i].tensor;
-      if (name == fmt::format("input_{}", i) || name == referenceText(tensor) ||
-          (tensor.subgraph.value == 0 && name == fmt::format("t:{}", tensor.id.value)))
-        return i;
-    }
-    return std::nullopt;
-  }
-
-  size_t portNamed(std::string_view name) const {
-    if (const std::optional<size_t> index = findPort(name)) return *index;
-    std::vector<std::string> names;
-    for (size_t i = 0; i < ports_.size(); ++i) names.push_back(label(i));
-    fail("there is no input named '{}'; the inputs are {}", printable(name), fmt::join(names, ", "));
-  }
-
   size_t firstOpenPort() const {
     const auto open = std::ranges::find(set_.values, nullptr);
     if (open == set_.values.end()) fail("it is one file too many: the model has {}", counted(ports_.size(), "input"));
@@ -65,18 +60,19 @@ class InputGatherer {
   }
 
   void assign(size_t index, const std::function<ConvertedValue(TensorRef)>& load) {
-    within("input " + label(index), [&] {
+    within("input " + portLabel(ports_, index), [&] {
       require(!set_.values[index], "it is given twice");
       ConvertedValue converted = load(ports_[index].tensor);
       set_.values[index] = share(std::move(converted.value));
       set_.reals[index] = converted.reals;
       if (!converted.notes.empty())
-        set_.notes.push_back(fmt::format("{}: {}", label(index), fmt::join(converted.notes, "; ")));
+        set_.notes.push_back(fmt::format("{}: {}", portLabel(ports_, index), fmt::join(converted.notes, "; ")));
     });
   }
 
   void addNamedFile(const std::string& name, const std::string& path) {
-    assign(portNamed(name), [&](TensorRef tensor) { return loadValueFile(path, model_, tensor, request_.options); });
+    assign(inputNamed(ports_, name),
+           [&](TensorRef tensor) { return loadValueFile(path, model_, tensor, request_.options); });
   }
 
   void addFile(const std::string& path) {
@@ -97,10 +93,10 @@ class InputGatherer {
     }
     const bool byPosition = arrays.size() <= ports_.size() && std::ranges::is_permutation(names, positions);
     for (const NamedArray& named : arrays) {
-      const bool unnamed = named.name.starts_with("arr_") && !findPort(named.name);  // numpy.savez(file, a, b)
+      const bool unnamed = named.name.starts_with("arr_") && !findPort(ports_, named.name);  // numpy.savez(file, a, b)
       const size_t index = byPosition ? std::ranges::find(positions, named.name) - positions.begin()
                            : unnamed  ? firstOpenPort()
-                                      : portNamed(named.name);
+                                      : inputNamed(ports_, named.name);
       assign(index, [&](TensorRef tensor) { return valueFromArray(named.array, model_[tensor]); });
     }
   }
@@ -111,7 +107,7 @@ class InputGatherer {
       if (set_.values[i]) continue;
       const Tensor& tensor = model_[ports_[i].tensor];
       if (!request_.randomSeed)
-        fail("the input {} ({}) has no value; give one with --input FILE, or use --random SEED", label(i),
+        fail("the input {} ({}) has no value; give one with --input FILE, or use --random SEED", portLabel(ports_, i),
              expectedTypeText(tensor));
       set_.random[i] = true;
       assign(i, [&](TensorRef input) {
@@ -133,6 +129,13 @@ std::pair<std::optional<std::string>, std::string> splitInputArgument(const std:
   std::error_code absent;
   if (equals == std::string::npos || std::filesystem::exists(argument, absent)) return {std::nullopt, argument};
   return {argument.substr(0, equals), argument.substr(equals + 1)};
+}
+
+size_t inputNamed(std::span<const Port> inputs, std::string_view name) {
+  if (const std::optional<size_t> index = findPort(inputs, name)) return *index;
+  std::vector<std::string> names;
+  for (size_t i = 0; i < inputs.size(); ++i) names.push_back(portLabel(inputs, i));
+  fail("there is no input named '{}'; the inputs are {}", printable(name), fmt::join(names, ", "));
 }
 
 InputSet gatherInputs(const Model& model, const EntryPoint& entry, const InputRequest& request) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/runtime/entry_point.h"
+#include "core/samples/npy.h"
 #include "core/samples/value_file.h"
 
 namespace flatlens {
@@ -12,6 +13,8 @@ struct InputRequest {
   std::vector<std::string> files;
   std::optional<uint64_t> randomSeed;  ///< fills the inputs that no file gives
   ValueFileOptions options;
+  /// Like files, by name or else for the first input that has no value yet.
+  std::vector<NamedArray> arrays;
 };
 
 struct InputSet {
@@ -23,6 +26,9 @@ struct InputSet {
 
 /// The name and the path of "[NAME=]PATH". A path that exists has no name before it.
 std::pair<std::optional<std::string>, std::string> splitInputArgument(const std::string& argument);
+
+/// The position of the input that has this name. Fails with the list of names.
+size_t inputNamed(std::span<const Port> inputs, std::string_view name);
 
 /// Fails when an input is left without a value, is given twice, or does not fit.
 InputSet gatherInputs(const Model& model, const EntryPoint& entry, const InputRequest& request);

@@ -24,6 +24,16 @@ Record inputMetadata(const Model& model, TensorRef input) {
   return tensorMetadata(model, input, &Subgraph::inputs, "input_tensor_metadata");
 }
 
+Record outputMetadata(const Model& model, TensorRef output) {
+  return tensorMetadata(model, output, &Subgraph::outputs, "output_tensor_metadata");
+}
+
+Labels labelsIn(const Model& model, std::string_view name) {
+  for (const ZipEntry& member : listZip(model.appendix.archive))
+    if (member.name == name) return labelLines(decodeText(member.content()));
+  return {};
+}
+
 }  // namespace
 
 std::optional<Normalization> normalizationOf(const Model& model, TensorRef input) {
@@ -41,20 +51,28 @@ SoundFormat soundFormatOf(const Model& model, TensorRef input) {
   return {toDimension(properties.integer("sample_rate")), std::max(toDimension(properties.integer("channels")), 1)};
 }
 
+Labels valueLabelsOf(const Model& model, TensorRef output) {
+  const Record entry = outputMetadata(model, output);
+  for (const Record& file : entry.tables("associated_files"))
+    if (file.enumName("type").ends_with("_LABELS") && !model.appendix.archive.empty())
+      return labelsIn(model, file.text("name"));
+  return {};
+}
+
+bool isStatedPicture(const Model& model, TensorRef output) {
+  const Record entry = outputMetadata(model, output);
+  return entry.table("content").table("content_properties").is("metadata.ImageProperties");
+}
+
 Labels packedLabelsOf(const Model& model, TensorRef output) {
   if (model.appendix.archive.empty()) return {};
-  const Record entry = tensorMetadata(model, output, &Subgraph::outputs, "output_tensor_metadata");
-  const auto labelsIn = [&](std::string_view name) {
-    for (const ZipEntry& member : listZip(model.appendix.archive))
-      if (member.name == name) return labelLines(decodeText(member.content()));
-    return Labels();
-  };
+  const Record entry = outputMetadata(model, output);
   for (const Record& file : entry.tables("associated_files"))
-    if (file.enumName("type") == "TENSOR_AXIS_LABELS") return labelsIn(file.text("name"));
+    if (file.enumName("type") == "TENSOR_AXIS_LABELS") return labelsIn(model, file.text("name"));
   // Without metadata, labels.txt can only be meant for a sole output that has a class for each line.
   const Shape& shape = model[output].shape;
   if (output.subgraph == model.mainSubgraph() && model.subgraphs[output.subgraph].outputs == std::vector{output.id})
-    if (Labels labels = labelsIn("labels.txt"); !shape.empty() && std::ssize(labels.lines) == shape.back())
+    if (Labels labels = labelsIn(model, "labels.txt"); !shape.empty() && std::ssize(labels.lines) == shape.back())
       return labels;
   return {};
 }

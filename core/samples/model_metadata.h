@@ -24,5 +24,8 @@ struct SoundFormat {
 std::optional<Normalization> normalizationOf(const Model& model, TensorRef input);
 SoundFormat soundFormatOf(const Model& model, TensorRef input);
 Labels packedLabelsOf(const Model& model, TensorRef output);
+/// Those for the numbers in an output, such as a detector's classes.
+Labels valueLabelsOf(const Model& model, TensorRef output);
+bool isStatedPicture(const Model& model, TensorRef output);
 
 }  // namespace flatlens

@@ -61,6 +61,15 @@ NpyHeader parseNpyHeader(std::string_view dictionary) {
   return header;
 }
 
+std::pair<NpyHeader, uint64_t> headerOf(const Bytes& bytes) {
+  require(isNpy(bytes) && bytes.size() >= 12, "it is not a .npy file");
+  const bool shortHeader = bytes.data()[6] == 1;
+  const size_t start = shortHeader ? 10 : 12;
+  const size_t length = shortHeader ? bytes.load<uint16_t>(8) : bytes.load<uint32_t>(8);
+  require(bytes.contains(start, length), "its header is cut short");
+  return {parseNpyHeader(bytes.text().substr(start, length)), start + length};
+}
+
 Bytes withBytesReversed(const Bytes& data, size_t wordSize) {
   Bytes swapped = Bytes::copyOf(data.text());
   for (size_t at = 0; at + wordSize <= data.size(); at += wordSize)
@@ -118,16 +127,17 @@ bool isNpy(const Bytes& bytes) { return bytes.text().starts_with(npyMagic); }
 
 bool isNpz(const Bytes& bytes) { return bytes.text().starts_with("PK\3\4") || bytes.text().starts_with("PK\5\6"); }
 
-Array parseNpy(const Bytes& bytes) {
-  require(isNpy(bytes) && bytes.size() >= 12, "it is not a .npy file");
-  const bool shortHeader = bytes.data()[6] == 1;
-  const size_t start = shortHeader ? 10 : 12;
-  const size_t length = shortHeader ? bytes.load<uint16_t>(8) : bytes.load<uint32_t>(8);
-  require(bytes.contains(start, length), "its header is cut short");
-  const NpyHeader header = parseNpyHeader(bytes.text().substr(start, length));
-  require(header.itemSize > 0, "its elements have no size");
+std::optional<std::pair<ArrayType, uint64_t>> plainNpyLayout(const Bytes& start) {
+  const auto [header, offset] = headerOf(start);
+  const auto* known = std::ranges::find(npyTypes, fmt::format("{}{}", header.kind, header.itemSize), &NpyType::code);
+  if (known == std::end(npyTypes) || header.bigEndian || header.columnMajor) return std::nullopt;
+  return std::pair(ArrayType{known->type, header.shape}, offset);
+}
 
-  Bytes data = bytes.from(start + length);
+Array parseNpy(const Bytes& bytes) {
+  const auto [header, offset] = headerOf(bytes);
+  require(header.itemSize > 0, "its elements have no size");
+  Bytes data = bytes.from(offset);
   const auto count = static_cast<uint64_t>(elementCount(header.shape));
   if (count > data.size() / header.itemSize)
     fail("it is cut short: {} needs {} elements but it holds {}", shapeText(header.shape), count,

@@ -18,6 +18,8 @@ bool isNpz(const Bytes& bytes);
 
 /// Takes either order and either endianness. Text (`S` and `U`) becomes STRING without its padding.
 Array parseNpy(const Bytes& bytes);
+/// The type of a file that starts so, and where its elements begin, if they can be read as they lie.
+std::optional<std::pair<ArrayType, uint64_t>> plainNpyLayout(const Bytes& start);
 /// Packed integers are written a byte each, BFLOAT16 as float32, strings as fixed-width bytes.
 Bytes writeNpy(const Array& array);
 

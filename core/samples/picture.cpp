@@ -70,7 +70,8 @@ Array pixelsOf(const Picture& picture, const Shape& shape, const PictureLayout& 
   const std::span<float> out = pixels.writable<float>();
   const int64_t area = int64_t{layout.height} * layout.width;
   for (int64_t place = 0; place < area; ++place) {
-    const uint8_t* pixel = picture.uprightPixel(place / layout.width, place % layout.width);
+    const uint8_t* pixel = picture.orientation == 1 ? picture.rgba.bytes().data() + 4 * place
+                                                    : picture.uprightPixel(place / layout.width, place % layout.width);
     int values[] = {pixel[0], pixel[1], pixel[2], pixel[3]};
     if (layout.channels == 1)
       values[0] = (299 * values[0] + 587 * values[1] + 114 * values[2] + 500) / 1000;
@@ -89,10 +90,12 @@ void normalize(Array& pixels, const PictureLayout& layout, const Normalization& 
   require(std::ranges::count(normalization.deviation, 0) == 0, "the standard deviation cannot be 0");
   const int64_t run = layout.channelsFirst ? int64_t{layout.height} * layout.width : 1;
   const std::span<float> values = pixels.writable<float>();
-  for (size_t i = 0; i < values.size(); ++i) {
-    const size_t channel = i / run % layout.channels;
-    values[i] = (values[i] - normalization.mean[channel % normalization.mean.size()]) /
-                normalization.deviation[channel % normalization.deviation.size()];
+  for (int channel = 0; channel < layout.channels; ++channel) {
+    const float mean = normalization.mean[channel % normalization.mean.size()];
+    const float deviation = normalization.deviation[channel % normalization.deviation.size()];
+    const size_t step = layout.channelsFirst ? 1 : layout.channels, count = values.size() / layout.channels;
+    for (float* value = &values[channel * run]; value < &values[channel * run] + count * step; value += step)
+      *value = (*value - mean) / deviation;
   }
 }
 
@@ -114,6 +117,19 @@ ConvertedValue scalePixels(Array pixels, const PictureLayout& layout, const Tens
 }
 
 }  // namespace
+
+Array uprightPixels(Picture picture, int longestSide) {
+  const Shape stored = picture.rgba.shape();
+  if (const double factor = static_cast<double>(longestSide) / std::max(stored[0], stored[1]); factor < 1)
+    picture.rgba =
+        resized(picture.rgba, std::max<int32_t>(stored[0] * factor, 1), std::max<int32_t>(stored[1] * factor, 1));
+  const int32_t height = picture.rgba.shape()[picture.isSideways()],
+                width = picture.rgba.shape()[!picture.isSideways()];
+  Array pixels = Array::uninitialized({ElementType::UInt8, {height, width, 4}});
+  for (int64_t place = 0; place < int64_t{height} * width; ++place)
+    std::copy_n(picture.uprightPixel(place / width, place % width), 4, pixels.writableBytes() + 4 * place);
+  return pixels;
+}
 
 std::optional<Normalization> parseNormalization(std::string_view mean, std::string_view deviation) {
   if (mean.empty() && deviation.empty()) return std::nullopt;

@@ -22,6 +22,9 @@ bool isPicture(const Bytes& bytes);
 /// No gamma or colour profile is applied, as in training. Fails when pixels are missing or damaged.
 Picture decodePicture(const Bytes& file);
 
+/// UINT8[height,width,4], shrunk if it is larger.
+Array uprightPixels(Picture picture, int longestSide);
+
 enum class ChannelOrder : uint8_t { FromShape, Last, First };
 
 struct PictureOptions {

@@ -107,6 +107,23 @@ std::pair<Shape, size_t> shapeAndTimeAxis(const Tensor& tensor, size_t count, in
 
 bool isWav(const Bytes& bytes) { return bytes.text().starts_with("RIFF") && bytes.text().find("WAVE") == 8; }
 
+Recording decodeRecording(const Bytes& file, int rate) {
+  Sound sound = decodeSound(file, 1);
+  if (rate == 0 || rate == sound.rate) return {std::move(sound.samples), sound.rate};
+  return {resampled(sound, rate), rate};
+}
+
+int16_t wholeSample(float sample) {
+  return static_cast<int16_t>(std::clamp(std::round(sample * 32768), -32768.0F, 32767.0F));
+}
+
+Array valueFromSamples(std::span<const float> samples, const Tensor& tensor) {
+  std::vector<float> values(samples.begin(), samples.end());
+  if (isInteger(tensor.type) && !tensor.quantization.isAffine())
+    std::ranges::transform(values, values.begin(), wholeSample);
+  return fromRealNumbers(Array::of(tensor.shape, values), tensor).value;
+}
+
 ConvertedValue valueFromSound(const Bytes& file, const Tensor& tensor, SoundFormat format, bool canAsk) {
   const Sound sound = decodeSound(file, format.channels);
   std::vector<std::string> notes{fmt::format("{} samples at {} Hz", sound.samples.size() / sound.channels, sound.rate)};
@@ -130,8 +147,7 @@ ConvertedValue valueFromSound(const Bytes& file, const Tensor& tensor, SoundForm
   const bool planar = elementCount(std::span(shape).first(timeAxis)) > 1;
   const bool whole = isInteger(tensor.type) && !tensor.quantization.isAffine();
   for (size_t i = 0; i < std::min(out.size(), samples.size()); ++i)
-    out[planar ? i % sound.channels * frames + i / sound.channels : i] =
-        whole ? std::clamp(std::round(samples[i] * 32768), -32768.0F, 32767.0F) : samples[i];
+    out[planar ? i % sound.channels * frames + i / sound.channels : i] = whole ? wholeSample(samples[i]) : samples[i];
   if (whole) notes.emplace_back("as 16-bit integers");
   return fromRealNumbers(values, tensor).after(notes);
 }

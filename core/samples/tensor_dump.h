@@ -16,13 +16,18 @@ using TensorValues = std::map<TensorRef, ArrayPtr>;
 /// and of subgraph 2 "2_5", so a model's own text never steers a path.
 void writeTensorDump(const std::string& path, const TensorValues& values);
 
+/// A tensor's value on a device, or some of its elements.
+struct DumpedValue {
+  ArrayPtr value;
+  std::vector<int64_t> indices;  ///< of the elements in `value`, unless it is the whole
+};
+
 struct TensorDump {
-  TensorValues values;
+  std::vector<std::map<TensorRef, DumpedValue>> invocations;
   std::vector<std::string> ignored;  ///< names that match no tensor
 };
 
-/// Reads .npy files, raw bytes (.bin, .raw) and text. A name is an index as above, perhaps after "t" or "tensor"; a
-/// reference; a tensor's name, with any character that is no letter or digit standing for any other; or "output_K".
+/// Reads a device's log, an .npz, or a folder of .npy files, raw bytes (.bin, .raw) and text, named as in DumpNames.
 /// A quantized tensor's value may be floats, which are real values.
 /// Fails when a file does not fit its tensor, or none names one.
 TensorDump readTensorDump(const std::string& path, const Model& model);

@@ -17,6 +17,7 @@ Array generateArray(const ArrayType& type, const std::function<double(int64_t)>&
 
 /// For an integer type, keeps each number as it is or fails.
 Array convertNumbers(const Array& numbers, ElementType type) {
+  if (isFloat(type) && numbers.type() == type) return numbers;
   if (isFloat(type)) return generateArray({type, numbers.shape()}, [&](int64_t i) { return numbers.number(i); });
   const IntegerRange range = integerRange(type);
   return generateArray({type, numbers.shape()}, [&](int64_t i) {
@@ -78,6 +79,23 @@ ConvertedValue fromRealNumbers(const Array& numbers, const Tensor& tensor) {
   if (!holdsRealValues(tensor.type)) fail("expected {} but found real numbers", expectedTypeText(tensor));
   if (isInteger(tensor.type) && tensor.quantization.isAffine()) return quantizeNumbers(numbers, tensor);
   return {convertNumbers(numbers, tensor.type), {}, share(numbers)};
+}
+
+Array stackedArrays(std::span<const Array> arrays) {
+  require(!arrays.empty(), "there is nothing to stack");
+  ArrayType type = arrays.front().arrayType();
+  for (const Array& array : arrays)
+    if (array.arrayType() != type) fail("{} and {} cannot be stacked", type.text(), array.arrayType().text());
+  type.shape.insert(type.shape.begin(), toDimension(arrays.size()));
+  if (type.element == ElementType::String) {
+    std::vector<std::string_view> strings;
+    for (const Array& array : arrays) std::ranges::copy(array.strings(), std::back_inserter(strings));
+    return Array::ofStrings(type.shape, strings);
+  }
+  Array stack = Array::uninitialized(type);
+  uint8_t* next = stack.writableBytes();
+  for (const Array& array : arrays) next = std::ranges::copy(array.bytes().span(), next).out;
+  return stack;
 }
 
 ConvertedValue fromStoredNumbers(const Array& numbers, const Tensor& tensor) {

@@ -35,6 +35,8 @@ Shape shapeHolding(const Tensor& tensor, int64_t count);
 /// if it is a float. Otherwise they must be whole and within its type's range.
 ConvertedValue fromRealNumbers(const Array& numbers, const Tensor& tensor);
 
+/// Along a new first axis. Fails when there is none, or their types differ.
+Array stackedArrays(std::span<const Array> arrays);
 /// Numbers that are stored values already.
 ConvertedValue fromStoredNumbers(const Array& numbers, const Tensor& tensor);
 

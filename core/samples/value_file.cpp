@@ -4,6 +4,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/samples/front_end.h"
 #include "core/samples/npy.h"
 #include "core/samples/number_table.h"
 #include "core/samples/sound.h"
@@ -37,6 +38,7 @@ ConvertedValue valueFromFile(const std::string& path, const Bytes& content, cons
     require(arrays.size() == 1, "expected one array but found {}", arrays.size());
     return valueFromArray(arrays.front().array, tensor);
   }
+  if (isWav(content) && options.frontEnd) return valueThroughFrontEnd(content, tensor, *options.frontEnd);
   if (isWav(content)) {
     const SoundFormat stated = soundFormatOf(model, ref);
     return valueFromSound(content, tensor, {options.sampleRate.value_or(stated.rate), stated.channels}, options.canAsk);

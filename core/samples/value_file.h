@@ -4,11 +4,15 @@
 
 namespace flatlens {
 
+struct FrontEnd;
+
 struct ValueFileOptions {
   PictureOptions picture;         ///< its normalisation, when given, replaces the model's
   std::optional<int> sampleRate;  ///< likewise
   bool textIsStored = false;      ///< numbers in text are a quantized tensor's stored values, not real ones
-  bool canAsk = false;            ///< what is not stated throws a `Question` and not an Error
+  bool canAsk = false;
+  std::shared_ptr<const FrontEnd> frontEnd;  ///< for sounds
+                                             ///< what is not stated throws a `Question` and not an Error
 };
 
 bool hasRawExtension(const std::string& path);

@@ -42,6 +42,20 @@ Array Quantizer::operator()(const Array& reals) {
   Array array = Array::uninitialized(type_);
   dispatchInteger(type_.element, [&]<typename T>() {
     const std::span<T> stored = array.writable<T>();
+    // Pictures come through here by the thousand.
+    if (kind_ == Of::Activations && !quantization_.isPerChannel() && reals.type() == ElementType::Float32 &&
+        sizeof(T) <= 2) {
+      const float scale = quantization_.scale(), zeroPoint = static_cast<float>(quantization_.zeroPoint());
+      const float lowest = range_.min - zeroPoint, highest = range_.max - zeroPoint;
+      for (size_t i = 0; const float real : reals.values<float>()) {
+        const double steps = real / scale;
+        stored[i] = static_cast<T>(steps >= lowest && steps <= highest
+                                       ? static_cast<int>(steps + (steps < 0 ? -0.5 : 0.5)) + zeroPoint
+                                       : (*this)(real, i));
+        ++i;
+      }
+      return;
+    }
     for (size_t i = 0; i < stored.size(); ++i) stored[i] = static_cast<T>((*this)(reals.number(i), i));
   });
   return array;

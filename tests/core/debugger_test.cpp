@@ -67,6 +67,13 @@ class DebuggerTest : public QObject {
     return std::ranges::equal(a, b, [](const ArrayPtr& x, const ArrayPtr& y) { return x && y ? *x == *y : x == y; });
   }
 
+  static std::vector<TensorDifference> differences(Debugger& debugger, const TensorValues& expected) {
+    TensorDump dump;
+    auto& values = dump.invocations.emplace_back();
+    for (const auto& [tensor, value] : expected) values[tensor] = {value};
+    return matchDevice(debugger, dump).differences;
+  }
+
  private slots:
   void stepsIntoOverAndOutOfALoop() {
     Debugger debugger = doubling(2);
@@ -324,11 +331,11 @@ class DebuggerTest : public QObject {
         values[resolveTensor(debugger.model(), name)] = share(Array::of<float>({1}, {value}));
       return values;
     };
-    QVERIFY(!matchDevice(debugger, expecting(8, 8.0001F, 9)).first);
+    QVERIFY(differences(debugger, expecting(8, 8.0001F, 9)).empty());
     QCOMPARE(debugger.time(), 0U);
-    QCOMPARE(matchDevice(debugger, expecting(8, 8, 9.5)).first->largest, 0.5);
+    QCOMPARE(differences(debugger, expecting(8, 8, 9.5)).at(0).largest, 0.5);
     QCOMPARE(where(debugger), "0:1");
-    QCOMPARE(matchDevice(debugger, expecting(7, 7, 8)).differing, 3U);
+    QCOMPARE(differences(debugger, expecting(7, 7, 8)).size(), 3U);
     QCOMPARE(where(debugger), "0:0 2:1#2");
   }
 
@@ -341,10 +348,10 @@ class DebuggerTest : public QObject {
     b.outputs({z});
     const auto pair = [](float first, float second) { return share(Array::of<float>({2}, {first, second})); };
     Debugger debugger(b.build(), {}, {entry, {pair(-1e9F, -1)}});
-    QVERIFY(!matchDevice(debugger, {{{entry, y}, pair(1.00001e9F, 1)}}).first);
-    VERIFY_FAILS_WITH(matchDevice(debugger, {{{entry, y}, pair(1e9F, 1)}, {{entry, z}, pair(0, 0)}}),
+    QVERIFY(differences(debugger, {{{entry, y}, pair(1.00001e9F, 1)}}).empty());
+    VERIFY_FAILS_WITH(differences(debugger, {{{entry, y}, pair(1e9F, 1)}, {{entry, z}, pair(0, 0)}}),
                       "the rest cannot be compared");
-    QCOMPARE(matchDevice(debugger, {{{entry, y}, pair(1e9F, 51)}}).first.value().largest, 50);
+    QCOMPARE(differences(debugger, {{{entry, y}, pair(1e9F, 51)}}).at(0).largest, 50);
   }
 
   void anInfinityIsTheLargestValue() {
@@ -365,7 +372,8 @@ class DebuggerTest : public QObject {
     b.outputs({y});
     Debugger debugger(b.build(), {}, {entry, {scalar({2, 1})}});
     const auto against = [&](Complex expected) {
-      return matchDevice(debugger, {{{entry, y}, scalar(expected)}}).first;
+      const auto found = differences(debugger, {{{entry, y}, scalar(expected)}});
+      return found.empty() ? std::nullopt : std::optional(found.front());
     };
     QVERIFY(!against({3, 4.0001F}));
     QCOMPARE(against({3, -4}).value().largest, 8);

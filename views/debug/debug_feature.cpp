@@ -24,6 +24,7 @@ struct DebugPanels {
   InputsPanel* inputs;
   FindingsPanel* findings;
   PlotPanel* plot;
+  QWidget* result;
 };
 
 void replaceFromFile(Workbench& workbench, DebugSession& session, TensorRef tensor) {
@@ -110,6 +111,7 @@ void addDebugHooks(const DebugPanels& panels) {
   hooks.fileDrops.emplace_back([panels](const QStringList& paths) {
     const Document* document = panels.workbench->currentDocument();
     if (document) panels.inputs->feed(paths);
+    if (document && drawsResult(*DebugSession::of(document))) panels.workbench->showDock(panels.result);
     return document != nullptr;
   });
 }
@@ -124,9 +126,8 @@ void addFileCommands(const DebugPanels& panels) {
   const auto match = [panels](Document& document, const QString& path) {
     if (!path.isEmpty()) panels.findings->match(*DebugSession::of(&document), path);
   };
-  workbench.addDocumentCommand(MenuId::Run, {"Match a &Device's .npz…"}, [=, &workbench](Document& document) {
-    match(document,
-          QFileDialog::getOpenFileName(&workbench, "Choose the Expected Tensors", {}, "NumPy archives (*.npz)"));
+  workbench.addDocumentCommand(MenuId::Run, {"Match a &Device's Log or .npz…"}, [=, &workbench](Document& document) {
+    match(document, QFileDialog::getOpenFileName(&workbench, "Choose the Expected Tensors"));
   });
   workbench.addDocumentCommand(MenuId::Run, {"Match a De&vice's Folder…"}, [=, &workbench](Document& document) {
     match(document, QFileDialog::getExistingDirectory(&workbench, "Choose the Folder of Expected Tensors"));
@@ -139,10 +140,15 @@ void installDebugger(Workbench& workbench) {
   // First, since the panels and commands look for the session when they hear of a document.
   QObject::connect(&workbench, &Workbench::documentOpened, &workbench,
                    [&workbench](Document* document) { showRunInDocument(*new DebugSession(workbench, *document)); });
-  const DebugPanels panels{&workbench, makeRunPanel(workbench), new InputsPanel(workbench),
-                           new FindingsPanel(workbench), new PlotPanel(workbench)};
+  const DebugPanels panels{&workbench,
+                           makeRunPanel(workbench),
+                           new InputsPanel(workbench),
+                           new FindingsPanel(workbench),
+                           new PlotPanel(workbench),
+                           makeResultPanel(workbench)};
   workbench.addDock("run", "Run", panels.run, Qt::LeftDockWidgetArea, true);
   workbench.addDock("inputs", "Inputs", panels.inputs, Qt::RightDockWidgetArea, true);
+  workbench.addDock("result", "Result", panels.result, Qt::RightDockWidgetArea);
   workbench.addDock("findings", "Elements", panels.findings, Qt::RightDockWidgetArea);
   workbench.addDock("plot", "Plot", panels.plot, Qt::BottomDockWidgetArea);
 

@@ -115,7 +115,7 @@ void FindingsPanel::match(DebugSession& session, const QString& path) {
   session.move(
       [=](Debugger& debugger, const Progress& progress) {
         const TensorDump expected = readTensorDump(path.toStdString(), debugger.model());
-        *result = {matchDevice(debugger, expected.values, defaultMatchTolerance, progress), expected.ignored};
+        *result = {matchDevice(debugger, expected, defaultMatchTolerance, progress), expected.ignored};
       },
       [=, this, asked = &session.document()] {
         if (asked == document()) showMatch(result->first, result->second);
@@ -127,17 +127,24 @@ void FindingsPanel::showMatch(const DeviceMatch& match, const std::vector<std::s
                                              : QString(" %1, such as “%2”, match no tensor.")
                                                    .arg(countText(std::ssize(ignored), "name"), toQt(ignored.front()));
   workbench().showDock(this);
-  if (!match.first) return begin(countText(match.compared, "tensor") + " compared, and all agree." + passedOver, {});
-  const TensorDifference& first = *match.first;
-  begin(
-      QString("%1 of %2 differ. The first: %3.%4")
-          .arg(groupedNumber(match.differing), countText(match.compared, "tensor"), toQt(first.summary()), passedOver),
-      {"Element", "Here", "Expected"});
+  if (match.differences.empty())
+    return begin(countText(match.compared, "tensor") + " compared, and all agree." + passedOver, {});
+  const TensorDifference& first = match.differences.front();
+  begin(QString("%1 of %2 differ. The first: %3.%4 %5")
+            .arg(groupedNumber(match.differences.size()), countText(match.compared, "tensor"), toQt(first.summary()),
+                 passedOver, toQt(match.explanation())),
+        {"Element", "Here", "Expected"});
   for (const int64_t i : first.elements) {
     const auto* row = new QTreeWidgetItem(
         elements_, {toQt(indexText(first.actual->shape(), i)), displayText(first.actual->elementText(i)),
                     displayText(first.expected->elementText(i))});
     for (const int column : {0, 1, 2}) links_[{row, column}] = {first.tensor, i};
+  }
+  for (const TensorDifference& other : std::span(match.differences).subspan(1)) {
+    auto* row =
+        new QTreeWidgetItem(elements_, {QString("Invocation %1: ").arg(other.invocation) + toQt(other.summary())});
+    row->setFirstColumnSpanned(true);
+    links_[{row, 0}] = {other.tensor, other.elements.empty() ? 0 : other.elements.front()};
   }
   elements_->header()->resizeSections(QHeaderView::ResizeToContents);
 }

@@ -5,6 +5,7 @@
 #include "core/analysis/tensor_statistics.h"
 #include "core/samples/labels.h"
 #include "core/samples/picture.h"
+#include "views/debug/run_views.h"
 #include "views/document/plain_text.h"
 
 namespace flatlens {
@@ -65,6 +66,7 @@ void listTopClasses(QTreeWidget& list, const DebugSession& session) {
   };
   if (!run || !run->state.frames.empty()) return addNote("Run to the end to see them.");
   const std::vector<TensorId>& outputs = run->model->subgraphs[run->entry].outputs;
+  if (drawsResult(session)) return addNote("This is no classifier; see the Result panel.");
   QString refusal = "No output is a row of scores.";
   for (size_t i = 0; i < outputs.size() && list.topLevelItemCount() == 0; ++i) {
     const QString failure = failureOf([&] {

@@ -13,4 +13,9 @@ void showRunInDocument(DebugSession& session);
 /// Where the run is and why, the timeline, and one tree of the call stack, outputs, watches, state and breakpoints.
 QWidget* makeRunPanel(Workbench& workbench);
 
+/// The outputs as boxes, a mask, points or a picture.
+QWidget* makeResultPanel(Workbench& workbench);
+/// Whether the model is surely of a kind for which that says more than a list of classes.
+bool drawsResult(const DebugSession& session);
+
 }  // namespace flatlens

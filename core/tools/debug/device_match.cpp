@@ -2,6 +2,7 @@
 
 #include "core/analysis/tensor_statistics.h"
 #include "core/model/references.h"
+#include "core/samples/tensor_values.h"
 #include "core/tensor/complex_parts.h"
 
 namespace flatlens {
@@ -60,25 +61,80 @@ std::optional<TensorDifference> compareWithExpected(const Model& model, TensorRe
   return difference.count > 0 ? std::optional(difference) : std::nullopt;
 }
 
+/// Elements that the device did not tell count as equal.
+std::optional<TensorDifference> compareWithDumped(const Model& model, TensorRef tensor, const ArrayPtr& actual,
+                                                  const DumpedValue& dumped, double tolerance) {
+  if (dumped.indices.empty() || dumped.indices.back() >= actual->size())
+    return compareWithExpected(model, tensor, actual, dumped.value, tolerance);
+  const bool areReal = dumped.value->type() != actual->type();
+  Array whole = areReal ? RealValues(model, tensor, *actual).toFloat32().clone() : actual->clone();
+  dispatchReal(whole.type(), [&]<typename T>() {
+    for (size_t i = 0; i < dumped.indices.size(); ++i)
+      whole.writable<T>()[dumped.indices[i]] = fromDouble<T>(dumped.value->number(i));
+  });
+  return compareWithExpected(model, tensor, actual, share(std::move(whole)), tolerance);
+}
+
+using DumpedValues = std::map<TensorRef, DumpedValue>;
+
+/// The one before, with the inputs that the device gave whole.
+Invocation invocationFor(const Model& model, Invocation last, const DumpedValues& dumped) {
+  for (size_t i = 0; const TensorId input : model.subgraphs[last.entry].inputs) {
+    ArrayPtr& value = last.inputs[i++];
+    if (const auto found = dumped.find({last.entry, input});
+        found != dumped.end() && found->second.value->size() == value->size())
+      value = share(valueFromArray(found->second.value->reshaped(value->shape()), model[found->first]).value);
+  }
+  last.freshState = false;
+  return last;
+}
+
+/// Runs the timeline's invocations up to the last of the dump, which starts at `first`.
+bool targetGives(const Target& target, const Timeline& timeline, size_t first, const TensorDump& dump, double tolerance,
+                 const Progress& progress) {
+  RunOptions options{.target = &target};
+  for (const DumpedValues& values : dump.invocations)
+    for (const auto& [tensor, value] : values) options.kept.insert(tensor);
+  try {
+    Machine machine(timeline.machine().program()->model(), options);
+    for (size_t i = 0; i < first + dump.invocations.size(); ++i) {
+      const Invocation& invocation = timeline.invocations()[i];
+      if (invocation.freshState) machine.restore({});
+      machine.start(invocation.entry, invocation.inputs);
+      machine.run(progress.stop);
+      progress.throwIfCancelled();
+      if (i < first) continue;
+      for (const auto& [tensor, dumped] : dump.invocations[i - first])
+        if (const ArrayPtr value = machine.value(tensor);
+            value && compareWithDumped(machine.model(), tensor, value, dumped, tolerance))
+          return false;
+    }
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 struct Verdict {
-  std::optional<uint64_t> step;  ///< that produced the value; none for an input
+  uint64_t step;  ///< that produced the value, or before which it was there
+  bool isResult;
   std::optional<TensorDifference> difference;
 };
 
-/// The last verdict on each expected tensor, up to the invocation's end. An operator that cannot run fails it, unless
+/// The last verdict on each expected tensor, from an invocation's start to its end.
+/// An operator that cannot run fails it, unless
 /// a difference has shown by then or nothing is left to compare.
-std::map<TensorRef, Verdict> judgeInvocation(Timeline& timeline, const TensorValues& expected, double tolerance,
+std::map<TensorRef, Verdict> judgeInvocation(Timeline& timeline, const DumpedValues& expected, double tolerance,
                                              const Progress& progress) {
   const Model& model = timeline.model();
   const MachineState& state = timeline.machine().state();
   std::map<TensorRef, Verdict> verdicts;
   const auto judge = [&](TensorRef tensor, const ArrayPtr& value, std::optional<uint64_t> step) {
     if (const auto wanted = expected.find(tensor); value && wanted != expected.end())
-      verdicts[tensor] = {step, compareWithExpected(model, tensor, value, wanted->second, tolerance)};
+      verdicts[tensor] = {step.value_or(timeline.time()), step.has_value(),
+                          compareWithDumped(model, tensor, value, wanted->second, tolerance)};
   };
 
-  const Excursion excursion(timeline);
-  timeline.seek(timeline.invocationStart(), progress);
   const SubgraphId entry = timeline.invocations()[timeline.invocation()].entry;
   for (const TensorId input : model.subgraphs[entry].inputs)
     judge({entry, input}, computedValue(state, {entry, input}), {});
@@ -118,25 +174,53 @@ std::string TensorDifference::summary() const {
                      largest);
 }
 
-DeviceMatch matchDevice(Debugger& debugger, const TensorValues& expected, double tolerance, const Progress& progress) {
+std::string DeviceMatch::explanation() const {
+  std::vector<std::string_view> names;
+  for (const Target* target : explainedBy) names.push_back(target->name);
+  return names.empty() ? "No other target gives the device's values."
+                       : fmt::format("The device's values are those of the target {}.", fmt::join(names, " or "));
+}
+
+DeviceMatch matchDevice(Debugger& debugger, const TensorDump& dump, double tolerance, const Progress& progress) {
   require(tolerance >= 0 && std::isfinite(tolerance), "the tolerance must be a number from 0 on");
-  const std::map<TensorRef, Verdict> verdicts = judgeInvocation(debugger.timeline(), expected, tolerance, progress);
-  require(!verdicts.empty(), "the run computes none of the {} expected tensors", expected.size());
-  DeviceMatch match{.compared = verdicts.size()};
-  const Verdict* first = nullptr;
-  for (const auto& [tensor, verdict] : verdicts) {
-    if (!verdict.difference) continue;
-    ++match.differing;
-    // A call's outputs finish in the same step as its last operator, which is where they come from.
-    if (!first || verdict.step <= first->step) first = &verdict;
+  Timeline& timeline = debugger.timeline();
+  const size_t firstInvocation = timeline.invocation();
+  DeviceMatch match;
+  std::multimap<std::pair<uint64_t, bool>, TensorDifference> faults;
+  {
+    const Excursion excursion(timeline);
+    timeline.seek(timeline.invocationStart(), progress);
+    for (size_t i = 0; i < dump.invocations.size(); ++i) {
+      if (firstInvocation + i == timeline.invocations().size())
+        timeline.addInvocation(invocationFor(timeline.model(), timeline.invocations().back(), dump.invocations[i]));
+      if (i > 0) timeline.advance();
+      for (auto& [tensor, verdict] : judgeInvocation(timeline, dump.invocations[i], tolerance, progress)) {
+        ++match.compared;
+        if (!verdict.difference) continue;
+        verdict.difference->invocation = i;
+        // A call's outputs finish in the same step as its last operator, which is where they come from.
+        const std::pair moment(verdict.step, verdict.isResult);
+        faults.emplace_hint(faults.lower_bound(moment), moment, *verdict.difference);
+      }
+      if (!timeline.machine().finished()) break;
+    }
   }
-  if (!first) return match;
-  match.first = first->difference;
-  const BreakpointHit about{.detail = match.first->summary(), .tensor = match.first->tensor};
-  if (first->step)
-    debugger.showResultOf(*first->step, Pause::Reason::Difference, about, progress);
+  require(match.compared > 0, "the run computes none of the {} expected tensors", dump.invocations.front().size());
+  if (faults.empty()) return match;
+  for (const auto& [moment, difference] : faults) match.differences.push_back(difference);
+  for (const Target* target : allTargets())
+    if (target != &timeline.machine().program()->target() &&
+        timeline.invocations().size() >= firstInvocation + dump.invocations.size() &&
+        targetGives(*target, timeline, firstInvocation, dump, tolerance, progress))
+      match.explainedBy.push_back(target);
+
+  const TensorDifference& first = match.differences.front();
+  const auto [step, isResult] = faults.begin()->first;
+  if (isResult)
+    debugger.showResultOf(step, Pause::Reason::Difference, {.detail = first.summary(), .tensor = first.tensor},
+                          progress);
   else
-    debugger.seek(debugger.timeline().invocationStart(), progress);
+    debugger.seek(step, progress);
   return match;
 }
 

@@ -26,16 +26,6 @@ Both<EntryPoint> findEntryPoints(const Comparison& comparison, const std::string
        describe(comparison.model(SideA), a.subgraph));
 }
 
-/// "[NAME=]FOLDER" as one argument for each of its files; nothing for any other argument.
-std::optional<std::vector<std::string>> expandFolder(const std::string& argument) {
-  const auto [name, path] = splitInputArgument(argument);
-  if (std::error_code absent; !std::filesystem::is_directory(path, absent)) return std::nullopt;
-  std::vector<std::string> arguments = filesIn(path);
-  require(!arguments.empty(), "the folder {} has no files", path);
-  for (std::string& file : arguments) file.insert(0, name ? *name + "=" : "");
-  return arguments;
-}
-
 bool hasScale(const Tensor& tensor) { return isInteger(tensor.type) && tensor.quantization.isAffine(); }
 
 /// Null when the tensor cannot hold them.
@@ -56,25 +46,23 @@ PairedInputs::PairedInputs(ComparisonPtr comparison, const std::string& signatur
       request_(std::move(request)),
       options_(options),
       size_(options.randomSamples) {
-  for (size_t i = 0; i < request_.files.size(); ++i) {
-    std::optional<std::vector<std::string>> files = expandFolder(request_.files[i]);
-    if (!files) continue;
-    require(folders_.empty() || size_ == std::ssize(*files),
-            "the input folders hold {} and {} files, but must hold as many", size_, files->size());
-    size_ = std::ssize(*files);
-    folders_[i] = std::move(*files);
+  try {
+    samples_.emplace(comparison_->model(SideA), entries_[SideA], SampleRequest{request_, options.splitting});
+  } catch (const Error&) {
+    // A name that only B has is fine, and any other fault shows again.
+    samples_.emplace(comparison_->model(SideB), entries_[SideB], SampleRequest{request_, options.splitting});
   }
+  if (samples_->isSequence()) size_ = samples_->size();
 }
 
 InputRequest PairedInputs::requestFor(int64_t sample) const {
-  InputRequest request = request_;
-  for (const auto& [position, files] : folders_) request.files[position] = files[sample];
+  InputRequest request = samples_->request(sample);
   request.options.canAsk = true;
-  if (request.randomSeed) *request.randomSeed += sample;
   return request;
 }
 
 Both<std::vector<ArrayPtr>> PairedInputs::load(int64_t sample, std::vector<std::string>& notes) const {
+  std::ranges::copy(samples_->notes(), std::back_inserter(notes));
   Both<InputSet> sets;
   Both<std::string> failures;
   Both<std::optional<Question>> questions;

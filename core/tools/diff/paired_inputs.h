@@ -4,6 +4,7 @@
 
 #include "core/samples/input_set.h"
 #include "core/samples/question.h"
+#include "core/samples/sample_set.h"
 #include "core/tools/diff/comparison.h"
 
 namespace flatlens {
@@ -14,13 +15,13 @@ struct SampleOptions {
   /// Unless it is trusted, they are a `Question`. Random ones are that only where the comparison ends in a verdict.
   bool trustsScale = false;
   bool givesVerdict = false;
+  Splitting splitting = Splitting::OnlyIfTooLarge;
 };
 
 /// The samples that two models are run on.
 class PairedInputs {
  public:
-  /// A folder among the request's files gives one sample for each file in it; several folders go together in the
-  /// order of their files' names.
+  /// The request's files may hold several samples; see SampleSet.
   PairedInputs(ComparisonPtr comparison, const std::string& signature, InputRequest request,
                SampleOptions options = {});
 
@@ -39,7 +40,7 @@ class PairedInputs {
   ComparisonPtr comparison_;
   Both<EntryPoint> entries_;
   InputRequest request_;
-  std::map<size_t, std::vector<std::string>> folders_;  ///< by position in the request, the arguments they stand for
+  std::optional<SampleSet> samples_;
   SampleOptions options_;
   int64_t size_;
 };

@@ -2,9 +2,9 @@
 
 extern "C" {
 #include <b64/cdecode.h>
-#include <b64/cencode.h>
 }
 
+#include "core/base/base64.h"
 #include "core/base/files.h"
 #include "core/base/limits.h"
 #include "core/base/text.h"
@@ -140,14 +140,6 @@ std::vector<std::string_view> listItems(std::string_view text) {
   return items;
 }
 
-std::string inlineFile(const Bytes& content) {
-  std::string code(2 * content.size() + 8, '\0');
-  base64_encodestate state;
-  base64_init_encodestate(&state);
-  const int length = base64_encode_block(content.text().data(), static_cast<int>(content.size()), code.data(), &state);
-  code.resize(length + base64_encode_blockend(code.data() + length, &state));
-  std::erase(code, '\n');
-  return std::string(inlinePrefix) + code;
-}
+std::string inlineFile(const Bytes& content) { return std::string(inlinePrefix) + base64(content); }
 
 }  // namespace flatlens

@@ -102,7 +102,8 @@ class Batch {
       within(task.path, [&] {
         const ModelFile file = withScriptApplied(opened, options_.script, options_.force);
         ExportSubject subject(task.name, file, file.model);
-        const ExportedFiles files = makeExport({subject, stem, options_.weights}, formats, options_.painter);
+        const ExportedFiles files =
+            makeExport({subject, stem, options_.weights, options_.test}, formats, options_.painter);
         std::vector<std::string> row = summarize ? summaryRow(subject, task.stem) : std::vector<std::string>();
         requireUnchanged(opened);
         writeExportedFiles(stem, files);

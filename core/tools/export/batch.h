@@ -29,6 +29,7 @@ struct BatchOptions {
   std::vector<const ExportFormat*> formats;
   std::filesystem::path folder;
   WeightValues weights = WeightValues::Stored;
+  BoardTestOptions test;
   const ExportPainter* painter = nullptr;  ///< without one, drawn formats are refused and index.html is left out
   std::vector<Edit> script;
   bool force = false;  ///< a model is exported even if the script causes errors in it

@@ -74,6 +74,7 @@ OutputKind kindOfExport(const std::string& stem, const ExportedFile& file) {
             const std::string extension = extensionOf(path);
             try {
               if (extension == ".cc") return isPlainArray(path, present);
+              if (extension == ".c") return present.text().starts_with(made.text().substr(0, made.text().find('.')));
               if (extension == ".h") return decodeText(present) == made.text();
               if (hasModelName(path)) return isInIndex(path);
               if (extension == ".npz") return isInIndex(path) || hasSameWeights(present, made);

@@ -1,6 +1,7 @@
 #include "core/tools/export/export_formats.h"
 
 #include "core/base/text.h"
+#include "core/tools/convert/conversion.h"
 #include "core/tools/export/model_copies.h"
 #include "core/tools/export/model_json.h"
 #include "core/tools/export/model_tables.h"
@@ -16,6 +17,10 @@ ExportedFiles csvFiles(const ExportJob& job) {
 }
 
 ExportedFiles npzFile(const ExportJob& job) { return {{".npz", {weightsNpz(job.subject, job.weights)}}}; }
+
+ExportedFiles testFile(const ExportJob& job) {
+  return {exportedText(".test.c", boardTestSource(runnableModel(job.subject.model()), job.stem, job.test))};
+}
 
 constexpr ExportFormat formatTable[] = {
     {"svg", ".svg", "SVG Drawing", "a drawing of each subgraph", DrawnFormat::Svg},
@@ -33,6 +38,7 @@ constexpr ExportFormat formatTable[] = {
      [](const ExportJob& job) { return flatbufferCopy(job.subject, Format::Circle); }},
     {"cc", ".cc", "C Array", "the model, as a C array with a header",
      [](const ExportJob& job) { return cSourceCopy(job.subject, job.stem); }},
+    {"test", ".test.c", "C Test for a Board", "a C test, with inputs and the outputs to expect", testFile},
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <functional>
 #include <variant>
 
+#include "core/tools/export/board_test.h"
 #include "core/tools/export/exported_files.h"
 #include "core/tools/export/table.h"
 #include "core/tools/export/weights.h"
@@ -13,6 +14,7 @@ struct ExportJob {
   ExportSubject& subject;
   std::string stem;  ///< the path of the files, without their suffixes
   WeightValues weights = WeightValues::Stored;
+  BoardTestOptions test;
 };
 
 /// The formats that need fonts or painting, and so an `ExportPainter`.

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "core/base/bytes.h"
+
+namespace flatlens {
+
+std::string base64(const Bytes& content);
+
+}  // namespace flatlens
