@@ -58,14 +58,21 @@ core_module(tools/check USES core_analysis)
 
 core_module(tools/fit USES core_check)
 
+core_module(rewrite USES core_analysis core_samples)
 
-core_module(tools/edit USES core_check PRIVATE core_samples ${BASE64})
+core_module(tools/quantize USES core_rewrite PRIVATE core_fit Eigen3::Eigen)
+
+core_module(tools/arena USES core_rewrite PRIVATE core_fit)
+
+core_module(tools/adapt USES core_check core_rewrite)
+
+core_module(tools/edit USES core_adapt PRIVATE core_fit core_quantize core_arena ${BASE64})
 
 core_module(tools/convert USES core_formats PRIVATE core_edit core_runtime)
 
 core_module(tools/debug USES core_analysis core_samples)
 
-core_module(tools/diff USES core_samples PRIVATE nlohmann_json::nlohmann_json)
+core_module(tools/diff USES core_quantize PRIVATE nlohmann_json::nlohmann_json)
 
 core_module(tools/evaluate USES core_diff PRIVATE nlohmann_json::nlohmann_json ${STB})
 

@@ -29,7 +29,7 @@ view_module(inspector USES core_analysis core_samples views_document)
 
 view_module(tables USES views_document)
 
-view_module(fit USES core_fit views_document)
+view_module(fit USES core_fit core_arena views_document)
 
 view_module(export USES core_export views_document)
 view_resources(export report/*.css report/*.js)
@@ -42,7 +42,9 @@ view_module(outputs USES core_evaluate views_document)
 view_module(debug USES core_debug views_document PRIVATE core_convert views_inputs views_outputs)
 view_module(samples USES core_evaluate views_debug PRIVATE core_convert views_inputs views_outputs)
 
-view_module(edit USES core_samples views_document)
+view_module(quantize USES core_quantize views_samples)
+
+view_module(edit USES core_samples views_document PRIVATE views_diff)
 
 view_module(welcome USES views_document)
 view_resources(welcome samples/*.tflite samples/*.png)

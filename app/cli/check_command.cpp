@@ -3,6 +3,7 @@
 #include "app/cli/target_argument.h"
 #include "core/base/text.h"
 #include "core/targets/micro/support.h"
+#include "core/tools/adapt/adapt.h"
 #include "core/tools/check/validator.h"
 #include "core/tools/edit/edit.h"
 #include "core/tools/fit/arena_plan.h"
@@ -37,6 +38,7 @@ ExitStatus check(const CheckOptions& options) {
   require(file.model->dialect().canBeChecked, "a {} cannot be checked; convert it to .tflite first",
           file.model->format->title);
   std::vector<Problem> problems = checkModel(*file.model, file, target);
+  offerCures(*file.model, target, problems);
   std::ranges::move(checkBudget(file, budget), std::back_inserter(problems));
   std::ranges::stable_sort(problems, {}, &Problem::severity);
   const size_t errors = countErrors(problems);

@@ -47,6 +47,7 @@ struct Command {
 Command infoCommand();
 Command runCommand(Graphics& graphics);
 Command evalCommand();
+Command quantizeCommand();
 Command checkCommand();
 Command debugCommand();
 Command editCommand();

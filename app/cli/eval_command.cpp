@@ -4,6 +4,7 @@
 #include "app/cli/run_arguments.h"
 #include "app/cli/status_line.h"
 #include "core/base/files.h"
+#include "core/base/text.h"
 #include "core/tools/evaluate/evaluation_report.h"
 
 namespace flatlens::cli {

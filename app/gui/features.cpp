@@ -9,6 +9,7 @@
 #include "views/inspector/inspector_panel.h"
 #include "views/navigation/navigation.h"
 #include "views/properties/properties_panel.h"
+#include "views/quantize/quantize_page.h"
 #include "views/samples/sample_commands.h"
 #include "views/tables/table_panel.h"
 #include "views/welcome/appearance.h"
@@ -34,6 +35,7 @@ void installFeatures(Workbench& workbench) {
   installTables(workbench);
   installTargetPicker(workbench);
   installFit(workbench);
+  installQuantizing(workbench);
   installSampleCommands(workbench);
   installDebugger(workbench);
   installEditor(workbench);

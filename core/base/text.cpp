@@ -24,6 +24,13 @@ int64_t parseInteger(std::string_view text) { return parseNumber<int64_t>(text, 
 
 double parseReal(std::string_view text) { return parseNumber<double>(text, "a number"); }
 
+double parseShare(std::string_view text) {
+  const bool isPercent = text.ends_with('%');
+  const double share = parseReal(text.substr(0, text.size() - isPercent)) / (isPercent ? 100 : 1);
+  require(share >= 0 && share <= 1, "'{}' is not a share; write 0.8 or 80%", printable(text));
+  return share;
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
   if (text.empty()) return pieces;

@@ -10,6 +10,8 @@ namespace flatlens {
 /// These take the whole text and ignore the locale. They fail with a message that quotes it.
 int64_t parseInteger(std::string_view text);
 double parseReal(std::string_view text);
+/// "0.8" or "80%".
+double parseShare(std::string_view text);
 
 /// Empty pieces are kept, but an empty text has no pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -124,8 +124,15 @@ enum class Trait : uint8_t {
   Quantizes,
   Dequantizes,
   Densifies,
-  Forwards,    ///< its output is its first input
-  NamesState,  ///< it gives the handle of a variable or a table
+  Forwards,  ///< its output is its first input
+  Reshapes,  ///< its output has its input's bytes
+  Transposes,
+  Pads,
+  Joins,  ///< its inputs, along the option `axis`
+  Sums,   ///< of two inputs, with either sign
+  Multiplies,
+  ScalesByChannel,  ///< a positive factor on a channel of its input, the last axis, comes out as that factor
+  NamesState,       ///< it gives the handle of a variable or a table
   ReadsState,
   WritesState,
   OnVariable,  ///< that state is a variable

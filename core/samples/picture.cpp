@@ -64,45 +64,47 @@ std::pair<Shape, PictureLayout> shapeForPicture(const Tensor& tensor, int height
   return {own, {height, width, layout->channels, layout->channelsFirst, layout->heightAxis}};
 }
 
-/// The pixels from 0 to 255, upright and in the tensor's order.
-Array pixelsOf(const Picture& picture, const Shape& shape, const PictureLayout& layout, bool bgr) {
+/// For each channel, what each of the 256 levels becomes.
+using PixelLevels = std::vector<std::array<float, 256>>;
+
+PixelLevels normalizedLevels(int channels, const Normalization& normalization) {
+  for (const std::vector<float>& list : {normalization.mean, normalization.deviation})
+    require(list.size() == 1 || std::ssize(list) == channels,
+            "the mean and the standard deviation need one value or {}, not {}", channels, list.size());
+  require(std::ranges::count(normalization.deviation, 0) == 0, "the standard deviation cannot be 0");
+  PixelLevels levels(channels);
+  for (int channel = 0; channel < channels; ++channel)
+    for (int level = 0; level < 256; ++level)
+      levels[channel][level] = (level - normalization.mean[channel % normalization.mean.size()]) /
+                               normalization.deviation[channel % normalization.deviation.size()];
+  return levels;
+}
+
+/// Upright and in the tensor's order.
+Array pixelsOf(const Picture& picture, const Shape& shape, const PictureLayout& layout, const PictureOptions& options) {
+  const PixelLevels levels = normalizedLevels(layout.channels, options.normalization.value_or(Normalization{{0}, {1}}));
   Array pixels = Array::uninitialized({ElementType::Float32, shape});
   const std::span<float> out = pixels.writable<float>();
   const int64_t area = int64_t{layout.height} * layout.width;
-  for (int64_t place = 0; place < area; ++place) {
-    const uint8_t* pixel = picture.orientation == 1 ? picture.rgba.bytes().data() + 4 * place
-                                                    : picture.uprightPixel(place / layout.width, place % layout.width);
-    int values[] = {pixel[0], pixel[1], pixel[2], pixel[3]};
-    if (layout.channels == 1)
-      values[0] = (299 * values[0] + 587 * values[1] + 114 * values[2] + 500) / 1000;
-    else if (bgr)
-      std::swap(values[0], values[2]);
-    for (int channel = 0; channel < layout.channels; ++channel)
-      out[layout.channelsFirst ? channel * area + place : place * layout.channels + channel] = values[channel];
+  const int64_t step = layout.channelsFirst ? 1 : layout.channels;
+  for (int channel = 0; channel < layout.channels; ++channel) {
+    const int source = options.bgr && channel < 3 ? 2 - channel : channel;
+    float* next = &out[layout.channelsFirst ? channel * area : channel];
+    for (int row = 0; row < layout.height; ++row) {
+      const uint8_t* pixel = picture.uprightPixel(row, 0);
+      const ptrdiff_t toNext = layout.width > 1 ? picture.uprightPixel(row, 1) - pixel : 0;
+      for (int column = 0; column < layout.width; ++column, next += step) {
+        const uint8_t* at = pixel + column * toNext;
+        *next =
+            levels[channel][layout.channels > 1 ? at[source] : (299 * at[0] + 587 * at[1] + 114 * at[2] + 500) / 1000];
+      }
+    }
   }
   return pixels;
 }
 
-void normalize(Array& pixels, const PictureLayout& layout, const Normalization& normalization) {
-  for (const std::vector<float>& list : {normalization.mean, normalization.deviation})
-    require(list.size() == 1 || std::ssize(list) == layout.channels,
-            "the mean and the standard deviation need one value or {}, not {}", layout.channels, list.size());
-  require(std::ranges::count(normalization.deviation, 0) == 0, "the standard deviation cannot be 0");
-  const int64_t run = layout.channelsFirst ? int64_t{layout.height} * layout.width : 1;
-  const std::span<float> values = pixels.writable<float>();
-  for (int channel = 0; channel < layout.channels; ++channel) {
-    const float mean = normalization.mean[channel % normalization.mean.size()];
-    const float deviation = normalization.deviation[channel % normalization.deviation.size()];
-    const size_t step = layout.channelsFirst ? 1 : layout.channels, count = values.size() / layout.channels;
-    for (float* value = &values[channel * run]; value < &values[channel * run] + count * step; value += step)
-      *value = (*value - mean) / deviation;
-  }
-}
-
-ConvertedValue scalePixels(Array pixels, const PictureLayout& layout, const Tensor& tensor,
-                           const PictureOptions& options) {
+ConvertedValue scalePixels(Array pixels, const Tensor& tensor, const PictureOptions& options) {
   if (options.normalization) {
-    normalize(pixels, layout, *options.normalization);
     return fromRealNumbers(pixels, tensor)
         .after({fmt::format("normalised as (pixel - {}) / {} from {}", fmt::join(options.normalization->mean, ","),
                             fmt::join(options.normalization->deviation, ","), options.normalizationSource)});
@@ -170,7 +172,7 @@ ConvertedValue valueFromPicture(const Bytes& file, const Tensor& tensor, const P
   }
   const std::string colours = std::string(options.bgr ? "BGR" : "RGB") + (layout.channels == 4 ? "A" : "");
   notes.push_back(layout.channels == 1 ? "grey" : colours + (layout.channelsFirst ? " as NCHW" : " as NHWC"));
-  return scalePixels(pixelsOf(picture, shape, layout, options.bgr), layout, tensor, options).after(notes);
+  return scalePixels(pixelsOf(picture, shape, layout, options), tensor, options).after(notes);
 }
 
 }  // namespace flatlens

@@ -27,7 +27,7 @@ SampleFailures forEachSample(const SampleSet& samples, int threads, bool canAsk,
     }
   };
   ThreadPool pool(threads);
-  std::vector<SampleResult> results(size_t{16} * threads);
+  std::vector<SampleResult> results(size_t{64} * threads);
   for (int64_t first = 0; first < samples.size(); first += std::ssize(results)) {
     const int64_t count = std::min(std::ssize(results), samples.size() - first);
     std::atomic<int64_t> next = 0;

@@ -24,6 +24,7 @@ struct GgmlLayout {
 bool isGgml(ElementType type) { return type >= ElementType::GgmlQ8_1 && type <= ElementType::GgmlQ4_0; }
 
 ElementType valueType(ElementType declared) {
+  if (declared == ElementType::Variant) return ElementType::String;  // a list of tensors, as text
   return isGgml(declared) || isMx(declared) ? ElementType::Float32 : declared;
 }
 

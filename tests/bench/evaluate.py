@@ -23,7 +23,15 @@ def measured(*command: str | Path) -> tuple[float, float]:
 
 def main() -> None:
     for model in DATA / "mobilenet_v2.tflite", DATA / "mobilenet_v3_small.tflite":
-        ours: list[str | Path] = ["build/flatlens", "eval", model, "-i", DATA / "pictures/test", "--std=255", "--target=litert-host"]
+        ours: list[str | Path] = [
+            "build/flatlens",
+            "eval",
+            model,
+            "-i",
+            DATA / "pictures/test",
+            "--std=255",
+            "--target=litert-host",
+        ]
         theirs: list[str | Path] = [sys.executable, SHARED / "accept/accuracy.py", "score", DATA / "pictures", model]
         rounds = [(measured(*ours)[0], measured(*theirs)[0]) for _ in range(ROUNDS)]
         least, peer = (min(times) for times in zip(*rounds, strict=True))
@@ -33,7 +41,9 @@ def main() -> None:
             for name in "samples", "labels":
                 np.save(f"{folder}/{name}.npy", np.concatenate([np.load(DATA / f"keywords/{name}.npy")] * thousands))
             model = SHARED / "corpus/real/mlperf-tiny/kws_ref_model.tflite"
-            seconds, peak = measured("build/flatlens", "eval", model, "-i", f"{folder}/samples.npy", "--truth", f"{folder}/labels.npy")
+            seconds, peak = measured(
+                "build/flatlens", "eval", model, "-i", f"{folder}/samples.npy", "--truth", f"{folder}/labels.npy"
+            )
             print(f"{thousands},000 keywords: {seconds:.2f} s, {peak:.1f} MiB")
 
 

@@ -19,7 +19,16 @@ ROUNDS = 12
 
 
 def milliseconds(model: Path, target: str) -> float | None:
-    command = ["build/flatlens_without_qt", "run", str(model), "--random=1", "--repeat=20", "--json", "--target", target]
+    command = [
+        "build/flatlens_without_qt",
+        "run",
+        str(model),
+        "--random=1",
+        "--repeat=20",
+        "--json",
+        "--target",
+        target,
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     return None if done.returncode else min(json.loads(done.stdout)["invoke_ms"])
 

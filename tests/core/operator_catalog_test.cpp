@@ -42,7 +42,7 @@ class OperatorCatalogTest : public QObject {
   /// The tests that build what LiteRT cannot run as one operator, and compare it with its definition.
   static QString writtenCases() {
     QFileInfoList files = QDir(QString::fromStdString(sourcePath("tests/core/kernels"))).entryInfoList({"*_test.cpp"});
-    for (const char* name : {"test_circle.py", "test_sound.py", "test_targets.py"})
+    for (const char* name : {"test_adapt.py", "test_circle.py", "test_sound.py", "test_targets.py"})
       files << QFileInfo(QString::fromStdString(sourcePath(std::string("tests/oracle/") + name)));
     QString text;
     for (const QFileInfo& info : files)

@@ -148,4 +148,5 @@ FLATLENS_TEST_SUITE(SamplesTest)
 
 }  // namespace flatlens::test
 
+#include "core/base/text.h"
 #include "samples_test.moc"

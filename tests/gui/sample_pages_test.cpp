@@ -1,7 +1,10 @@
+#include "core/tools/fit/arena_plan.h"
 #include "tests/gui_support/window_fixture.h"
 #include "tests/support/paths.h"
 #include "tests/support/testing.h"
 #include "views/debug/debug_session.h"
+#include "views/graph/graph_view.h"
+#include "views/quantize/range_view.h"
 
 namespace flatlens::test {
 
@@ -43,6 +46,68 @@ class SamplePagesTest : public QObject {
     QCOMPARE(fixture.window().currentDocument(), &document);
     QVERIFY(DebugSession::of(&document)->inputs().sources.begin()->second.path.ends_with("digit.png"));
     QVERIFY(DebugSession::of(&document)->run()->state.frames.empty());
+  }
+
+  void droppedSamplesQuantizeAFloatModelAndARangeCanBeDragged() {
+    WindowFixture fixture;
+    QVERIFY(QDir().mkpath(fixture.pathOf("set")));
+    QVERIFY(QFile::copy(sample("digit.png"), fixture.pathOf("set/digit.png")));
+    Document& document = fixture.open(sample("digits_float.tflite"));
+    const ModelPtr floats = document.model();
+    const BoxAnswers answers({"Quantize"});
+    fixture.drop({fixture.pathOf("set")});
+    fixture.settle();
+    auto& graph = fixture.find<GraphView>("quantizedGraph");
+    QTRY_VERIFY(!graph.isLayingOut());
+    const Subgraph& subgraph = graph.model()->subgraphs[SubgraphId(0)];
+    const TensorRef tensor{SubgraphId(0), subgraph.operators[subgraph.order[1]].outputs[0]};
+    const ValueRange fitted = rangeOf((*graph.model())[tensor]);
+    graph.setSelection({tensor});
+    emit graph.selectionChanged(graph.selection());
+
+    auto& range = fixture.find<RangeView>("rangeView");
+    const auto at = [&](float value) { return QPoint(qRound(range.pixelOf(value)), range.height() / 2); };
+    QTest::mousePress(&range, Qt::LeftButton, {}, at(fitted.high));
+    QTest::mouseMove(&range, at(fitted.high / 2));
+    QTest::mouseRelease(&range, Qt::LeftButton, {}, at(fitted.high / 2));
+    fixture.settle();
+    QCOMPARE(document.model(), floats);
+    fixture.find<QPushButton>("applyQuantizing").click();
+    QCOMPARE(document.history().position(), 2);
+    QVERIFY(std::abs(rangeOf((*document.model())[tensor]).high / fitted.high - 0.5) < 0.02);
+    document.goToStep(0);
+    QCOMPARE(document.model(), floats);
+  }
+
+  void theShrinkTabAppliesAFormThatFitsTheBoard() {
+    WindowFixture fixture;
+    const Document& document = fixture.open(sample("digits_float.tflite"));
+    const int64_t before = planArena(*document.model(), microTarget).requiredBytes;
+    fixture.panel("fit");
+    fixture.find<QTabWidget>("sizeTabs").setCurrentIndex(1);
+    fixture.settle();
+    fixture.find<QLineEdit>("ram").setText("100");
+    QVERIFY(fixture.find<QLabel>("shrinkVerdict").text().contains("needs more RAM"));
+    fixture.find<QLineEdit>("ram").setText(QString::number(before - 1));
+    QVERIFY(fixture.find<QLabel>("shrinkVerdict").text().contains("It fits"));
+    fixture.find<QPushButton>("applyShrink").click();
+    QCOMPARE(document.history().position(), 1);
+    QVERIFY(planArena(*document.model(), microTarget).requiredBytes < before);
+  }
+
+  void fixAllShowsTheComparisonBeforeItApplies() {
+    WindowFixture fixture;
+    const Document& document = fixture.open(QString::fromStdString(sourcePath("tests/data/keras/flex/gru.tflite")));
+    fixture.find<QComboBox>("targetPicker").setCurrentText("micro");
+    fixture.panel("problems");
+    fixture.settle();
+    fixture.find<QPushButton>("fixAll").click();
+    QVERIFY(fixture.find<QLabel>("fixAllNotes").text().contains("replace-flex"));
+    QCOMPARE(document.history().position(), 0);
+    fixture.find<QPushButton>("applyFixAll").click();
+    fixture.settle();
+    QCOMPARE(document.history().position(), 1);
+    QCOMPARE(fixture.find<QToolButton>("problemSummary").text(), "No problems");
   }
 
   void theTargetPickerEndsTheRunAndIsRemembered() {

@@ -92,6 +92,9 @@ def is_smallest_arena(data, size):
 def litert_outputs(data, inputs):
     def run():
         machine = Interpreter(model_content=data, num_threads=1)
+        for detail, value in zip(machine.get_input_details(), inputs, strict=True):
+            if -1 in detail["shape_signature"]:
+                machine.resize_tensor_input(detail["index"], value.shape)
         machine.allocate_tensors()
         for detail, value in zip(machine.get_input_details(), inputs, strict=True):
             machine.set_tensor(detail["index"], value)

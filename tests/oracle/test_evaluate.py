@@ -19,7 +19,9 @@ def test_keywords_have_the_counts_of_micro(flatlens, keywords):
     model, samples, labels = keywords
     truth = np.load(labels)
     scores = np.array(micro_stream(model.read_bytes(), [[sample[None]] for sample in np.load(samples)]))[:, 0, 0]
-    report = json.loads(flatlens("eval", model, "-i", samples, "--truth", labels, "--target=micro-host", "--json").stdout)
+    report = json.loads(
+        flatlens("eval", model, "-i", samples, "--truth", labels, "--target=micro-host", "--json").stdout
+    )
     (ours,) = report["models"]
     assert (report["samples"], ours["correct"]) == (1000, (scores.argmax(1) == truth).sum())
     ranks = np.argsort(-scores.astype(int), 1, kind="stable")
@@ -31,7 +33,9 @@ def test_keywords_have_the_counts_of_micro(flatlens, keywords):
 def test_pictures_have_the_counts_of_litert(flatlens, shared):
     folder = shared / "corpus/accuracy"
     models = folder / "mobilenet_v2.tflite", folder / "mobilenet_v3_small.tflite"
-    lines = subprocess.check_output([sys.executable, shared / "accept/accuracy.py", "score", folder / "pictures", *models])
+    lines = subprocess.check_output(
+        [sys.executable, shared / "accept/accuracy.py", "score", folder / "pictures", *models]
+    )
     done = flatlens("eval", *models, "-i", folder / "pictures/test", "--std=255", "--target=litert-host", "--json")
     for ours, theirs in zip(json.loads(done.stdout)["models"], map(json.loads, lines.splitlines()), strict=True):
         assert (ours["top1"], ours["agreement"]) == (theirs["top1"], theirs["agreement"])
@@ -56,18 +60,30 @@ def test_regression_errors(flatlens, shared, tmp_path):
     np.save(tmp_path / "y.npy", np.sin(x))
     errors = np.array([litert_outputs(model.read_bytes(), [row[None]])[0][0] for row in x]) - np.sin(x)
     done = flatlens("eval", model, "-i", tmp_path / "x.npy", "--truth", tmp_path / "y.npy", "--json")
-    expected = np.abs(errors).mean(), np.sqrt((errors**2).mean()), np.abs(errors).max(), 1 - (errors**2).mean() / np.sin(x).var()
+    expected = (
+        np.abs(errors).mean(),
+        np.sqrt((errors**2).mean()),
+        np.abs(errors).max(),
+        1 - (errors**2).mean() / np.sin(x).var(),
+    )
     assert list(json.loads(done.stdout)["models"][0]["regression"].values()) == pytest.approx(expected, 1e-3)
 
 
 def test_the_boxes_are_those_of_litert(flatlens, shared, tmp_path):
-    model, picture = shared / "corpus/real/tflite-support/coco_ssd_mobilenet_v1_quant.tflite", shared / "corpus/real/coral/grace_hopper.bmp"
+    model, picture = (
+        shared / "corpus/real/tflite-support/coco_ssd_mobilenet_v1_quant.tflite",
+        shared / "corpus/real/coral/grace_hopper.bmp",
+    )
     flatlens("run", model, "-i", picture, "--fetch=t:175", "-o", tmp_path / "in.npz")
-    boxes, classes, scores, _ = (value[0] for value in litert_outputs(model.read_bytes(), list(np.load(tmp_path / "in.npz").values())))
+    boxes, classes, scores, _ = (
+        value[0] for value in litert_outputs(model.read_bytes(), list(np.load(tmp_path / "in.npz").values()))
+    )
     done = flatlens("run", model, "-i", picture, "--target=litert-host", "--json", "--draw", tmp_path / "boxes.png")
     found = json.loads(done.stdout)["detections"]
     assert [each["index"] for each in found] == classes[scores >= 0.4].tolist()
-    assert np.allclose([[each[side] for side in ("top", "left", "bottom", "right")] for each in found], boxes[scores >= 0.4], atol=1e-5)
+    assert np.allclose(
+        [[each[side] for side in ("top", "left", "bottom", "right")] for each in found], boxes[scores >= 0.4], atol=1e-5
+    )
     assert {"person", "tie"} <= {each["label"] for each in found}
 
 
@@ -88,10 +104,23 @@ int main(int count, char** words) {
 """)
     subprocess.run(["cc", "-std=c99", "-Wall", "-Wextra", "-Werror", "main.c", "-o", "board"], cwd=tmp_path, check=True)
     for words, failures in ([], 0), (["flip"], 1):
-        done = subprocess.run([tmp_path / "board", *words], input=(tmp_path / "outputs.bin").read_bytes(), capture_output=True)
+        done = subprocess.run(
+            [tmp_path / "board", *words], input=(tmp_path / "outputs.bin").read_bytes(), capture_output=True
+        )
         assert done.returncode == failures
         (tmp_path / "log.txt").write_bytes(done.stdout)
-        matched = flatlens("debug", model, "-i", samples, "--stream", "--target=micro", "--json", "-e", f"match {tmp_path}/log.txt", status=failures)
+        matched = flatlens(
+            "debug",
+            model,
+            "-i",
+            samples,
+            "--stream",
+            "--target=micro",
+            "--json",
+            "-e",
+            f"match {tmp_path}/log.txt",
+            status=failures,
+        )
         assert json.loads(matched.stdout)["compared"] == 16
 
 

@@ -48,7 +48,9 @@ def test_the_signal_operators_give_the_features_of_micro(flatlens, shared, sound
 def test_micro_speech_hears_the_word(flatlens, shared, name, word):
     folder = shared / "corpus/real/tflite-micro"
     front_end = "--front-end", folder / "audio_preprocessor_int8.tflite"
-    done = flatlens("run", folder / "micro_speech_quantized.tflite", "-i", folder / f"{name}_1000ms.wav", *front_end, "--json")
+    done = flatlens(
+        "run", folder / "micro_speech_quantized.tflite", "-i", folder / f"{name}_1000ms.wav", *front_end, "--json"
+    )
     assert np.argmax(json.loads(done.stdout)["outputs"][0]["values"]) == word
 
 

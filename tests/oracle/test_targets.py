@@ -8,7 +8,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from runtimes import are_equal, arrays, is_smallest_arena, litert_outputs, micro_outputs, packed, unpacked, xnnpack_operators
+from runtimes import (
+    are_equal,
+    arrays,
+    is_smallest_arena,
+    litert_outputs,
+    micro_outputs,
+    packed,
+    unpacked,
+    xnnpack_operators,
+)
 
 from tflite_micro import compression
 
@@ -119,7 +128,6 @@ MUTATIONS = {
     "output zero": shift_zero(-1),
     "rank 5": raise_rank(5),
     "rank 6": raise_rank(6),
-    
     "int16": retype(INT8, INT16),
     "uint8": retype(INT8, UINT8),
     "int32": retype(0, INT32),

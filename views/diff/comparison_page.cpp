@@ -37,7 +37,7 @@ ComparisonPage::ComparisonPage(Workbench& workbench, ComparisonPtr comparison, C
   setWindowTitle(shortName(a) + " → " + shortName(b));
   auto* changes = new ChangeList(state_);
   QSplitter* top = splitterOf(Qt::Horizontal, {changes, {graphs_, 1}}, {300, 700});
-  QSplitter* left = splitterOf(Qt::Vertical, {{top, 1}, makeErrorPanel(state_)}, {500, 240});
+  QSplitter* left = splitterOf(Qt::Vertical, {{top, 1}, makeErrorPanel(state_, workbench)}, {500, 240});
   QSplitter* all = splitterOf(Qt::Horizontal, {{left, 1}, makeDetailPanel(state_, workbench.jobs())}, {1000, 420});
   layColumn(this, {makeToolBar(), {all, 1}}, 0);
   setFocusProxy(graphs_);

@@ -1,5 +1,6 @@
 #include <QHeaderView>
 #include <QLabel>
+#include <QTabWidget>
 #include <QTreeView>
 
 #include "core/model/references.h"
@@ -60,7 +61,7 @@ class RankingModel : public QAbstractTableModel {
 
 }  // namespace
 
-QWidget* makeErrorPanel(ComparisonState& state) {
+QWidget* makeErrorPanel(ComparisonState& state, Workbench& workbench) {
   auto* panel = new QWidget;
   QLabel* summary = plainLabel();
   summary->setObjectName("errorSummary");
@@ -75,10 +76,16 @@ QWidget* makeErrorPanel(ComparisonState& state) {
   table->header()->setStretchLastSection(false);
   table->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   table->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-  layColumn(panel, {summary, {splitterOf(Qt::Horizontal, {makeErrorChart(state), table}, {800, 1200}), 1}}, 0);
+  auto* tabs = new QTabWidget;
+  tabs->setDocumentMode(true);
+  tabs->setTabBarAutoHide(true);
+  tabs->addTab(table, "Layers");
+  const int blameTab = tabs->addTab(makeBlamePanel(state, workbench), "Blame");
+  layColumn(panel, {summary, {splitterOf(Qt::Horizontal, {makeErrorChart(state), tabs}, {800, 1200}), 1}}, 0);
   panel->hide();
 
-  QObject::connect(&state, &ComparisonState::numbersChanged, panel, [&state, panel, summary, ranking] {
+  QObject::connect(&state, &ComparisonState::numbersChanged, panel, [=, &state] {
+    tabs->setTabVisible(blameTab, !state.numbers()->blame.empty());
     ranking->reload();
     summary->setText(toQt(fmt::format("{}", fmt::join(numericSummary(state.comparison(), *state.numbers()), " "))));
     summary->setToolTip(plainToolTip(toQt(fmt::format("{}", fmt::join(state.numbers()->notes, "\n")))));

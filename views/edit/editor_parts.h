@@ -6,6 +6,9 @@ namespace flatlens {
 
 /// The Problems dock, its summary in the status bar, and the question before a model with errors is saved.
 void installProblems(Workbench& workbench);
+/// Adapts the model to the target, and shows the comparison with a button that applies it.
+void offerToFixAll(Workbench& workbench, Document& document);
+
 /// The History dock, with saving and replaying scripts.
 void installHistory(Workbench& workbench);
 

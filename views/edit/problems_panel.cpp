@@ -1,9 +1,12 @@
 #include <QHeaderView>
+#include <QPushButton>
 #include <QStatusBar>
 
+#include "core/tools/adapt/adapt.h"
 #include "core/tools/check/validator.h"
 #include "views/document/document_panel.h"
 #include "views/document/plain_text.h"
+#include "views/document/slow_edits.h"
 #include "views/edit/editor_parts.h"
 #include "views/theme/icons.h"
 #include "views/theme/widgets.h"
@@ -42,7 +45,9 @@ class ProblemTracker : public QObject {
     job_ = workbench_.jobs().run(
         {},
         [model, file = document_.file(), target = &workbench_.target()](const Progress&) {
-          return checkModel(*model, file, *target);
+          std::vector<Problem> problems = checkModel(*model, file, *target);
+          offerCures(*model, *target, problems);
+          return problems;
         },
         [this, model](std::vector<Problem> problems) {
           checked_ = model;
@@ -86,7 +91,10 @@ class ProblemsPanel : public DocumentPanel {
     list_->header()->setStretchLastSection(false);
     list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    layColumn(this, {list_});
+    fixAll_->setObjectName("fixAll");
+    fixAll_->setToolTip("Rewrite the model so that the target runs it. You see the changes first.");
+    connect(fixAll_, &QPushButton::clicked, this, [this] { offerToFixAll(this->workbench(), *document()); });
+    layRow(this, {{list_, 1}}, 8, {0, 0, 8, 0})->addWidget(fixAll_, 0, Qt::AlignVCenter);
     const auto reveal = [this](QTreeWidgetItem* item) {
       if (const auto row = static_cast<size_t>(list_->indexOfTopLevelItem(item)); row < shown_.size() && document())
         document()->reveal(shown_[row].where);
@@ -104,6 +112,7 @@ class ProblemsPanel : public DocumentPanel {
     for (QToolButton* fix : list_->findChildren<QToolButton*>()) fix->setEnabled(false);
     if (!tracker.isCurrent()) return;
     const std::vector<Problem>& problems = tracker.problems();
+    fixAll_->setEnabled(countErrors(problems) > 0);
     shown_.assign(problems.begin(), problems.begin() + std::min(problems.size(), mostListed));
     list_->clear();
     for (const Problem& problem : shown_) addRow(problem);
@@ -130,12 +139,13 @@ class ProblemsPanel : public DocumentPanel {
     QToolButton* button = toolButton(themedIcon("edit"), title);
     button->setToolTip(plainToolTip(toQt(fix.summary())));
     connect(
-        button, &QToolButton::clicked, document(), [owner = document(), fix] { owner->apply(fix); },
-        Qt::QueuedConnection);
+        button, &QToolButton::clicked, document(),
+        [bench = &workbench(), owner = document(), fix] { applyPatiently(*bench, *owner, fix); }, Qt::QueuedConnection);
     list_->setItemWidget(item, 2, button);
   }
 
   QTreeWidget* list_;
+  QPushButton* fixAll_ = new QPushButton("Fix All…");
   std::vector<Problem> shown_;
 };
 
@@ -177,6 +187,8 @@ bool confirmErrors(Workbench& workbench, const Document& document) {
 void installProblems(Workbench& workbench) {
   auto* panel = new ProblemsPanel(workbench);
   workbench.addDock("problems", "Problems", panel, Qt::BottomDockWidgetArea);
+  workbench.addDocumentCommand(MenuId::Tools, {"&Adapt to the Target…"},
+                               [&workbench](Document& document) { offerToFixAll(workbench, document); });
   QToolButton* summary = toolButton({}, {});
   summary->setObjectName("problemSummary");
   summary->setAutoRaise(true);

@@ -34,7 +34,8 @@ const ArenaPlan* ArenaChart::plan() const {
 
 QRectF ArenaChart::wholePlan() const {
   if (!plan()) return {};
-  return {0, 0, static_cast<double>(plan()->steps.size()), static_cast<double>(std::max<int64_t>(plan()->bytes, 16))};
+  return {0, 0, static_cast<double>(plan()->steps.size()),
+          static_cast<double>(std::max<int64_t>(plan()->requiredBytes, 16))};
 }
 
 ArenaFrame ArenaChart::frame() const {

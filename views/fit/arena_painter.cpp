@@ -93,6 +93,24 @@ void paintBlocks(QPainter& painter, const ArenaFrame& frame, const FitSnapshot& 
   }
 }
 
+/// What lasts throughout, as bands above the activations.
+void paintTail(QPainter& painter, const ArenaFrame& frame, const ArenaPlan& plan, const QPalette& palette) {
+  ArenaBlock band{.offset = plan.bytes, .lastStep = static_cast<int>(plan.steps.size()) - 1};
+  double shade = 0.1;
+  for (const auto& [name, bytes] : {std::pair{"variables", plan.variableBytes},
+                                    {"kernels' state", plan.kernelBytes},
+                                    {"records", plan.recordBytes},
+                                    {"more while it plans", plan.requiredBytes - plan.runningBytes()}}) {
+    band.offset += std::exchange(band.bytes, bytes);
+    const QRectF area = frame.rectOf(band) & frame.plot;
+    if (bytes == 0 || area.isEmpty()) continue;
+    painter.fillRect(area, blend(palette.base().color(), palette.text().color(), std::exchange(shade, 0.3 - shade)));
+    painter.setPen(palette.text().color());
+    if (area.height() >= painter.fontMetrics().height())
+      painter.drawText(area, Qt::AlignCenter, QString(name) + ", " + toQt(byteSizeText(bytes)));
+  }
+}
+
 void paintPeak(QPainter& painter, const ArenaFrame& frame, const ArenaPlan& plan, const QPalette& palette) {
   const double x = frame.columnOf(plan.peakStep).center().x(), top = frame.plot.top();
   if (plan.blocks.empty() || x < frame.plot.left() || x > frame.plot.right()) return;
@@ -151,6 +169,7 @@ void paintArena(QPainter& painter, const ArenaFrame& frame, const FitSnapshot& s
   paintOffsetAxis(painter, frame, palette);
   paintStepAxis(painter, frame, snapshot, palette);
   paintBlocks(painter, frame, snapshot, palette);
+  paintTail(painter, frame, *snapshot.report.arena, palette);
   paintPeak(painter, frame, *snapshot.report.arena, palette);
 }
 

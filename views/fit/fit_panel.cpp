@@ -16,6 +16,7 @@
 #include "views/document/plain_text.h"
 #include "views/fit/arena_chart.h"
 #include "views/fit/fit_rows.h"
+#include "views/fit/shrink_page.h"
 #include "views/theme/icons.h"
 #include "views/theme/widgets.h"
 
@@ -61,20 +62,6 @@ QWidget* noticeSheet(const QString& text) {
   QLabel* label = wrappingLabel(text, QPalette::PlaceholderText);
   label->setMargin(10);
   return label;
-}
-
-FitSnapshotPtr takeFitSnapshot(const ModelPtr& model, const ModelFile& origin, const Target& target,
-                               const Progress& progress) {
-  const auto snapshot = std::make_shared<FitSnapshot>(
-      FitSnapshot{model, reportFit(*model, origin, progress, FitDetail::Everything, target)});
-  if (const std::optional<ArenaPlan>& arena = snapshot->report.arena)
-    for (const ArenaBlock& block : arena->blocks) {
-      const ArenaStep& step = arena->steps[block.firstStep];
-      const Operator* writer = model->find(OperatorRef{step.subgraph, step.op});
-      snapshot->writers.push_back(writer && !block.scratchOf ? std::optional(opSpec(writer->type()).category)
-                                                             : std::nullopt);
-    }
-  return snapshot;
 }
 
 /// Whether the model fits a device. The report is made on another thread, again after each edit.
@@ -141,6 +128,7 @@ class FitPanel : public DocumentPanel {
       tabs_->addTab(table, title);
       return table;
     };
+    tabs_->addTab(makeShrinkPage(workbench()), "Shrink");
     operators_ = addTable("Operators");
     groups_ = addTable("Groups");
     parts_ = addTable("File");
@@ -204,6 +192,7 @@ class FitPanel : public DocumentPanel {
     }
     parts_->setRows(filePartRows(snapshot_));
     versions_->setRows(operatorVersionRows(snapshot_));
+    tabs_->setTabVisible(tabs_->indexOf(chart_) + 1, snapshot_->model->dialect().hasTargets);
     for (int tab = tabs_->indexOf(versions_); tab < tabs_->count(); ++tab)
       tabs_->setTabVisible(tab, snapshot_->model->dialect().hasTargets);
     followDocument();

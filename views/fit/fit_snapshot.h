@@ -17,4 +17,7 @@ struct FitSnapshot {
 
 using FitSnapshotPtr = std::shared_ptr<const FitSnapshot>;
 
+FitSnapshotPtr takeFitSnapshot(const ModelPtr& model, const ModelFile& origin, const Target& target,
+                               const Progress& progress);
+
 }  // namespace flatlens

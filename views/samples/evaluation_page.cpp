@@ -60,6 +60,7 @@ class EvaluationPage : public QWidget {
     connect(save, &QPushButton::clicked, this,
             [this] { attempt(this, "The report was not saved.", [this] { saveReport(); }); });
 
+    models_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     matrix_->setObjectName("confusionMatrix");
     matrix_->setModel(confusion_);
     matrix_->setSelectionMode(QAbstractItemView::SingleSelection);
@@ -120,10 +121,11 @@ class EvaluationPage : public QWidget {
   void start() {
     isStale_ = false;
     if (!document_) return;
-    show({}, "Evaluating…");
+
     withSampleOptions(
         workbench_, *document_, [this, alive = QPointer(this)](const ValueFileOptions& options, const AskAgain& ask) {
           if (!alive) return;
+          show({}, "Evaluating…");
           const RunInputs& inputs = DebugSession::of(document_)->inputs();
           EvaluationRequest request{.signature = inputs.signature,
                                     .run = {.target = &workbench_.target()},

@@ -12,19 +12,18 @@ void evaluateSamples(Workbench& workbench, Document& document, const QString& pa
   if (!path.isEmpty()) workbench.addPage(makeEvaluationPage(workbench, document, path));
 }
 
-/// An array or a table of more than one sample, for a model that keeps no state.
+}  // namespace
+
 bool holdsSamples(const Document& document, const QString& path) {
-  bool holds = false;
+  bool holds = QFileInfo(path).isDir();
   failureOf([&] {
     const Model& model = *document.model();
     const EntryPoint entry = DebugSession::of(&document)->inputs().entryPoint(model);
-    holds =
-        SampleSet(model, entry, {{.files = {path.toStdString()}}, Splitting::Batches}).size() > 1 && !keepsState(model);
+    holds = holds || (SampleSet(model, entry, {{.files = {path.toStdString()}}, Splitting::Batches}).size() > 1 &&
+                      !keepsState(model));
   });
   return holds;
 }
-
-}  // namespace
 
 void withSampleOptions(Workbench& workbench, Document& document,
                        const std::function<void(const ValueFileOptions&, const AskAgain&)>& start) {
@@ -82,7 +81,7 @@ void installSampleCommands(Workbench& workbench) {
     Document* document = workbench.currentDocument();
     if (!document || paths.size() != 1) return false;
     const bool streams = paths[0].endsWith(".wav", Qt::CaseInsensitive) && keepsState(*document->model());
-    if (!streams && !QFileInfo(paths[0]).isDir() && !holdsSamples(*document, paths[0])) return false;
+    if (!streams && !holdsSamples(*document, paths[0])) return false;
     workbench.addPage((streams ? makeStreamPage : makeEvaluationPage)(workbench, *document, paths[0]));
     return true;
   });

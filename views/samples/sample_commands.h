@@ -9,6 +9,9 @@ namespace flatlens {
 /// Evaluating on a folder or a stack, and streaming a recording. It comes before the debugger, which takes other drops.
 void installSampleCommands(Workbench& workbench);
 
+/// A folder, or an array or a table of more than one sample for a model that keeps no state.
+bool holdsSamples(const Document& document, const QString& path);
+
 /// Calls `start` with the document's samples and input options. Where its work ends in a `Question`, hand that to the
 /// function that it gets: the user is asked, and it starts again.
 using AskAgain = std::function<void(const Question&)>;

@@ -47,8 +47,14 @@ void spread(ThreadPool& threads, int64_t count, int64_t steps, const Work& work)
 }
 
 /// None for a multiplier that the vector code cannot apply.
+/// Without a shift, rounding twice is rounding once.
+inline bool foldsShift(const Multiplier& multiplier) {
+  return multiplier.rounding == Rounding::Once && multiplier.mantissa != 0 &&
+         (multiplier.shift == 0 || (multiplier.shift == -1 && multiplier.mantissa % 2 == 0));
+}
+
 inline std::optional<simd::Scaling> simdScaling(const Multiplier& multiplier) {
-  if (multiplier.rounding == Rounding::Twice) return simd::Scaling::Twice;
+  if (multiplier.rounding == Rounding::Twice || foldsShift(multiplier)) return simd::Scaling::Twice;
   if (multiplier.rounding == Rounding::Float32) return simd::Scaling::Float32;
   if (multiplier.rounding == Rounding::Once && multiplier.shift <= -2) return simd::Scaling::Once;
   return std::nullopt;
@@ -57,6 +63,7 @@ inline std::optional<simd::Scaling> simdScaling(const Multiplier& multiplier) {
 inline simd::Scale simdScale(const Multiplier& multiplier, int32_t headroom = 0) {
   if (multiplier.rounding == Rounding::Float32)
     return {std::bit_cast<int32_t>(static_cast<float>(multiplier.real)), 0, 0};
+  if (foldsShift(multiplier)) return {multiplier.mantissa >> -multiplier.shift, headroom, 0};
   return {multiplier.mantissa, std::max(multiplier.shift, 0) + headroom, std::max(-multiplier.shift, 0)};
 }
 

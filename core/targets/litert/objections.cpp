@@ -3,6 +3,7 @@
 #include "core/model/declared_size.h"
 #include "core/ops/tflite/layers/layer.h"
 #include "core/targets/litert/kernels.h"
+#include "core/targets/litert/weight_forms.h"
 
 namespace flatlens {
 namespace {
@@ -232,7 +233,7 @@ std::string_view liteRtObjection(const DeclaredOp& op, const OpSpec& spec) {
   static const auto table = listObjections();
   for (auto [found, end] = table.equal_range(&spec); found != end; ++found)
     if (const std::string_view words = found->second(op); !words.empty()) return words;
-  return {};
+  return liteRtTakesWeights(op) ? "" : "does not take weights of this type with these scales";
 }
 
 }  // namespace flatlens

@@ -5,27 +5,28 @@
 #include <unordered_map>
 
 #include "core/base/text.h"
+#include "core/formats/flatbuffer/weight_storage.h"
 #include "core/targets/litert/versions.h"
 #include "core/targets/micro/kernels.h"
 
 namespace flatlens {
-namespace {
 
-std::vector<int64_t> releaseNumbers(std::string_view release) {
-  std::vector<int64_t> numbers;
-  for (const std::string_view part : split(release, '.')) numbers.push_back(parseInteger(part));
-  return numbers;
-}
-
-}  // namespace
+constexpr std::string_view firstReleaseWithOutsideWeights = "2.14.0";
 
 RuntimeNeeds findRuntimeNeeds(const Model& model) {
   // LiteRT looks up every code of the file, used or not.
   std::unordered_map<const OperatorCode*, int64_t> byCode;
+  std::map<std::pair<std::string, int>, std::string> releases;
   for (const OperatorCodePtr& code : model.operatorCodes) byCode[code.get()] = 0;
   for (const SubgraphId id : model.subgraphs.ids()) {
     const Subgraph& subgraph = model.subgraphs[id];
-    for (const OperatorId op : subgraph.order) ++byCode[subgraph.operators[op].code.get()];
+    for (const OperatorId opId : subgraph.order) {
+      const DeclaredOp op(model, subgraph, subgraph.operators[opId]);
+      ++byCode[op.op.code.get()];
+      std::string& latest = releases[{op.op.type(), op.op.code->version}];
+      if (std::string release = firstReleaseWith(op); release != latest && isLaterRelease(release, latest))
+        latest = std::move(release);
+    }
   }
   std::map<std::pair<std::string, int>, int64_t> counts;
   for (const auto& [code, count] : byCode) counts[{code->type, code->version}] += count;
@@ -33,12 +34,14 @@ RuntimeNeeds findRuntimeNeeds(const Model& model) {
   RuntimeNeeds needs{.isCircle = model.format == Format::Circle};
   for (const auto& [key, count] : counts) {
     const auto& [type, version] = key;
-    const std::string since = firstReleaseWith(type, version);
+    const std::string since = releases[key].empty() ? firstReleaseWith(type, version) : releases[key];
     needs.operators.push_back({type, version, count, since, !microResolverMethod(type).empty()});
     if (needs.isCircle || type.starts_with("CUSTOM:")) continue;
     if (since.empty()) needs.undated.push_back(fmt::format("{} version {}", type, version));
-    if (releaseNumbers(since) > releaseNumbers(needs.oldestRuntime)) needs.oldestRuntime = since;
+    if (isLaterRelease(since, needs.oldestRuntime)) needs.oldestRuntime = since;
   }
+  if (!needs.isCircle && !isAllInline(model) && isLaterRelease(firstReleaseWithOutsideWeights, needs.oldestRuntime))
+    needs.oldestRuntime = firstReleaseWithOutsideWeights;
   if (const std::optional<Bytes> declared = model.findMetadata("min_runtime_version"))
     needs.declaredRuntime = declared->text().substr(0, declared->text().find('\0'));
   return needs;

@@ -40,6 +40,8 @@ std::string int32Second(const DeclaredOp& op) {
   return !op.hasInput(1) || op.input(1).type == Int32 ? "" : asInput(op, 1);
 }
 
+std::string floatScores(const DeclaredOp& op) { return op.input(1).type == Float32 ? "" : asInput(op, 1); }
+
 template <TypeSet types>
 std::string outputAmong(const DeclaredOp& op) {
   return !op.hasOutput() || types.contains(op.output().type) ? "" : asOutput(op);
@@ -115,7 +117,7 @@ std::map<std::string_view, MicroKernel> listMicroKernels() {
   add("CUSTOM:SignalStacker", "Stacker");
   add("CUSTOM:SignalWindow", "Window");
   add("CUSTOM:TFLM_DECODE", "Decode");
-  add("CUSTOM:TFLite_Detection_PostProcess", "DetectionPostprocess");
+  add("CUSTOM:TFLite_Detection_PostProcess", "DetectionPostprocess", Float32).alsoTypes(floatScores);
   add("CUSTOM:ethos-u", "EthosU");
   add("DEPTHWISE_CONV_2D", "DepthwiseConv2D")
       .alsoTypes(layerTypes<1, Int8 | Int4, Int8>)

@@ -146,7 +146,7 @@ class ShapeCheck {
 
   void compareType(OperatorRef ref, TensorRef output, ElementType computed) {
     const Tensor& declared = model_[output];
-    if (memoryType(valueType(declared.type)) != memoryType(computed))
+    if (memoryType(valueType(declared.type)) != memoryType(valueType(computed)))
       findings_
           .runError(
               "type-mismatch", ref,

@@ -164,7 +164,9 @@ bool ErrorLimits::allow(const ErrorStats& stats) const {
 
 NumericComparison compareNumbers(const Comparison& comparison, const PairedInputs& inputs,
                                  const NumericOptions& options, const Progress& progress) {
-  return NumberComparer(comparison, inputs, options).run(progress);
+  NumericComparison numbers = NumberComparer(comparison, inputs, options).run(progress);
+  numbers.blame = findBlame(comparison, inputs, progress);
+  return numbers;
 }
 
 }  // namespace flatlens

@@ -3,6 +3,7 @@
 #include "core/runtime/machine.h"
 #include "core/tools/diff/error_stats.h"
 #include "core/tools/diff/paired_inputs.h"
+#include "core/tools/quantize/blame.h"
 
 namespace flatlens {
 
@@ -55,6 +56,7 @@ struct NumericComparison {
   /// Into `tensors`: the first that is past the limits, or without limits past what rounding explains.
   std::optional<size_t> firstDivergence;
   std::vector<TopAgreement> agreements;  ///< for outputs that look like the scores of classes
+  std::vector<Blame> blame;              ///< of B's tensors, where it is quantized in another way than A
   int64_t uncomparedOutputs = 0;         ///< without a partner, or of another shape
   /// Whether all outputs were compared and meet the limits; nothing without limits.
   std::optional<bool> withinLimits;

@@ -19,6 +19,9 @@ void addValues(ErrorStats& stats, const Comparison& comparison, Both<TensorRef> 
 void addLocalErrors(const Comparison& comparison, const SubgraphMatch& match, Both<const Machine*> finished,
                     Both<Machine*> scratch, std::span<TensorError> probes, const Progress& progress);
 
+/// Empty unless B is quantized, and in another way than A.
+std::vector<Blame> findBlame(const Comparison& comparison, const PairedInputs& inputs, const Progress& progress);
+
 /// Whether the same stored elements mean the same real values in both.
 bool storeAlike(const Tensor& a, const Tensor& b);
 

@@ -3,6 +3,7 @@
 #include "core/tools/diff/report.h"
 
 #include "core/base/text.h"
+#include "core/model/references.h"
 
 namespace flatlens {
 namespace {
@@ -101,6 +102,10 @@ std::vector<std::string> numericSummary(const Comparison& comparison, const Nume
     lines.push_back(
         fmt::format("Most error of its own: {}, {}.", tensorLabel(comparison, worst), sqnrText(worst.local.sqnr())));
   }
+  if (!numbers.blame.empty())
+    lines.push_back(fmt::format("Most harm to the outputs: {}, by {}, {}.",
+                                describe(comparison.model(SideB), numbers.blame[0].where), numbers.blame[0].cause,
+                                sqnrText(numbers.blame[0].outputSqnr)));
   if (numbers.firstDivergence) {
     const TensorError& first = numbers.tensors[*numbers.firstDivergence];
     lines.push_back(
@@ -156,8 +161,22 @@ std::vector<std::string> reportSummary(const Report& report) {
   return lines;
 }
 
+ReportTable blameTable(const Comparison& comparison, const NumericComparison& numbers, size_t mostRows) {
+  ReportTable table{"What each rounding in B alone does to the outputs",
+                    {{"SQNR", "cause", "tensor", "the edit that mends it"}}};
+  for (const Blame& blame : numbers.blame)
+    if (table.rows.size() > mostRows)
+      ++table.rowsLeftOut;
+    else
+      table.rows.push_back({sqnrText(blame.outputSqnr), std::string(blame.cause),
+                            describe(comparison.model(SideB), blame.where),
+                            blame.fix.empty() ? "quantize" : fmt::to_string(fmt::join(blame.fix, " "))});
+  return table;
+}
+
 std::vector<ReportTable> reportTables(const Report& report, size_t mostRows) {
   std::vector<ReportTable> tables{totalsTable(report.comparison)};
+  if (report.numbers) tables.push_back(blameTable(report.comparison, *report.numbers, mostRows));
   if (report.numbers) addErrorTables(tables, report.comparison, *report.numbers, mostRows);
   tables.push_back(changesTable(report, mostRows));
   std::erase_if(tables, [](const ReportTable& table) { return table.rows.size() == 1; });

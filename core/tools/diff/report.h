@@ -31,6 +31,7 @@ std::vector<ReportTable> reportTables(const Report& report, size_t mostRows);
 /// Parts of these, which the window shows too.
 std::vector<std::string> numericSummary(const Comparison& comparison, const NumericComparison& numbers);
 ReportTable totalsTable(const Comparison& comparison);
+ReportTable blameTable(const Comparison& comparison, const NumericComparison& numbers, size_t mostRows);
 inline constexpr std::array<std::string_view, 4> errorHeadings{"SQNR", "cosine", "largest error", "saturated"};
 std::vector<std::string> errorCells(const ErrorStats& stats);
 

@@ -4,6 +4,7 @@
 
 #include "core/base/csv.h"
 #include "core/base/text.h"
+#include "core/model/references.h"
 #include "core/tools/diff/report.h"
 
 namespace flatlens {
@@ -72,6 +73,13 @@ void addNumbers(ReportJson& json, const NumericComparison& numbers) {
   json["samples"] = numbers.samples;
   json["tensors"] = std::move(tensors);
   json["worst"] = ranking.empty() ? ReportJson() : ranking.front();
+  json["blame"] = ReportJson::array();
+  for (const Blame& blame : numbers.blame)
+    json["blame"].push_back(
+        {{"where", referenceText(blame.where)},
+         {"output_sqnr_db", blame.outputSqnr},
+         {"cause", blame.cause},
+         {"fix", blame.fix.empty() ? ReportJson() : ReportJson(fmt::to_string(fmt::join(blame.fix, " ")))}});
   json["ranking"] = std::move(ranking);
   json["first_divergence"] = referenceJson(
       numbers.firstDivergence ? EntityRef(numbers.tensors[*numbers.firstDivergence].tensors[SideB]) : EntityRef());

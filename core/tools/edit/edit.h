@@ -1,12 +1,15 @@
 #pragma once
 
+#include <any>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "core/base/progress.h"
 #include "core/model/entity.h"
 #include "core/model/model.h"
 #include "core/model/problem.h"
+#include "core/targets/target.h"
 
 namespace flatlens {
 
@@ -41,17 +44,20 @@ struct EditResult {
   ModelPtr model;
   std::vector<EditNote> notes;
   std::vector<NamedEntity> named;
+  std::any report;  ///< what a verb that searches has measured, such as a QuantizeReport
 };
 
 /// Makes a new snapshot that shares what did not change. Fails, naming the edit and the cause, when it is refused.
-EditResult performEdit(const Model& model, const Edit& edit);
+EditResult performEdit(const Model& model, const Edit& edit, const Progress& progress = {});
+/// The same edit for that target, if its verb takes one and it names none.
+Edit withTarget(Edit edit, std::string_view target);
 /// The snapshot alone.
 ModelPtr applyEdit(const Model& model, const Edit& edit);
 /// One after the other. A resize-input that is refused by itself is tried together with those that follow it.
-std::vector<EditResult> performEdits(const Model& model, std::span<const Edit> edits);
+std::vector<EditResult> performEdits(const Model& model, std::span<const Edit> edits, const Progress& progress = {});
 
 /// What edits have made worse. A small model is also run, since only that shows faults in shapes that it computes.
-std::vector<Problem> problemsCaused(const Model& before, const Model& after);
+std::vector<Problem> problemsCaused(const Model& before, const Model& after, const Target& target = referenceTarget);
 
 class Editing;
 

@@ -16,6 +16,11 @@ namespace {
 
 constexpr std::string_view inlinePrefix = "base64:";
 
+/// What "[SAMPLES]" stands for.
+constexpr std::string_view sampleFlags =
+    "[--input FILE]... [--random SEED] [--mean M] [--std S] [--layout L] [--bgr] [--sample-rate HZ] [--front-end FILE] "
+    "[--stride N] [--hop N] [--stored] [--stream]";
+
 /// What `EditVerb::arguments` says.
 struct Usage {
   size_t fewest = 0;
@@ -23,7 +28,8 @@ struct Usage {
   std::map<std::string_view, bool> flags;  ///< whether each takes a value
 
   explicit Usage(std::string_view text) {
-    const std::vector<std::string_view> words = split(text, ' ');
+    std::vector<std::string_view> words = split(text, ' ');
+    if (std::erase(words, "[SAMPLES]") > 0) std::ranges::copy(split(sampleFlags, ' '), std::back_inserter(words));
     bool optional = false;
     for (size_t i = 0; i < words.size(); ++i) {
       const std::string_view word = words[i];
@@ -67,6 +73,10 @@ std::vector<size_t> Editing::flagged(std::string_view flag) const {
   for (size_t i = plainCount_; i < arguments_.size(); ++i)
     if (arguments_[i].flag == flag) numbers.push_back(i);
   return numbers;
+}
+
+std::optional<std::string> Editing::option(std::string_view flag) const {
+  return has(flag) ? std::optional(text(flagged(flag).back())) : std::nullopt;
 }
 
 TensorRef Editing::tensor(size_t argument) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "core/targets/target.h"
 #include "core/tools/edit/edit.h"
 
 namespace flatlens {
@@ -17,13 +18,20 @@ class Editing {
   const Model& before;
   std::vector<EditNote> notes;
   std::vector<NamedEntity> named;
+  std::any report;
+  Progress progress;
   /// For a tensor that took another's place among a subgraph's inputs or outputs: that other one.
   std::map<TensorRef, TensorId> predecessors;
 
+  const std::string& verb() const { return edit_.words[0]; }
   size_t count() const { return plainCount_; }
   std::vector<size_t> flagged(std::string_view flag) const;
   bool has(std::string_view flag) const { return !flagged(flag).empty(); }
 
+  /// The last value of the flag.
+  std::optional<std::string> option(std::string_view flag) const;
+  /// That of `--target`.
+  const Target& target(const Target& usual) const { return has("--target") ? findTarget(*option("--target")) : usual; }
   const std::string& text(size_t argument) const { return edit_.words[arguments_[argument].word]; }
   TensorRef tensor(size_t argument);
   /// Fails for a tensor of another subgraph. "none" gives an omitted operand.

@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/formats/flatbuffer/records.h"
 #include "core/targets/micro/compressed_tensors.h"
+#include "core/tensor/type_set.h"
 #include "core/tools/edit/model_info.h"
 #include "core/tools/edit/settle.h"
 
@@ -131,10 +132,19 @@ class MetadataRemap {
 
   /// Three numbers, the last a count, then an arena offset for each tensor of each subgraph.
   Bytes memoryPlan(const Bytes& content) {
-    const bool outdated = anySubgraph([](const Subgraph& now, const Subgraph& former) {
-      return isRewired(now, former) || std::ranges::any_of(now.tensors.ids(), [&](TensorId id) {
+    const bool outdated = anySubgraph([&](const Subgraph& now, const Subgraph& former) {
+      // Which tensors may share bytes also depends on what each operator does, and on the indices of slices.
+      const auto isOther = [&](OperatorId id) {
+        return now.operators[id].type() != former.operators[id].type() ||
+               now.operators[id].options != former.operators[id].options;
+      };
+      return isRewired(now, former) || std::ranges::any_of(now.order, isOther) ||
+             std::ranges::any_of(now.tensors.ids(), [&](TensorId id) {
                const Tensor* was = former.tensors.find(id);
                return was && (was->arrayType() != now.tensors[id].arrayType() ||
+                              (indexTypes.contains(was->type) &&
+                               before_.storedData(*was) != model_.storedData(now.tensors[id])) ||
+                              before_.isConstant(*was) != model_.isConstant(now.tensors[id]) ||
                               was->isVariable != now.tensors[id].isVariable);
              });
     });

@@ -69,10 +69,10 @@ void addFailedRuns(const Model& before, const Model& after, std::vector<Problem>
 
 }  // namespace
 
-std::vector<Problem> problemsCaused(const Model& before, const Model& after) {
-  std::vector<Problem> problems = checkModel(after);
+std::vector<Problem> problemsCaused(const Model& before, const Model& after, const Target& target) {
+  std::vector<Problem> problems = checkModel(after, {}, target);
   const bool isSound = countErrors(problems) == 0;
-  if (!problems.empty()) problems = newProblems(checkModel(before), problems);
+  if (!problems.empty()) problems = newProblems(checkModel(before, {}, target), problems);
   // A converter's file may have these and run. One that an edit has made fails at the sizes that it is loaded with, or
   // lets an old runtime compute nonsense.
   for (Problem& problem : problems)

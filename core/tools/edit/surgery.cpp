@@ -23,37 +23,6 @@ void bypassDensify(Editing& editing, TensorRef ref) {
 
 }  // namespace
 
-std::string TensorNames::unique(const std::string& wanted) {
-  if (wanted.empty()) return wanted;
-  if (taken_.empty())
-    for (const SubgraphId subgraph : model_.subgraphs.ids())
-      for (const TensorId id : model_.subgraphs[subgraph].tensors.ids()) taken_[model_[TensorRef{subgraph, id}].name];
-  std::string name = wanted;
-  while (!taken_.emplace(name, 0).second) name = fmt::format("{}_{}", wanted, ++taken_[wanted]);
-  return name;
-}
-
-Tensor computedLike(const Tensor& tensor, std::string name) {
-  return {.name = std::move(name),
-          .type = tensor.type,
-          .shape = tensor.shape,
-          .shapeSignature = tensor.shapeSignature,
-          .hasRank = tensor.hasRank,
-          .quantization = tensor.quantization};
-}
-
-BufferId addBuffer(Model& model, Bytes data) {
-  // Runtimes never read the first buffer.
-  if (model.buffers.size() == 0) model.buffers.add({});
-  return model.buffers.add({.data = std::move(data)});
-}
-
-void clearData(Tensor& tensor) {
-  tensor.buffer = {};
-  tensor.sparsity = {};
-  for (const std::string_view field : {"external_buffer", "compression_type"}) tensor.rest.take(field);
-}
-
 void setConstant(Editing& editing, TensorRef ref, const Array& value) {
   Model& model = editing.model;
   const Buffer* former = model.buffers.find(model[ref].buffer);
@@ -93,45 +62,6 @@ void ConstantInputs::replace(OperatorRef ref, size_t input, const Array& value) 
   setConstant(editing_, {ref.subgraph, id}, value);
 }
 
-OperatorId addOperator(Subgraph& subgraph, Operator op, size_t position) {
-  const OperatorId id = subgraph.operators.add(std::move(op));
-  subgraph.order.insert(subgraph.order.begin() + std::min(position, subgraph.order.size()), id);
-  return id;
-}
-
-size_t positionOf(const Subgraph& subgraph, OperatorId op) {
-  return std::ranges::find(subgraph.order, op) - subgraph.order.begin();
-}
-
-void removeOperators(Subgraph& subgraph, const std::set<OperatorId>& ops) {
-  std::vector<TensorId> operands;
-  for (const OperatorId id : ops) {
-    const Operator& op = subgraph.operators[id];
-    for (const auto* list : {&op.inputs, &op.outputs, &op.intermediates})
-      operands.insert(operands.end(), list->begin(), list->end());
-    subgraph.operators.remove(id);
-  }
-  std::erase_if(subgraph.order, [&](OperatorId id) { return !subgraph.operators.find(id); });
-  removeIfUnused(subgraph, operands);
-}
-
-void removeIfUnused(Subgraph& subgraph, const std::vector<TensorId>& tensors) {
-  const std::vector<bool> used = usedTensors(subgraph);
-  for (std::vector<TensorId> pending = tensors; !pending.empty();) {
-    const TensorId id = pending.back();
-    pending.pop_back();
-    if (!subgraph.tensors.find(id) || used[id.value]) continue;
-    std::ranges::copy(quantizationTensors(subgraph.tensors[id]), std::back_inserter(pending));
-    subgraph.tensors.remove(id);
-  }
-}
-
-void redirectReaders(Subgraph& subgraph, TensorId from, TensorId to) {
-  for (const OperatorId id : subgraph.order)
-    if (contains(subgraph.operators[id].inputs, from))
-      std::ranges::replace(subgraph.operators.edit(id).inputs, from, to);
-}
-
 void replacePort(Editing& editing, TensorRef from, TensorId to, PortSide side) {
   if (contains(portsOf(editing.model.subgraphs[from.subgraph], side), from.id))
     replacePorts(editing, from.subgraph, {{from.id, to}}, side);
@@ -160,24 +90,6 @@ void cutSources(Model& model, SubgraphId id, const std::set<TensorId>& tensors) 
       const Tensor& tensor = subgraph.tensors[output];
       subgraph.operators.edit(op).outputs[i] =
           subgraph.tensors.add(computedLike(tensor, names.unique(tensor.name + "/unused")));
-    }
-  }
-}
-
-void redirectCalls(Operator& op, const std::map<SubgraphId, SubgraphId>& moves) {
-  if (!op.options) return;
-  const auto moved = [&](int64_t id) -> int64_t {
-    const auto found = moves.find(SubgraphId(id));
-    return found == moves.end() ? id : found->second.value;
-  };
-  for (const Field& field : op.options.type()->fields) {
-    if (field.referent != Referent::Subgraph) continue;
-    if (field.kind == FieldKind::Scalar) {
-      op.options.setInteger(field.name, moved(op.options.integer(field.name)));
-    } else if (op.options.stored(field)) {
-      std::vector<int64_t> ids = op.options.integers(field.name);
-      std::ranges::transform(ids, ids.begin(), moved);
-      op.options.setIntegers(field.name, ids);
     }
   }
 }

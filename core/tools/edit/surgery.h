@@ -3,6 +3,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/rewrite/graph_surgery.h"
 #include "core/tensor/array.h"
 #include "core/tools/edit/editing.h"
 
@@ -20,25 +21,6 @@ inline const std::vector<TensorId>& portsOf(const Subgraph& subgraph, PortSide s
 inline std::vector<SignatureEntry>& entriesOf(Signature& signature, PortSide side) {
   return side == PortSide::Inputs ? signature.inputs : signature.outputs;
 }
-inline bool contains(const std::vector<TensorId>& tensors, TensorId tensor) {
-  return std::ranges::find(tensors, tensor) != tensors.end();
-}
-
-/// Gives out names that no tensor of the model had at the first call, numbering a wanted one if need be.
-class TensorNames {
- public:
-  explicit TensorNames(const Model& model) : model_(model) {}
-  std::string unique(const std::string& wanted);
-
- private:
-  const Model& model_;
-  std::unordered_map<std::string, int> taken_;  ///< with the last number tried after each
-};
-
-/// The same type, shape and quantization under another name, without data.
-Tensor computedLike(const Tensor& tensor, std::string name);
-BufferId addBuffer(Model& model, Bytes data);
-void clearData(Tensor& tensor);
 /// Gives the tensor a buffer of its own with that value, stored densely, and the value's type and shape.
 void setConstant(Editing& editing, TensorRef ref, const Array& value);
 
@@ -60,23 +42,11 @@ class ConstantInputs {
   std::map<SubgraphId, Wiring> wirings_;
 };
 
-/// The operator is put at `position` in the order, or last.
-OperatorId addOperator(Subgraph& subgraph, Operator op, size_t position = SIZE_MAX);
-size_t positionOf(const Subgraph& subgraph, OperatorId op);
-/// Also removes the tensors that only they used.
-void removeOperators(Subgraph& subgraph, const std::set<OperatorId>& ops);
-void removeIfUnused(Subgraph& subgraph, const std::vector<TensorId>& tensors);
-
-/// Makes every operator that reads `from` read `to`.
-void redirectReaders(Subgraph& subgraph, TensorId from, TensorId to);
 /// Puts `to` in the place of `from` among the inputs or outputs, with its signature names and metadata.
 void replacePort(Editing& editing, TensorRef from, TensorId to, PortSide side);
 /// The same for many at once.
 void replacePorts(Editing& editing, SubgraphId subgraph, const std::map<TensorId, TensorId>& moves, PortSide side);
 /// Takes away whatever gives each tensor its value: its data, or its place among an operator's outputs.
 void cutSources(Model& model, SubgraphId subgraph, const std::set<TensorId>& tensors);
-
-/// Changes the subgraphs that the operator's options name.
-void redirectCalls(Operator& op, const std::map<SubgraphId, SubgraphId>& moves);
 
 }  // namespace flatlens

@@ -215,13 +215,6 @@ Evaluation evaluate(const EvaluationRequest& request, const Progress& progress,
   return Evaluator(request, listener).run(progress);
 }
 
-double parseShare(std::string_view text) {
-  const bool isPercent = text.ends_with('%');
-  const double share = parseReal(text.substr(0, text.size() - isPercent)) / (isPercent ? 100 : 1);
-  require(share >= 0 && share <= 1, "'{}' is not a share; write 0.8 or 80%", printable(text));
-  return share;
-}
-
 std::vector<std::string> brokenLimits(const Evaluation& evaluation, const AccuracyLimits& limits) {
   constexpr double rounding = 1e-12;
   const Rate& first = evaluation.models.front().top1;

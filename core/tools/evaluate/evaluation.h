@@ -77,8 +77,6 @@ struct AccuracyLimits {
   std::optional<double> largestDrop;  ///< from the first model's
 };
 
-/// "0.8" or "80%".
-double parseShare(std::string_view text);
 /// A sentence for each model that is past a limit. Fails when there are no classes to hold to them.
 std::vector<std::string> brokenLimits(const Evaluation& evaluation, const AccuracyLimits& limits);
 

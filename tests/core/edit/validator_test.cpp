@@ -208,7 +208,9 @@ class ValidatorTest : public QObject {
   }
 
   void theManualListsEveryVerb() {
-    const std::string manual(readFile(sourcePath("docs/guide/editing.md")).text());
+    std::string manual;
+    for (const char* page : {"docs/guide/editing.md", "docs/guide/adapting.md"})
+      manual += readFile(sourcePath(page)).text();
     for (const EditVerb& verb : editVerbs())
       QVERIFY2(manual.find(fmt::format("`{}", verb.name)) != std::string::npos, std::string(verb.name).c_str());
   }

@@ -86,6 +86,14 @@ OutputTypes decodeRule(const OpContext& c) {
   return outputs;
 }
 
+/// The tensor with a channel for each table. Older headers leave the axis to its quantization, and have 0 there.
+Tensor byTables(Tensor tensor, int axis, const Bytes& values, int64_t entries) {
+  const size_t tables = values.size() / std::max<size_t>(entries * elementSize(tensor.type), 1);
+  if (axis != 0 || tables != tensor.quantization.scales.size())
+    tensor.quantization = {.scales = std::vector<float>(axis == 15 ? 1 : tables), .axis = axis};
+  return tensor;
+}
+
 void decodeTensors(KernelCall& call) {
   constexpr int headerBytes = 16;
   for (int i = 0; i < call.outputCount(); ++i) {
@@ -96,7 +104,10 @@ void decodeTensors(KernelCall& call) {
     const Tensor& tensor = call.declaredOutput(i);
     const Bytes values = ancillary.from(headerBytes);
     switch (static_cast<DecodeScheme>(header[0])) {
-      case DecodeScheme::Table: call.setOutput(i, decodeByTable(tensor, data, header[5] & 7, values, header[6])); break;
+      case DecodeScheme::Table:
+        call.setOutput(i, decodeByTable(byTables(tensor, header[5] >> 4, values, header[6]), data, header[5] & 7,
+                                        values, header[6]));
+        break;
       case DecodeScheme::Huffman: call.setOutput(i, decodeHuffman(tensor, data, values, header[5])); break;
       case DecodeScheme::Pruned: call.setOutput(i, decodePruned(tensor, data, values)); break;
       default: fail("its compression is of the kind {}, which flatlens does not know", header[0]);

@@ -1,5 +1,7 @@
 // TFLite_Detection_PostProcess.
 
+#include "core/ops/tflite/custom/detection.h"
+
 #include "core/kernels/box.h"
 #include "core/model/real_values.h"
 #include "core/ops/catalog.h"
@@ -9,21 +11,6 @@
 
 namespace flatlens {
 namespace {
-
-/// The custom options of TFLite_Detection_PostProcess.
-struct DetectionOptions {
-  int32_t classes;  ///< without the background
-  int32_t maxDetections;
-  int32_t classesPerDetection;
-  int32_t detectionsPerClass;
-  bool suppressesByClass;  ///< "regular" suppression; the "fast" one goes by each box's best class
-  float scoreThreshold;
-  float overlapThreshold;
-  float yScale;
-  float xScale;
-  float heightScale;
-  float widthScale;
-};
 
 DetectionOptions detectionOptions(const Operator& op) {
   const flexbuffers::Map map = customOptionsMap(op);
@@ -200,5 +187,9 @@ const Family detection([](Catalog& ops) {
 });
 
 }  // namespace
+
+std::optional<DetectionOptions> findDetectionOptions(const Operator& op) {
+  return opSpec(op).rule == detectionRule ? std::optional(detectionOptions(op)) : std::nullopt;
+}
 
 }  // namespace flatlens

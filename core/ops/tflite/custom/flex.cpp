@@ -84,7 +84,8 @@ void flexAdd(KernelCall& call) {
 const Family flexOperators([](Catalog& ops) {
   using enum ElementType;
   ops.add("CUSTOM:FlexAddV2", Category::Custom, {"a", "b"}, "", "TensorFlow's addition, with broadcasting.")
-      .computes(flexAddRule, {realTypes, unprepared<flexAdd>});
+      .computes(flexAddRule, {realTypes, unprepared<flexAdd>})
+      .sameAs("ADD");
   ops.add("CUSTOM:FlexStringToHashBucketFast", Category::Custom, {"input"}, "",
           "Gives each string's fingerprint modulo the number of buckets.")
       .outputs({"buckets"})

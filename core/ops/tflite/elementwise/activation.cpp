@@ -129,9 +129,26 @@ ElementMap hardSwishOfBytes(const KernelSetup& op) {
   });
 }
 
+template <typename Floats>
+Floats hardSwish(Floats x) {
+  const Floats raised = x + 3, rectified = raised > 0 ? raised : 0;
+  return x * (rectified < 6 ? rectified : 6) / 6;
+}
+
+/// One at a time, its limits become branches that no processor can predict.
+void hardSwishOfFloats(const ElementRun& run) {
+  using Four [[gnu::vector_size(16), gnu::aligned(4), gnu::may_alias]] = float;
+  const auto* in = static_cast<const float*>(run.inputs[0].data);
+  auto* out = static_cast<float*>(run.output);
+  int64_t i = 0;
+  for (; i + 4 <= run.count; i += 4)
+    *reinterpret_cast<Four*>(out + i) = hardSwish(*reinterpret_cast<const Four*>(in + i));
+  for (; i < run.count; ++i) out[i] = hardSwish(in[i]);
+}
+
 ElementMap prepareHardSwish(const KernelSetup& op) {
   if (op.type(0) == ElementType::Int8 || op.type(0) == ElementType::UInt8) return hardSwishOfBytes(op);
-  return mapUnaryOf<float>(op, [](float x) { return x * std::min(6.0F, std::max(0.0F, x + 3)) / 6; });
+  return op.type(0) == ElementType::Float32 ? ElementMap(hardSwishOfFloats) : mapUnaryOf<float>(op, hardSwish<float>);
 }
 
 ElementMap sigmoidOfInt16(const KernelSetup& op, bool isTanh) {
@@ -163,6 +180,7 @@ const Family activations([](Catalog& ops) {
       .form(ElementwiseForm{rectify<0, INT32_MAX>, "max({}, 0)"})
       .fast(fast::prepareRelu)
       .standsAs(Standing::Activation)
+      .has(Trait::ScalesByChannel)
       .versions({"1.5", since("2.1", takes<Int8 | UInt8>), since("2.5", takes<Int16>)});
   ops.add("RELU6", Category::Activation, {"input"}, "", "Limits values to the range from 0 to 6.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
@@ -182,11 +200,13 @@ const Family activations([](Catalog& ops) {
           "Multiplies negative values by a fixed slope.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareLeakyRelu})
+      .has(Trait::ScalesByChannel)
       .versions({"1.13.1", since("2.3", takes<Int16>)});
   ops.add("PRELU", Category::Activation, {"input", "alpha"}, "", "Multiplies negative values by learned slopes.")
       .computes(preluRule, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{preparePrelu, "{}, times {} if it is negative"})
       .fast(fast::binary<simd::Binary::Prelu>)
+      .has(Trait::ScalesByChannel)
       .versions({"1.8"});
   ops.add("ELU", Category::Activation, {"input"}, "", "Replaces each negative x with exp(x) - 1.")
       .computes(likeInput, elementwise(floats | quantizedTypes))

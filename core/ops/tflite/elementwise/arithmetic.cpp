@@ -215,6 +215,7 @@ const Family arithmetic([](Catalog& ops) {
       .computes(broadcastRule, elementwise(floats | Float64 | quantizedTypes | indexTypes))
       .form(ElementwiseForm{prepareAdd<false>, "{} + {}"})
       .fast(fast::binary<simd::Binary::Add>)
+      .has(Trait::Sums)
       .versions({"1.5", since("1.14", takes<Int8>), since("2.4", allOf<takes<Int16>, isNot<isSet<"pot_scale_int16">>>),
                  since("2.6", takes<Int64>), since("2.13", takesPlainInt16), "2.23"});
   ops.add("SUB", Category::Math, {"a", "b"}, "SubOptions", "Subtracts b from a, with broadcasting.")
@@ -222,6 +223,7 @@ const Family arithmetic([](Catalog& ops) {
       .form(ElementwiseForm{prepareAdd<true>, "{} - {}"})
       .fast(fast::binary<simd::Binary::Sub>)
       .has(Trait::FlipsSigns)
+      .has(Trait::Sums)
       .versions({"1.6", since("1.14", takes<Int8>), since("2.3", broadcastsPastRank4), since("2.4", takes<Int64>),
                  since("2.4", allOf<takes<Int16>, isNot<isSet<"pot_scale_int16">>>)});
   ops.add("MUL", Category::Math, {"a", "b"}, "MulOptions",
@@ -230,6 +232,7 @@ const Family arithmetic([](Catalog& ops) {
       .form(ElementwiseForm{prepareMul, "({}) * ({})"})
       .fast(fast::binary<simd::Binary::Mul>)
       .has(Trait::FlipsSigns)
+      .has(Trait::Multiplies)
       .versions({"1.5", since("1.14", takes<Int8>), since("1.15", amplifies), since("2.3", takes<Int16>),
                  since("2.6", takes<Int64>), since("2.11", takes<Complex64>),
                  since("2.13", anyOf<takes<UInt32>, takesPlainInt16>), "2.23"});

@@ -264,6 +264,7 @@ const Family pools([](Catalog& ops) {
       .form(Pooling::Average)
       .resizes(keepPoolGlobal)
       .has(Trait::KeepsScale)
+      .has(Trait::ScalesByChannel)
       .versions({"1.5", since("1.14", takes<Int8>), since("2.3", takes<Int16>)});
   ops.add("MAX_POOL_2D", Category::Pool, {"input"}, "Pool2DOptions",
           "Gives the largest value in each window of an image.")
@@ -272,6 +273,7 @@ const Family pools([](Catalog& ops) {
       .form(Pooling::Max)
       .resizes(keepPoolGlobal)
       .has(Trait::KeepsScale)
+      .has(Trait::ScalesByChannel)
       .versions({"1.5", since("1.14", takes<Int8>), since("2.3", takes<Int16>)});
   ops.add("L2_POOL_2D", Category::Pool, {"input"}, "Pool2DOptions",
           "Gives the root mean square of each window of an image.")

@@ -158,6 +158,7 @@ const Family imageResizers([](Catalog& ops) {
       .fast(prepareFastBilinear)
       .resizes(scaleTargetSize)
       .has(Trait::KeepsScale)
+      .has(Trait::ScalesByChannel)
       .versions(
           {"1.7", since("1.14", takes<Int8>), since("2.2", isSet<"half_pixel_centers">), since("2.5", takes<Int16>)});
   ops.add("RESIZE_NEAREST_NEIGHBOR", Category::Shape, {"input", "size"}, "ResizeNearestNeighborOptions",
@@ -165,6 +166,7 @@ const Family imageResizers([](Catalog& ops) {
       .computes(resizeImageRule, {realTypes | complexTypes, prepareResizeNearest})
       .resizes(scaleTargetSize)
       .has(Trait::KeepsScale)
+      .has(Trait::ScalesByChannel)
       .versions({"1.13.1", since("1.14", takes<Int8>),
                  since("2.3", anyOf<isSet<"half_pixel_centers">, isSet<"align_corners">>), since("2.4", takes<Int16>)});
 });

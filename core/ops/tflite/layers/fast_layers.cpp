@@ -219,8 +219,9 @@ Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) 
                                : !zeroPointsFit(type, math) || setup.outputType() == ElementType::Int16)
     return {};
 
-  const bool scalesInVectors =
-      std::ranges::all_of(math.multipliers, [](const Multiplier& each) { return simdScaling(each).has_value(); });
+  const bool scalesInVectors = std::ranges::all_of(math.multipliers, [&](const Multiplier& each) {
+    return simdScaling(each) && simdScaling(each) == simdScaling(math.multipliers.front());
+  });
   const bool keepSums = setup.outputType() == ElementType::Int32 || !scalesInVectors;
   LayerNumbers numbers{
       type,

@@ -149,6 +149,7 @@ const Family reductions([](Catalog& ops) {
       .versions({"1.10", since("1.15", takes<Int8>)});
   ops.add("MEAN", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Averages the elements along axes.")
       .computes(reductionRule, {Float32 | Float64 | quantizedTypes | indexTypes, prepareMean})
+      .has(Trait::ScalesByChannel)
       .versions({"1.6", since("1.14", takes<Int8>), since("2.4", takes<Int16>)});
   ops.add("REDUCE_PROD", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Multiplies the elements along axes.")
       .computes(reductionRule, {Float32 | Float64 | Int8 | Int16 | indexTypes, prepareProduct})

@@ -173,6 +173,7 @@ const Family joinsAndSplits([](Catalog& ops) {
   ops.add("CONCATENATION", Category::Shape, {many("values")}, "ConcatenationOptions", "Joins tensors along an axis.")
       .computes(concatenationRule, {anyType, prepareConcatenation})
       .resizes(growJoinedConstants<false>)
+      .has(Trait::Joins)
       .versions({"1.5", since("1.14", takes<Int8>), since("2.3", takes<Int16>), since("2.14", takes<UInt32>), "2.21",
                  "2.23", "2.23"});
   ops.add("PACK", Category::Shape, {many("values")}, "PackOptions", "Stacks tensors of one shape along a new axis.")

@@ -81,12 +81,15 @@ const Family paddings([](Catalog& ops) {
           "Surrounds the input with zeros, or with the zero point when it is quantized.")
       .computes(padRule, {anyType, preparePad})
       .has(Trait::KeepsScale)
+      .has(Trait::Pads)
+      .has(Trait::ScalesByChannel)
       .versions({"1.5", since("1.14", takes<Int8>), since("2.4", takes<Int16>), since("2.6", hasRankAbove<4>), "2.20",
                  "2.23"});
   ops.add("PADV2", Category::Shape, {"input", "paddings", maybe("value")}, "PadV2Options",
           "Surrounds the input with a value.")
       .computes(padRule, {anyType, preparePad})
       .has(Trait::KeepsScale)
+      .has(Trait::Pads)
       .versions({"1.9", since("1.14", takes<Int8>), since("2.4", takes<Int16>), since("2.6", hasRankAbove<4>), "2.20",
                  "2.23"});
   ops.add("MIRROR_PAD", Category::Shape, {"input", "paddings"}, "MirrorPadOptions",

@@ -112,6 +112,7 @@ const Family rearrangements([](Catalog& ops) {
   ops.add("TRANSPOSE", Category::Shape, {"input", "permutation"}, "TransposeOptions", "Reorders the axes.")
       .computes(transposeRule, {anyType, prepareTranspose})
       .has(Trait::KeepsScale)
+      .has(Trait::Transposes)
       .versions({"1.6", since("1.14", takes<Int8>), since("1.15", takes<Bool>), since("2.3", hasRankAbove<4>),
                  since("2.4", takes<Int16>), since("2.12", hasRankAbove<5>), "", "2.22", "2.23"});
   ops.add("REVERSE_V2", Category::Shape, {"input", "axes"}, "ReverseV2Options",

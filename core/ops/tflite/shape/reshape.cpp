@@ -61,15 +61,21 @@ const Family reshapes([](Catalog& ops) {
       .computes(reshapeRule, {anyType, unprepared<shareReshaped>})
       .resizes(resizeReshape)
       .has(Trait::KeepsScale)
+      .has(Trait::Reshapes)
+      .has(Trait::ScalesByChannel)
       .versions({"1.5"});
   ops.add("EXPAND_DIMS", Category::Shape, {"input", "axis"}, "ExpandDimsOptions", "Inserts an axis of size 1.")
       .computes(expandDimsRule, {anyType, unprepared<shareReshaped>})
       .has(Trait::KeepsScale)
+      .has(Trait::Reshapes)
+      .has(Trait::ScalesByChannel)
       .versions({"1.10"});
   ops.add("SQUEEZE", Category::Shape, {"input"}, "SqueezeOptions",
           "Removes the named axes of size 1, or all of them when none is named.")
       .computes(squeezeRule, {anyType, unprepared<shareReshaped>})
       .has(Trait::KeepsScale)
+      .has(Trait::Reshapes)
+      .has(Trait::ScalesByChannel)
       .versions({"1.6", since("2.5", takes<String>)});
 });
 

@@ -32,7 +32,7 @@ const Family calls([](Catalog& ops) {
           "A named operation, computed by the subgraph that decomposes it.")
       .outputs({many("output")})
       .calls(Call::Plain)
-      .versions({"2.17"});
+      .versions({"2.18"});
   ops.add("CALL_ONCE", Category::Control, {}, "CallOnceOptions",
           "Calls a subgraph that sets up state, in the first invocation only.")
       .outputs({})

@@ -54,7 +54,25 @@ bool isConversion(const Operator& op) {
          op.outputs.size() == 1;
 }
 
-bool stripConversions(Editing& e, SubgraphId id, PortSide side) {
+void floatIo(Editing& e) {
+  TensorNames names(e.model);
+  changePorts(
+      e, [&](SubgraphId id, PortSide side) { return makeFloat(e, id, side, names); }, "none of them is quantized");
+}
+
+void stripIo(Editing& e) {
+  changePorts(
+      e,
+      [&](SubgraphId id, PortSide side) {
+        return !stripConversions(e, id, side, portsOf(e.before.subgraphs[id], side)).empty();
+      },
+      "none of them has a QUANTIZE or DEQUANTIZE of its own");
+}
+
+}  // namespace
+
+std::map<TensorId, TensorId> stripConversions(Editing& e, SubgraphId id, PortSide side,
+                                              const std::vector<TensorId>& chosen) {
   Subgraph& subgraph = e.model.subgraphs.edit(id);
   const Connections connections(subgraph);
   std::set<TensorId> ports(subgraph.inputs.begin(), subgraph.inputs.end());
@@ -62,7 +80,7 @@ bool stripConversions(Editing& e, SubgraphId id, PortSide side) {
   ports.insert(outputs.begin(), outputs.end());
   std::map<TensorId, TensorId> moves;
   std::set<OperatorId> stripped;
-  for (const TensorId port : portsOf(subgraph, side)) {
+  for (const TensorId port : chosen) {
     const std::span<const OperatorId> readers = connections.consumers(port);
     const OperatorId op = side == PortSide::Outputs                        ? connections.producer(port)
                           : readers.size() == 1 && !outputs.contains(port) ? readers[0]
@@ -80,21 +98,8 @@ bool stripConversions(Editing& e, SubgraphId id, PortSide side) {
   }
   replacePorts(e, id, moves, side);
   if (!stripped.empty()) removeOperators(subgraph, stripped);
-  return !moves.empty();
+  return moves;
 }
-
-void floatIo(Editing& e) {
-  TensorNames names(e.model);
-  changePorts(
-      e, [&](SubgraphId id, PortSide side) { return makeFloat(e, id, side, names); }, "none of them is quantized");
-}
-
-void stripIo(Editing& e) {
-  changePorts(e, std::bind_front(stripConversions, std::ref(e)),
-              "none of them has a QUANTIZE or DEQUANTIZE of its own");
-}
-
-}  // namespace
 
 std::vector<EditVerb> boundaryVerbs() {
   return {

@@ -8,6 +8,7 @@
 #include "core/model/references.h"
 #include "core/model/usage.h"
 #include "core/ops/kernel.h"
+#include "core/rewrite/folding.h"
 #include "core/targets/micro/compressed_tensors.h"
 #include "core/tools/edit/verbs/families.h"
 
@@ -40,45 +41,6 @@ void prune(Editing& e) {
   pruneModel(e);
   e.note({}, fmt::format("removed {} and {}", counted(operatorCount(e.before) - operatorCount(e.model), "operator"),
                          counted(e.before.subgraphs.size() - e.model.subgraphs.size(), "subgraph")));
-}
-
-/// The operator's outputs, if all that they depend on is known.
-std::vector<ArrayPtr> foldedOutputs(const Model& model, OperatorRef ref, bool shapesAreFixed, bool mayGrow) {
-  const Subgraph& subgraph = model.subgraphs[ref.subgraph];
-  const Operator& op = model[ref];
-  const OpSpec& spec = opSpec(op.type());
-  const bool readsOnlyShape = shapesAreFixed && spec.has(Trait::ReadsOnlyShape);
-  const auto isKnown = [&](TensorId id) {
-    const Tensor* tensor = subgraph.tensors.find(id);
-    return !id || (tensor && (readsOnlyShape ||
-                              (model.isConstant(*tensor) && !tensor->isVariable && !contains(subgraph.inputs, id))));
-  };
-  if (!spec.rule || spec.hasEffects || !calledSubgraphs(op).empty() || !std::ranges::all_of(op.inputs, isKnown))
-    return {};
-  std::vector<ArrayType> types(op.inputs.size());
-  std::vector<ArrayPtr> values(op.inputs.size());
-  std::vector<Operand> operands(op.inputs.size());
-  size_t storedBytes = 0;
-  for (size_t i = 0; i < op.inputs.size(); ++i) {
-    if (!op.inputs[i]) continue;
-    const Tensor& tensor = subgraph.tensors[op.inputs[i]];
-    types[i] = tensor.arrayType();
-    if (!readsOnlyShape) values[i] = share(decodeConstant(model, tensor));
-    storedBytes += model.storedData(tensor).size();
-    operands[i] = {&tensor, &types[i], values[i].get(), true};
-  }
-  const OpContext context(model, ref, spec, operands);
-  std::vector<ArrayPtr> outputs = evaluateOnce(context, inferOutputs(context));
-  size_t foldedBytes = 0;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    // A file cannot tell a constant without elements from a tensor that is computed.
-    if (!outputs[i] || outputs[i]->size() == 0 ||
-        outputs[i]->type() != context.declaredOutput(static_cast<int>(i)).type)
-      return {};
-    foldedBytes += outputs[i]->bytes().size();
-  }
-  constexpr size_t negligibleBytes = 1024;
-  return mayGrow || foldedBytes <= storedBytes + negligibleBytes ? outputs : std::vector<ArrayPtr>();
 }
 
 /// By tensor id: whether every run gives the tensor the shape that it is declared with.
@@ -186,12 +148,8 @@ void storeWeights(Editing& e) {
 void pruneModel(Editing& editing) {
   Model& model = editing.model;
   for (const SubgraphId id : model.subgraphs.ids()) {
-    const std::vector<bool> live = liveOperators(model, id);
-    std::set<OperatorId> dead;
-    for (const OperatorId op : model.subgraphs[id].order)
-      if (!live[op.value]) dead.insert(op);
+    removeDeadOperators(model, id);
     Subgraph& subgraph = model.subgraphs.edit(id);
-    removeOperators(subgraph, dead);
     std::vector<TensorId> tensors = subgraph.tensors.ids();
     std::set<TensorId> named;
     for (const PortSide side : {PortSide::Inputs, PortSide::Outputs}) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/samples/sample_set.h"
 #include "core/tools/edit/surgery.h"
 
 namespace flatlens {
@@ -15,6 +16,20 @@ std::vector<EditVerb> resizeVerbs();
 std::vector<EditVerb> boundaryVerbs();
 std::vector<EditVerb> cleanUpVerbs();
 std::vector<EditVerb> metadataVerbs();
+std::vector<EditVerb> quantizeVerbs();
+std::vector<EditVerb> arenaVerbs();
+std::vector<EditVerb> adaptVerbs();
+std::vector<EditVerb> portVerbs();
+
+/// From `--input` and the flags that say how to read it.
+SampleRequest requestedSamples(const Editing& editing);
+/// Removes the QUANTIZE or DEQUANTIZE of each of those ports that has one, and gives the tensors that take their
+/// places.
+std::map<TensorId, TensorId> stripConversions(Editing& e, SubgraphId id, PortSide side,
+                                              const std::vector<TensorId>& chosen);
+ElementType parsePortType(std::string_view name);
+/// Fails for a model with errors, which no rewrite could be trusted on.
+void requireSound(const Model& model);
 
 /// Sets a field of the operator's options table, which is made if need be, or an existing custom option.
 void setOptionFromText(Editing& editing, OperatorRef ref, const std::string& name, std::string_view text);
