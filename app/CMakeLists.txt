@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 flatlens_precompiled_headers(cli_headers HEADERS ${FLATLENS_STANDARD_HEADERS} nlohmann/json.hpp
                              USES fmt::fmt nlohmann_json::nlohmann_json OPTIONS ${FLATLENS_LIGHT_OPTIMIZATION})
 flatlens_module(app_cli app/cli HEADERS cli_headers
-                USES core_convert core_debug core_evaluate core_quantize core_export PRIVATE CLI11::CLI11)
+                USES core_convert core_debug core_evaluate core_quantize core_generate core_export PRIVATE CLI11::CLI11)
 flatlens_forbid_qt(app_cli)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
 

@@ -13,7 +13,8 @@ core_module(base USES fmt::fmt Threads::Threads PRIVATE PkgConfig::ICU PkgConfig
 
 # Newer versions spell the package in lower case. Debian's static library cannot go into a shared one.
 find_package(FlatBuffers REQUIRED NAMES flatbuffers FlatBuffers)
-core_module(schema USES core_base flatbuffers::flatbuffers_shared)
+find_package(Protobuf REQUIRED)
+core_module(schema USES core_base flatbuffers::flatbuffers_shared PRIVATE protobuf::libprotobuf)
 include(schema/compile_declarations.cmake)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -21,8 +22,12 @@ core_module(tensor USES core_schema PRIVATE Eigen3::Eigen)
 
 core_module(model USES core_tensor)
 
-core_module(formats USES core_model)
+find_package(ZLIB REQUIRED)
+core_module(formats USES core_model PRIVATE ZLIB::ZLIB)
 include(formats/graphdef/compile_messages.cmake)
+
+pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
+core_module(text USES core_formats PRIVATE PkgConfig::ICU PkgConfig::PCRE2 nlohmann_json::nlohmann_json)
 
 core_module(kernels USES core_tensor)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
@@ -38,7 +43,7 @@ endif()
 # Each file enters its operators by itself, so the linker must keep files that nothing refers to.
 find_library(FARMHASH farmhash REQUIRED)
 flatlens_module(core_ops_archive core/ops HEADERS core_headers USES core_kernels core_model
-                PRIVATE Eigen3::Eigen ${FARMHASH} protobuf::libprotobuf)
+                PRIVATE Eigen3::Eigen ${FARMHASH})
 add_library(core_ops INTERFACE)
 target_link_libraries(core_ops INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,core_ops_archive>)
 
@@ -50,7 +55,7 @@ pkg_check_modules(SOUND REQUIRED IMPORTED_TARGET sndfile samplerate)
 pkg_check_modules(PICTURES REQUIRED IMPORTED_TARGET libjpeg libpng libexif)
 find_library(STB stb REQUIRED)
 find_library(CSV csv REQUIRED)
-core_module(samples USES core_runtime PRIVATE PkgConfig::SOUND PkgConfig::PICTURES ${STB} ${CSV})
+core_module(samples USES core_runtime core_text PRIVATE PkgConfig::SOUND PkgConfig::PICTURES ${STB} ${CSV})
 
 core_module(analysis USES core_targets)
 
@@ -63,6 +68,8 @@ core_module(rewrite USES core_analysis core_samples)
 core_module(tools/quantize USES core_rewrite PRIVATE core_fit Eigen3::Eigen)
 
 core_module(tools/arena USES core_rewrite PRIVATE core_fit)
+
+core_module(tools/generate USES core_rewrite)
 
 core_module(tools/adapt USES core_check core_rewrite)
 
@@ -81,7 +88,7 @@ add_subdirectory(tools/layout/worker)
 
 core_module(tools/export USES core_edit core_fit core_samples PRIVATE core_convert nlohmann_json::nlohmann_json)
 
-core_module(api PRIVATE core_convert core_samples core_edit core_fit core_evaluate)
+core_module(api PRIVATE core_convert core_samples core_edit core_fit core_evaluate core_generate)
 include(api/shared_library.cmake)
 
 # These spend their time in the modules below them. Under a sanitizer they keep their precompiled header's level.

@@ -44,6 +44,8 @@ view_module(samples USES core_evaluate views_debug PRIVATE core_convert views_in
 
 view_module(quantize USES core_quantize views_samples)
 
+view_module(language USES core_generate views_debug)
+
 view_module(edit USES core_samples views_document PRIVATE views_diff)
 
 view_module(welcome USES views_document)

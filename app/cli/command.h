@@ -48,6 +48,8 @@ Command infoCommand();
 Command runCommand(Graphics& graphics);
 Command evalCommand();
 Command quantizeCommand();
+Command generateCommand();
+Command packCommand();
 Command checkCommand();
 Command debugCommand();
 Command editCommand();

@@ -90,13 +90,10 @@ int runCommandLine(int argc, char** argv, Graphics& graphics) {
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
   try {
     std::vector<Command> commands;
-    commands = {infoCommand(),         checkCommand(),
-                runCommand(graphics),  evalCommand(),
-                quantizeCommand(),     debugCommand(),
-                editCommand(),         convertCommand(),
-                unpackCommand(),       exportCommand(graphics),
-                diffCommand(graphics), gitDiffCommand(),
-                manCommand(commands),  completionCommand(commands)};
+    commands = {infoCommand(),         checkCommand(),    runCommand(graphics), evalCommand(),
+                generateCommand(),     quantizeCommand(), debugCommand(),       editCommand(),
+                convertCommand(),      unpackCommand(),   packCommand(),        exportCommand(graphics),
+                diffCommand(graphics), gitDiffCommand(),  manCommand(commands), completionCommand(commands)};
     if (const auto arguments = std::span(argv, argc).subspan(std::min(argc, 1)); asksForWindow(arguments, commands)) {
       graphics.openWindow(arguments);
       return static_cast<int>(ExitStatus::Fine);

@@ -129,7 +129,11 @@ Command debugCommand() {
       {"--history-mb", &options->historyMegabytes, "N", "Memory for going back in time; default 1024"},
       {"--json", &options->json, "", "Print one JSON object for each command"}};
   return {"debug", "Step through a model, forwards and backwards",
-          options->run.arguments() + own + endsArguments(options->ends), [options] { return debug(*options); },
+          options->run.arguments() + own + endsArguments(options->ends),
+          [options] {
+            options->run.setModelPath(options->model);
+            return debug(*options);
+          },
           DebugConsole::help()};
 }
 

@@ -56,18 +56,18 @@ const std::vector<DebugConsole::Verb>& DebugConsole::verbs() {
       {"delete", "[NUMBER]", 0, 1, "Remove one breakpoint, or all", &C::deleteBreakpoints},
       {"print", "TENSOR", 1, 1, "A tensor's values",
        [](C& c, Words w) {
-         const TensorRef tensor = resolveTensor(c.model_, w[0]);
+         const TensorRef tensor = c.tensorNamed(w[0]);
          c.report_.value(tensor, *valueNow(c.debugger_.timeline(), tensor, c.progress_));
        }},
       {"explain", "TENSOR I,J,...", 1, any, "How one element was computed",
        [](C& c, Words w) {
-         const TensorRef tensor = resolveTensor(c.model_, w[0]);
+         const TensorRef tensor = c.tensorNamed(w[0]);
          c.report_.explanation(tensor,
                                explainValue(c.debugger_.timeline(), tensor, parseIndex(w.subspan(1)), c.progress_));
        }},
       {"trace", "TENSOR [I,J,...]", 1, any, "The values it has taken, over iterations and invocations",
        [](C& c, Words w) {
-         const TensorRef tensor = resolveTensor(c.model_, w[0]);
+         const TensorRef tensor = c.tensorNamed(w[0]);
          c.report_.trace(tensor,
                          traceValue(c.debugger_.timeline(), tensor, parseIndex(w.subspan(1)), SIZE_MAX, c.progress_));
        }},
@@ -137,20 +137,20 @@ void DebugConsole::deleteBreakpoints(Words words) {
 }
 
 void DebugConsole::toggleWatch(Words words, bool watch) {
-  const TensorRef tensor = resolveTensor(model_, words[0]);
+  const TensorRef tensor = tensorNamed(words[0]);
   std::erase(watched_, tensor);
   if (watch) watched_.push_back(tensor);
   report_.done(fmt::format("{} {}", watch ? "watching" : "no longer watching", describe(model_, tensor)));
 }
 
 void DebugConsole::save(Words words) {
-  const ArrayPtr value = valueNow(debugger_.timeline(), resolveTensor(model_, words[0]), progress_);
+  const ArrayPtr value = valueNow(debugger_.timeline(), tensorNamed(words[0]), progress_);
   writeFile(words[1], writeNpy(*value));
   report_.done(fmt::format("wrote {} to {}", value->arrayType().text(), words[1]));
 }
 
 void DebugConsole::set(Words words) {
-  const TensorRef tensor = resolveTensor(model_, words[0]);
+  const TensorRef tensor = tensorNamed(words[0]);
   std::vector<std::string> notes{fmt::format("replaced {}", describe(model_, tensor))};
   if (words.size() == 3) {
     const ArrayPtr current = valueNow(debugger_.timeline(), tensor, progress_);
@@ -189,9 +189,14 @@ void DebugConsole::feed(Words words) {
 }
 
 /// Without words, the last invocation again.
+TensorRef DebugConsole::tensorNamed(std::string_view name) const {
+  const Timeline& timeline = debugger_.timeline();
+  return resolveTensor(model_, name, timeline.invocations()[timeline.invocation()].entry);
+}
+
 Invocation DebugConsole::invocationFrom(Words words) const {
   const Invocation& last = debugger_.timeline().invocations().back();
-  if (words.empty()) return {last.entry, last.inputs};
+  if (words.empty()) return {last.entry, last.inputs, false, carriedInputs(model_, last.entry, last.entry)};
   const bool namesSignature = words.size() >= 2 && words[0] == "signature";
   const auto lastSignature = std::ranges::find(model_.signatures, last.entry, &Signature::subgraph);
   const EntryPoint entry = findEntryPoint(model_, namesSignature                             ? words[1]
@@ -199,9 +204,18 @@ Invocation DebugConsole::invocationFrom(Words words) const {
                                                                                              : "");
   InputRequest request = arguments_.inputRequest();
   request.files.assign(words.begin() + (namesSignature ? 2 : 0), words.end());
+  request.text.reset();
+  // A cache goes on from the last invocation, unless a file is given for it.
+  std::map<size_t, size_t> carried = carriedInputs(model_, last.entry, entry.subgraph);
+  for (const std::string& file : request.files)
+    if (const std::optional<std::string> name = splitInputArgument(file).first)
+      carried.erase(inputNamed(entry.inputs, *name));
+  for (const auto& [input, output] : carried)
+    request.arrays.push_back(
+        {referenceText(entry.inputs[input].tensor), Array::zeros(model_[entry.inputs[input].tensor].arrayType())});
   InputSet inputs = gatherInputs(model_, entry, request);
   for (const std::string& note : inputs.notes) printMessage(note);
-  return {entry.subgraph, std::move(inputs.values)};
+  return {entry.subgraph, std::move(inputs.values), false, std::move(carried)};
 }
 
 }  // namespace flatlens::cli

@@ -33,6 +33,7 @@ class DebugConsole {
   void supply(Words words);
   void match(Words words);
   void feed(Words words);
+  TensorRef tensorNamed(std::string_view name) const;
   Invocation invocationFrom(Words words) const;
 
   Debugger& debugger_;

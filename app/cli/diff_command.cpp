@@ -1,8 +1,10 @@
 #include "app/cli/command_line.h"
 #include "app/cli/output.h"
 #include "app/cli/run_arguments.h"
+#include "app/cli/text_diff.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/samples/decoder.h"
 #include "core/tools/diff/report.h"
 
 namespace flatlens::cli {
@@ -34,7 +36,7 @@ ChangeKinds ignoredKinds(const std::vector<std::string>& lists) {
 /// Nothing unless some argument asks for a run.
 std::optional<InputRequest> requestedInputs(const DiffOptions& options) {
   InputRequest request = options.run.inputRequest();
-  const bool namesInputs = !request.files.empty() || request.randomSeed;
+  const bool namesInputs = !request.isEmpty();
   if (!options.runModels && !options.run.namesTwoTargets() && !namesInputs && !options.samples &&
       !options.limits.isSet())
     return std::nullopt;
@@ -55,7 +57,10 @@ ExitStatus diff(const DiffOptions& options, Graphics& graphics) {
   const auto comparison = std::make_shared<const Comparison>(
       Both<ComparedModel>{openComparedModel(options.paths[SideA]), openComparedModel(options.paths[SideB])});
   std::shared_ptr<const NumericComparison> numbers;
-  if (request) {
+  std::optional<TextDiff> onText;
+  if (request && request->options.language && isDecoder(comparison->model(SideA)) && options.run.signature().empty()) {
+    onText = diffOnText(*comparison, options.run, options.limits);
+  } else if (request) {
     const PairedInputs inputs(comparison, options.run.signature(), *request,
                               {options.samples.value_or(1), options.trustsScale, options.limits.isSet(),
                                request->options.frontEnd   ? Splitting::Samples
@@ -71,9 +76,13 @@ ExitStatus diff(const DiffOptions& options, Graphics& graphics) {
   if (!options.csv.empty()) writeFile(options.csv, Bytes::copyOf(csvReport(report)));
   if (options.gui)
     graphics.showComparison(comparison, numbers, ignored);
+  else if (!options.json)
+    fmt::print("{}{}", textReport(report, options.all ? SIZE_MAX : usualRowsPerKind), onText ? onText->text : "");
+  else if (Json json = onText ? Json::parse(jsonReport(report)) : Json(); onText)
+    json["text"] = onText->json, printJson(json);
   else
-    fmt::print("{}", options.json ? jsonReport(report) : textReport(report, options.all ? SIZE_MAX : usualRowsPerKind));
-  return report.hasFinding() ? ExitStatus::Finding : ExitStatus::Fine;
+    fmt::print("{}", jsonReport(report));
+  return report.hasFinding() || (onText && !onText->isWithinLimits) ? ExitStatus::Finding : ExitStatus::Fine;
 }
 
 struct GitDiffOptions {
@@ -134,7 +143,10 @@ Command diffCommand(Graphics& graphics) {
                "Read stored samples with the quantized model's scale, which then goes untested"},
               {"--samples", &options->samples, "N", "Run on N sets of random inputs"}} +
               options->run.arguments(),
-          [options, &graphics] { return diff(*options, graphics); },
+          [options, &graphics] {
+            options->run.setModelPath(options->paths[SideA]);
+            return diff(*options, graphics);
+          },
           "--input also takes a folder or a stack of samples, and then runs on each.\n"
           "--target may be given twice, for A and for B, which also implies --run.\n"
           "The exit status is 0 without a finding, 1 for a change or an output past a limit, and 2 for trouble."};

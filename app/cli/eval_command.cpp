@@ -94,7 +94,10 @@ Command evalCommand() {
       {"--all", &options->all, "", "List every class and confusion"},
       {"--json", &options->json, "", "Print JSON"}};
   return {"eval", "Score models on labelled samples", own + options->run.arguments(),
-          [options] { return eval(*options); },
+          [options] {
+            options->run.setModelPath(options->models.front());
+            return eval(*options);
+          },
           "The exit status is 1 when a sample cannot be read or run, or a model is past a limit."};
 }
 

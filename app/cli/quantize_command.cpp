@@ -95,7 +95,11 @@ Command quantizeCommand() {
       {"--force", &options->force, "", "Save even a model that has collapsed"},
       {"--json", &options->json, "", "Print JSON"}};
   return {"quantize", "Quantize a float model on samples, or calibrate a quantized one again",
-          own + options->samples.sampleArguments(), [options] { return quantize(*options); },
+          own + options->samples.sampleArguments(),
+          [options] {
+            options->samples.setModelPath(options->model);
+            return quantize(*options);
+          },
           "Without --input, only weights are quantized."};
 }
 

@@ -12,7 +12,8 @@ std::vector<Argument> RunArguments::arguments() {
          std::vector<Argument>{
              {"--signature", &signature_, "KEY", "The entry point; by default, subgraph 0"},
              {"--kernels", &kernels_, "fast|reference", "Which kernels; integer results are the same"},
-             {"--threads", &threads_, "N", "Threads for the fast kernels; default 1"},
+             {"--threads", &threads_, "N",
+              "Threads for the fast kernels; by default all cores, or one for each sample"},
              {"--max-iterations", &maxIterations_, "N",
               fmt::format("Stop an invocation after this many loop rounds; default {}", limits::loopRounds)},
          };
@@ -22,6 +23,10 @@ std::vector<Argument> RunArguments::sampleArguments() {
   return {
       {"-i,--input", &inputs_, "[NAME=]FILE",
        "An input (.npy, .npz, .bin, text, PNG, JPEG, BMP, WAV), or a folder or stack of samples"},
+      {"--text,--prompt", &texts_, "TEXT",
+       "A sentence, for a model that takes tokens; masks and positions are filled in"},
+      {"--tokenizer", &tokenizer_, "FILE",
+       "A tokenizer.json or SentencePiece model, if the model brings none. With it, --input takes a text a line"},
       {"--random", &seed_, "SEED", "Fill the other inputs with seeded random values"},
       {"--target", &targets_, "NAME", targetHelp("Whose arithmetic to follow")},
       {"--mean", &mean_, "M[,M,M]", "Pictures become (pixel - mean) / std, with pixels from 0 to 255"},
@@ -40,12 +45,19 @@ RunOptions RunArguments::runOptions(std::optional<int> side) const {
   require(targets_.size() <= (side ? 2 : 1), "--target is given too often");
   constexpr int mostThreads = 256;
   require(kernels_ == "fast" || kernels_ == "reference", "--kernels takes fast or reference, not '{}'", kernels_);
-  require(threads_ >= 1 && threads_ <= mostThreads, "--threads takes 1 to {}, not {}", mostThreads, threads_);
+  const int64_t threads = threads_.value_or(1);
+  require(threads >= 1 && threads <= mostThreads, "--threads takes 1 to {}, not {}", mostThreads, threads);
   require(maxIterations_ >= 0, "--max-iterations cannot be negative");
   return {.kernels = kernels_ == "fast" ? KernelSet::Fast : KernelSet::Reference,
           .target = targets_.empty() ? &referenceTarget : &targetNamed(side == 1 ? targets_.back() : targets_.front()),
-          .threads = static_cast<int>(threads_),
+          .threads = static_cast<int>(threads),
           .loopRoundLimit = static_cast<uint64_t>(maxIterations_)};
+}
+
+RunOptions RunArguments::optionsForOneRun(std::optional<int> side) const {
+  RunOptions options = runOptions(side);
+  if (!threads_) options.threads = usableCores();
+  return options;
 }
 
 void printMistakes(const Program& program) {
@@ -64,6 +76,15 @@ InputRequest RunArguments::inputRequest() const {
   picture.bgr = bgr_;
   request.options.sampleRate = sampleRate_;
   request.options.textIsStored = stored_;
+  require(texts_.size() <= 1, "--text is given more than once");
+  if (!texts_.empty()) request.text = texts_[0];
+  const bool isBundle = packagingForName(splitModelPath(modelPath_).file) == Packaging::LiteRtLm;
+  if (!language_ && (request.text || !tokenizer_.empty() || (isBundle && !inputs_.empty())))
+    language_ =
+        tokenizer_.empty() && isBundle
+            ? openLanguage({}, splitModelPath(modelPath_).file)
+            : openLanguage(tokenizer_.empty() || isBundle ? openModelFile(modelPath_) : ModelFile(), tokenizer_);
+  request.options.language = language_;
   require(!stride_ || !frontEnd_.empty(), "--stride goes with --front-end");
   if (!frontEnd_.empty())
     request.options.frontEnd =

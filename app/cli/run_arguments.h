@@ -4,6 +4,7 @@
 #include "core/runtime/machine.h"
 #include "core/samples/input_set.h"
 #include "core/samples/sample_runs.h"
+#include "core/text/language.h"
 #include "core/tools/convert/conversion.h"
 
 namespace flatlens::cli {
@@ -19,10 +20,14 @@ class RunArguments {
 
   /// `side` picks among two targets, for a command that compares.
   RunOptions runOptions(std::optional<int> side = {}) const;
+  /// The same where nothing runs beside it, so that it may have all cores.
+  RunOptions optionsForOneRun(std::optional<int> side = {}) const;
   bool namesTwoTargets() const { return targets_.size() > 1; }
   const std::string& signature() const { return signature_; }
   InputRequest inputRequest() const;
   SampleRequest sampleRequest(Splitting splitting) const;
+  /// A tokenizer may be in this file.
+  void setModelPath(const std::string& path) { modelPath_ = path; }
   bool namesTarget() const { return !targets_.empty(); }
 
  private:
@@ -31,7 +36,7 @@ class RunArguments {
   std::string signature_;
   std::vector<std::string> targets_;
   std::string kernels_ = "fast";
-  int64_t threads_ = 1;
+  std::optional<int64_t> threads_;
   int64_t maxIterations_ = limits::loopRounds;
   std::string mean_;
   std::string deviation_;
@@ -42,6 +47,10 @@ class RunArguments {
   std::string frontEnd_;
   std::optional<int64_t> stride_;
   std::optional<int64_t> hop_;
+  std::vector<std::string> texts_;
+  std::string tokenizer_;
+  std::string modelPath_;
+  mutable LanguagePtr language_;
 };
 
 /// Also tells on standard error what was done to each input.

@@ -7,6 +7,7 @@
 #include "core/model/references.h"
 #include "core/samples/npy.h"
 #include "core/samples/tensor_dump.h"
+#include "core/tools/generate/generation.h"
 
 namespace flatlens::cli {
 namespace {
@@ -21,6 +22,7 @@ struct Reported {
   Port port;
   ArrayPtr value;
   std::vector<RankedClass> classes;
+  bool isCache = false;
 };
 
 struct Timings {
@@ -52,6 +54,23 @@ TensorValues computedTensors(const Machine& machine) {
       if (const TensorRef tensor{subgraph, id}; !model.isConstant(model[tensor]))
         if (ArrayPtr value = machine.value(tensor)) values[tensor] = std::move(value);
   return values;
+}
+
+/// Logits are as long as the vocabulary, or a little longer. Those after the text's last token are ranked.
+void rankTokens(const Model& model, std::vector<Reported>& results, const InputRequest& request, size_t top) {
+  const Language& language = *request.options.language;
+  for (Reported& result : results) {
+    const int64_t width = result.value->rank() > 0 ? result.value->shape().back() : 0;
+    if (width < language.tokenizer->size() || width > language.tokenizer->size() + 1024 ||
+        !holdsRealValues(result.value->type()))
+      continue;
+    const Array scores = RealValues(model, result.port.tensor, *result.value).toFloat32();
+    const int64_t row =
+        std::min<int64_t>(scores.size() / width, language.tokenizer->encode(*request.text, true).size()) - 1;
+    for (const Rival& rival : likeliestTokens(scores.values<float>().subspan(row * width, width), top))
+      result.classes.push_back(
+          {.index = rival.token, .score = rival.probability, .label = language.label(rival.token)});
+  }
 }
 
 /// With labels from the command line, every row of scores of their length is ranked, and there must be one.
@@ -90,10 +109,13 @@ void report(const Model& model, const std::vector<Reported>& results,
     return printJson(json);
   }
   for (const Reported& result : results) {
+    if (result.isCache) continue;
     printValue(model, result.port.tensor, *result.value, result.classes.empty() && !boxes ? mostValuesInText : 0);
     if (!result.classes.empty()) printClasses(result.classes);
   }
   if (boxes) printDetections(*boxes);
+  if (const int64_t caches = std::ranges::count_if(results, &Reported::isCache))
+    fmt::print("and {}, which -o writes too\n", counted(caches, "cache"));
   printTarget(*options.run.runOptions().target);
   if (options.profile) printProfile(model, timings.lastProfile);
   if (options.profile && options.repeat == 1)
@@ -134,11 +156,11 @@ ExitStatus run(const RunCommandOptions& options, Graphics& graphics) {
     request.splitting = Splitting::Batches;
   const auto samples = std::make_shared<const SampleSet>(*model, entry, request);
   if (streams || samples->isSequence()) return runSamples(options, model, samples, streams, graphics);
-  RunOptions runOptions = options.run.runOptions();
+  RunOptions runOptions = options.run.optionsForOneRun();
   runOptions.keepAllValues = !options.dump.empty();
   std::vector<Reported> results;
   for (const std::string& name : options.fetch) {
-    const TensorRef tensor = resolveTensor(*model, name);
+    const TensorRef tensor = resolveTensor(*model, name, entry.subgraph);
     runOptions.kept.insert(tensor);
     results.push_back({{tensor, (*model)[tensor].name}});
   }
@@ -154,11 +176,16 @@ ExitStatus run(const RunCommandOptions& options, Graphics& graphics) {
   }
   for (size_t i = 0; i < entry.outputs.size() && options.fetch.empty(); ++i)
     results.push_back({entry.outputs[i], machine.state().outputs[i]});
+  for (const auto& [input, output] : options.fetch.empty() && isDecoder(*model)
+                                         ? carriedInputs(*model, entry.subgraph, entry.subgraph)
+                                         : std::map<size_t, size_t>())
+    results[output].isCache = true;
   const auto boxes =
       readOutputs(options, {*model, entry, machine.state().outputs, labels}, request.inputs, inputs, graphics);
   if (!boxes && (options.drawing.empty() || (results.size() == 1 && results[0].value->rank() <= 2)))
     rankClasses(*model, results, labels, options.top);
 
+  if (request.inputs.text) rankTokens(*model, results, request.inputs, options.top);
   if (!options.dump.empty()) writeTensorDump(options.dump, computedTensors(machine));
   if (!options.output.empty()) {
     std::vector<NamedArray> arrays;
@@ -193,7 +220,10 @@ Command runCommand(Graphics& graphics) {
       {"--profile", &options->profile, "", "Time and multiply-accumulates of each operator, in the last invocation"},
       {"--json", &options->json, "", "Print JSON"}};
   return {"run", "Run a model and show its outputs", options->run.arguments() + own + endsArguments(options->ends),
-          [options, &graphics] { return run(*options, graphics); }};
+          [options, &graphics] {
+            options->run.setModelPath(options->model);
+            return run(*options, graphics);
+          }};
 }
 
 }  // namespace flatlens::cli

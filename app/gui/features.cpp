@@ -7,6 +7,7 @@
 #include "views/export/export_menu.h"
 #include "views/fit/fit_panel.h"
 #include "views/inspector/inspector_panel.h"
+#include "views/language/generate_page.h"
 #include "views/navigation/navigation.h"
 #include "views/properties/properties_panel.h"
 #include "views/quantize/quantize_page.h"
@@ -35,6 +36,7 @@ void installFeatures(Workbench& workbench) {
   installTables(workbench);
   installTargetPicker(workbench);
   installFit(workbench);
+  installGenerating(workbench);
   installQuantizing(workbench);
   installSampleCommands(workbench);
   installDebugger(workbench);

@@ -153,4 +153,14 @@ struct Score {
 std::vector<Score> evaluate(const std::vector<Model>& models, const std::string& samples, const std::string& truth = {},
                             std::string_view target = "reference", const InputFormat& format = {});
 
+struct Answer {
+  std::vector<int32_t> promptTokens;
+  std::vector<int32_t> tokens;
+  std::string text;
+};
+
+/// As `flatlens generate` does. Without a `tokenizer`, the model's bundle must have one.
+Answer generate(const Model& model, std::string_view prompt, int64_t mostTokens = 128,
+                const std::string& tokenizer = {}, bool isRaw = false);
+
 }  // namespace flatlens::api

@@ -26,6 +26,7 @@ struct Model::Data {
 struct Access {
   /// Converted if need be, with the models that it calls.
   static ModelPtr runnable(const Model& model);
+  static const ModelFile& origin(const Model& model) { return model.data_->origin; }
 };
 
 ValueFileOptions valueOptions(const InputFormat& format);

@@ -31,6 +31,7 @@ class Bytes {
   uint8_t* writable() { return const_cast<uint8_t*>(data_.get()); }
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
+  bool isUnshared() const { return data_.use_count() == 1; }
   std::span<const uint8_t> span() const { return {data(), size_}; }
   std::string_view text() const { return {reinterpret_cast<const char*>(data()), size_}; }
 

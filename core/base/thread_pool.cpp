@@ -1,9 +1,18 @@
 #include "core/base/thread_pool.h"
 
+#include <chrono>
 #include <system_error>
 #include <utility>
 
 namespace flatlens {
+
+/// Waking a thread takes longer than many a layer does, so it watches for a moment before it sleeps.
+static void awaitChange(const std::atomic<int>& value, int seen) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+  while (value == seen && std::chrono::steady_clock::now() < end) {
+  }
+  value.wait(seen);
+}
 
 ThreadPool::ThreadPool(int threadCount) {
   try {
@@ -30,13 +39,13 @@ void ThreadPool::forRanges(int64_t count, const RangeWork& work) {
   ++generation_;
   generation_.notify_all();
   runShare(0);
-  while (const int busy = busy_) busy_.wait(busy);
+  while (const int busy = busy_) awaitChange(busy_, busy);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
 void ThreadPool::serve(int share) {
   for (int seen = 0;; ++seen) {
-    generation_.wait(seen);
+    awaitChange(generation_, seen);
     if (work_ == nullptr) return;
     runShare(share);
     if (--busy_ == 0) busy_.notify_one();

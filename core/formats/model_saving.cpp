@@ -7,6 +7,7 @@
 #include "core/base/limits.h"
 #include "core/base/text.h"
 #include "core/formats/bundle/bundle.h"
+#include "core/formats/bundle/language_bundle.h"
 #include "core/formats/c_array/c_source.h"
 #include "core/formats/flatbuffer/records.h"
 #include "core/formats/flatbuffer/weight_storage.h"
@@ -24,7 +25,7 @@ bool isSameFile(const std::string& first, const std::string& second) {
 /// A bundle with the same members.
 OutputKind copyOfBundle(const Container& source) {
   return {"bundle", [&source](const Bytes& present) {
-            return packagingOf(present) == Packaging::Zip &&
+            return packagingOf(present) == source.packaging &&
                    std::ranges::equal(readContainer(present).members, source.members, {}, &Member::name, &Member::name);
           }};
 }
@@ -60,8 +61,9 @@ class Saving {
     Packaging packaging = inPlace_ ? source_.container.packaging : packagingForName(target_.file);
     // Under any name, a bundle or a C source that is there keeps its other contents.
     if (const std::optional<Bytes> present = readIfPresent(target_.file)) {
-      const bool copiesSource = !inPlace_ && target_.member.empty() && packaging == Packaging::Zip &&
-                                source_.container.packaging == Packaging::Zip;
+      const bool copiesSource = !inPlace_ && target_.member.empty() &&
+                                (packaging == Packaging::Zip || packaging == Packaging::LiteRtLm) &&
+                                source_.container.packaging == packaging;
       if (copiesSource)
         kind_ = copyOfBundle(source_.container);
       else if (packaging != Packaging::Bare || !target_.member.empty() || !hasModelName(target_.file))
@@ -74,9 +76,9 @@ class Saving {
     switch (packaging) {
       case Packaging::Bare: return prepareBare();
       case Packaging::CSource: return prepareCSource();
-      case Packaging::Zip: return prepareZip();
+      case Packaging::Zip:
+      case Packaging::LiteRtLm: return prepareBundle(packaging);
       case Packaging::Json: return prepareJson();
-      case Packaging::LiteRtLm: fail("flatlens does not write .litertlm bundles; save the model as a .tflite file");
     }
   }
 
@@ -109,8 +111,8 @@ class Saving {
     }
   }
 
-  void prepareZip() {
-    require(surroundings().packaging == Packaging::Zip,
+  void prepareBundle(Packaging packaging) {
+    require(surroundings().packaging == packaging,
             "a model can only replace one in a bundle that exists; name it as BUNDLE#member");
     const std::string name = member();
     const Format* named = formatByName(name);
@@ -118,15 +120,17 @@ class Saving {
                 (name == source_.member && keepsFormat()),
             "its member {} is in another format", printable(name));
     const auto folderOf = [](const std::filesystem::path& member) { return member.parent_path(); };
-    const bool weightsAreThere = source_.container.packaging == Packaging::Zip &&
-                                 (inPlace_ || !existing_.hasMembers()) && folderOf(name) == folderOf(source_.member);
+    const bool weightsAreThere = source_.container.packaging == packaging && (inPlace_ || !existing_.hasMembers()) &&
+                                 folderOf(name) == folderOf(source_.member);
     require(source_.weightFiles.empty() || weightsAreThere || !hasExternalWeights(model_),
             "the model has weights in other files; take them in with the edit store-weights");
     pieces_ = serializeModel(model_, origin_, unknown_);
     const Bytes& archive = surroundings().bytes;
     const bool unchanged =
         pieces_.size() == 1 && name == source_.member && &model_ == origin_.model.get() && !existing_.hasMembers();
-    pieces_ = unchanged ? std::vector{archive} : withMemberReplaced(archive, name, pieces_);
+    pieces_ = unchanged                     ? std::vector{archive}
+              : packaging == Packaging::Zip ? withMemberReplaced(archive, name, pieces_)
+                                            : withSectionReplaced(archive, name, pieces_);
   }
 
   /// Neither TFLite Micro nor flatc looks past the flatbuffer.

@@ -107,6 +107,13 @@ Assembly::Assembly(const ArrayType& type)
       storage_(assemblyStorage(type)),
       data_(storage_.writableBytes()) {}
 
+Assembly::Assembly(const Array& overwritten)
+    : type_(overwritten.arrayType()),
+      count_(overwritten.size()),
+      size_(elementSize(overwritten.type())),
+      storage_(overwritten),
+      data_(storage_.writableBytes()) {}
+
 void Assembly::fill(const Array& value) {
   if (empty()) return;
   const Elements source(value);

@@ -26,6 +26,8 @@ class Assembly {
  public:
   /// The elements are uninitialised.
   explicit Assembly(const ArrayType& type);
+  /// Writes into those numbers, which nothing else may read any more.
+  explicit Assembly(const Array& overwritten);
 
   bool empty() const { return count_ == 0; }
   /// Sets all elements to the first of `value`.

@@ -8,22 +8,9 @@ namespace {
 
 bool isPacked(ElementType type) { return storedBits(type) > 0 && storedBits(type) < 8; }
 
-/// Elements fill each byte from its low bits.
 Array unpackElements(const ArrayType& type, const Bytes& data) {
   if (isGgml(type.element)) return decodeGgml(type, data);
-  if (!isPacked(type.element)) return {type, data};
-  const int bits = storedBits(type.element);
-  const uint64_t needed = (elementCount(type.shape) * bits + 7) / 8;
-  if (data.size() < needed) fail("{} needs {} bytes but has {}", type.text(), needed, data.size());
-  Array array = Array::uninitialized(type);
-  const int signBit = integerRange(type.element).min < 0 ? 1 << (bits - 1) : 0;
-  const uint8_t* packed = data.data();
-  uint8_t* unpacked = array.writableBytes();
-  for (int64_t i = 0, count = array.size(); i < count; ++i) {
-    const int field = (packed[i * bits / 8] >> (i * bits % 8)) & ((1 << bits) - 1);
-    unpacked[i] = static_cast<uint8_t>((field ^ signBit) - signBit);
-  }
-  return array;
+  return isPacked(type.element) ? Array::ofPacked(type, data) : Array(type, data);
 }
 
 }  // namespace

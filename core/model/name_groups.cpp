@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/base/text.h"
+
 namespace flatlens {
 namespace {
 
@@ -63,6 +65,60 @@ std::string_view operatorName(const Subgraph& subgraph, const Operator& op) {
   return name.substr(0, name.find(';'));
 }
 
+/// PyTorch's exporter names a block by its class, with all the packages before that.
+static std::string withoutPackages(std::string_view path) {
+  std::vector<std::string_view> parts = split(path, '/');
+  for (std::string_view& part : parts)
+    if (const size_t dot = part.rfind('.'); std::ranges::count(part, '.') >= 2 && dot + 1 < part.size() &&
+                                            std::isupper(static_cast<uint8_t>(part[dot + 1])))
+      part.remove_prefix(dot + 1);
+  return fmt::to_string(fmt::join(parts, "/"));
+}
+
+NameGroups NameGroups::withRepeatsGrouped(const Subgraph& subgraph) const {
+  NameGroups grouped = *this;
+  grouped.groups_.clear();
+  grouped.copyFrom(*this, root, -1, subgraph);
+  return grouped;
+}
+
+void NameGroups::copyFrom(const NameGroups& source, int group, int parent, const Subgraph& subgraph) {
+  constexpr size_t fewestRepeats = 3;
+  constexpr int smallestBlock = 8;
+  const auto add = [&](NameGroup added, int under) {
+    added.parent = under;
+    added.children.clear();
+    if (under >= 0) groups_[under].children.push_back(size());
+    for (const OperatorId op : added.operators) groupOfOperator_[op.value] = size();
+    groups_.push_back(std::move(added));
+    return size() - 1;
+  };
+  const auto stem = [&](int index) {
+    return std::string_view(source[index].name).substr(0, source[index].name.find_last_not_of("0123456789") + 1);
+  };
+  const auto areAlike = [&](int a, int b) {
+    const auto typeOf = [&](OperatorId op) -> const std::string& { return subgraph.operators[op].type(); };
+    return source[a].operatorCount >= smallestBlock && source[a].operatorCount == source[b].operatorCount &&
+           stem(a) == stem(b) && std::ranges::equal(source.allOperators(a), source.allOperators(b), {}, typeOf, typeOf);
+  };
+  const int own = add(source[group], parent);
+  const std::vector<int>& children = source[group].children;
+  for (size_t first = 0, end = 0; first < children.size(); first = end) {
+    for (end = first + 1; end < children.size() && areAlike(children[first], children[end]);) ++end;
+    copyFrom(source, children[first], own, subgraph);
+    const NameGroup& shown = source[children[first]];
+    const auto repeats = static_cast<int>(end - first - 1);
+    const int holder = end - first <= fewestRepeats ? own
+                                                    : add({.name = fmt::format("{} more like {}", repeats, shown.name),
+                                                           .path = shown.path + " repeated",
+                                                           .operatorCount = repeats * shown.operatorCount,
+                                                           .firstPosition = source[children[first + 1]].firstPosition,
+                                                           .isRepeat = true},
+                                                          own);
+    for (size_t i = first + 1; i < end; ++i) copyFrom(source, children[i], holder, subgraph);
+  }
+}
+
 NameGroups::NameGroups(const Subgraph& subgraph) : groups_(1), groupOfOperator_(subgraph.operators.idLimit(), root) {
   PrefixTree tree;
   std::vector<int> prefixAt(subgraph.order.size());
@@ -82,7 +138,7 @@ NameGroups::NameGroups(const Subgraph& subgraph) : groups_(1), groupOfOperator_(
     if (prefix.operatorCount < 2 || prefix.largestChild == prefix.operatorCount) continue;
     groupOfPrefix[i] = size();
     groups_[parent].children.push_back(size());
-    groups_.push_back({.name = std::string(prefix.path.substr(nameStart[parent])),
+    groups_.push_back({.name = withoutPackages(prefix.path.substr(nameStart[parent])),
                        .path = std::string(prefix.path),
                        .parent = parent,
                        .operatorCount = prefix.operatorCount,

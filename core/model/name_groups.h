@@ -17,6 +17,7 @@ struct NameGroup {
   std::vector<OperatorId> operators;  ///< those in no child, in the order of execution
   int operatorCount = 0;              ///< with those of all descendants
   int firstPosition = 0;              ///< of its first operator, in `Subgraph::order`
+  bool isRepeat = false;              ///< its children repeat the group before it
 };
 
 /// The hierarchy of a subgraph's operators by name. Every group but the root has two members or more, each an
@@ -28,6 +29,9 @@ class NameGroups {
 
   explicit NameGroups(const Subgraph& subgraph);
 
+  /// Puts neighbours that are numbered alike and have the same operators, but for the first, into one group.
+  NameGroups withRepeatsGrouped(const Subgraph& subgraph) const;
+
   int size() const { return static_cast<int>(groups_.size()); }
   const NameGroup& operator[](int index) const { return groups_[index]; }
   /// -1 when there is none.
@@ -38,6 +42,8 @@ class NameGroups {
   std::vector<OperatorId> allOperators(int group) const;
 
  private:
+  void copyFrom(const NameGroups& source, int group, int parent, const Subgraph& subgraph);
+
   std::vector<NameGroup> groups_;
   std::vector<int> groupOfOperator_;
 };

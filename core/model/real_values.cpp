@@ -52,7 +52,8 @@ void RealValues::read(int64_t first, std::span<double> out) const {
   const int64_t count = std::ssize(out);
   require(first >= 0 && first + count <= value_.size(), "element {} is outside the tensor", first + count - 1);
   dispatchReal(value_.type(), [&]<typename T>() {
-    std::ranges::transform(value_.values<T>().subspan(first, count), out.begin(), toDouble<T>);
+    const Array part = value_.packedBytes() ? value_.unpackedRun(first, count) : value_;
+    std::ranges::transform(part.values<T>().subspan(value_.packedBytes() ? 0 : first, count), out.begin(), toDouble<T>);
   });
   if (!isQuantized()) return;
   size_t entry = first / run_ % scales_.size();

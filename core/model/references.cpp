@@ -64,7 +64,20 @@ std::string describe(const Model& model, SubgraphId id) {
   return fmt::format("subgraph {} '{}'", id.value, printable(subgraph->name));
 }
 
-TensorRef resolveTensor(const Model& model, std::string_view text) {
+static std::vector<TensorRef> namedBySignatures(const Model& model, std::string_view text) {
+  std::vector<TensorRef> named;
+  for (const Signature& signature : model.signatures)
+    for (const auto& [side, entries] : {std::pair("in:", &signature.inputs), {"out:", &signature.outputs}})
+      for (const SignatureEntry& entry : *entries)
+        for (const std::string& prefix :
+             {std::string(), std::string(side), signature.key + ':', signature.key + ':' + side})
+          if (const TensorRef tensor{signature.subgraph, entry.tensor};
+              prefix + entry.name == text && model.find(tensor) && std::ranges::count(named, tensor) == 0)
+            named.push_back(tensor);
+  return named;
+}
+
+TensorRef resolveTensor(const Model& model, std::string_view text, SubgraphId preferred) {
   if (const auto ref = parseReference<TensorRef>(text, "t")) {
     require(model.find(*ref) != nullptr, "there is no tensor {}", referenceText(*ref));
     return *ref;
@@ -75,6 +88,9 @@ TensorRef resolveTensor(const Model& model, std::string_view text) {
     for (const TensorId id : tensors.ids())
       if (tensors[id].name == text) named.push_back({subgraph, id});
   }
+  if (named.empty()) named = namedBySignatures(model, text);
+  if (std::ranges::count(named, preferred, &TensorRef::subgraph) > 0)
+    std::erase_if(named, [&](TensorRef tensor) { return tensor.subgraph != preferred; });
   require(!named.empty(), "there is no tensor named '{}'", printable(text));
   if (named.size() > 1)
     fail("{} tensors are named '{}'; give a reference such as {} or {}", named.size(), printable(text),

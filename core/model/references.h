@@ -25,7 +25,8 @@ std::string describe(const Model& model, OperatorRef ref);
 std::string describe(const Model& model, SubgraphId id);
 
 /// Takes a reference or a name. Fails when there is no such tensor, or several of that name.
-TensorRef resolveTensor(const Model& model, std::string_view text);
+/// A signature's name for a tensor also does, as [KEY:][in:|out:]NAME. Of several, that in `preferred` is taken.
+TensorRef resolveTensor(const Model& model, std::string_view text, SubgraphId preferred = {});
 OperatorRef resolveOperator(const Model& model, std::string_view text);
 const Signature& resolveSignature(const Model& model, std::string_view key);
 

@@ -69,6 +69,9 @@ class KernelCall : public KernelSetup {
     return stateArray(index).writable<T>();
   }
 
+  /// Set when nothing will read the first input again, so that the kernel may write into its bytes.
+  bool mayOverwriteInput = false;
+
   Resources& resources() { return resources_; }
   ThreadPool& threads() { return threads_; }
 

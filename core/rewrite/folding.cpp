@@ -45,6 +45,10 @@ std::vector<ArrayPtr> foldedOutputs(const Model& model, OperatorRef ref, bool sh
 }
 
 bool foldOperator(GraphWriter& writer, OperatorId id, bool shapesAreFixed) {
+  // Weights stay as they are stored.
+  if (const OpSpec& spec = opSpec(writer.graph.operators[id]);
+      spec.has(Trait::Dequantizes) || spec.has(Trait::Densifies))
+    return false;
   std::vector<ArrayPtr> values;
   try {
     values = foldedOutputs(writer.model, {writer.id, id}, shapesAreFixed, false);

@@ -4,6 +4,7 @@
 #include "core/analysis/tensor_statistics.h"
 #include "core/base/text.h"
 #include "core/rewrite/float_twin.h"
+#include "core/samples/decoder.h"
 #include "core/samples/random_values.h"
 
 namespace flatlens {
@@ -14,6 +15,27 @@ Array asReals(const Model& model, TensorRef tensor, const Array& value) {
 }
 
 }  // namespace
+
+/// One prefill for each text, and a decoding step after it. Caches are large, so there are few.
+static Trials decoderTrials(const Model& model, const SampleRequest& request, const Progress& progress) {
+  constexpr size_t mostPassages = 10, passageTokens = 128;
+  const Tokens tokens = tokensOfSamples(request);
+  Decoder decoder(std::make_shared<const Program>(std::make_shared<const Model>(model)), {.threads = usableCores()});
+  Trials trials;
+  decoder.onInvoke = [&](SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
+    trials.calls.push_back({entry, inputs});
+  };
+  const size_t length = std::min<size_t>(passageTokens + 1, decoder.room()),
+               passages = std::clamp<size_t>(tokens.size() / length, 1, mostPassages);
+  for (size_t i = 0; i < passages; ++i) {
+    const std::span passage =
+        std::span(tokens).subspan(i * (tokens.size() / passages)).first(std::min(length, tokens.size()));
+    decoder.reset();
+    decoder.prefill(passage.first(passage.size() - 1), progress);
+    decoder.step(passage.back());
+  }
+  return trials;
+}
 
 Trials Trials::few(size_t count) const {
   Trials some{.streams = streams};
@@ -37,6 +59,7 @@ Trials randomTrials(const Model& model, int count, uint64_t seed) {
 Trials sampleTrials(const Model& model, const SampleRequest& request, std::string_view signature, int64_t most,
                     std::vector<std::string>& notes, const Progress& progress) {
   constexpr uint64_t mostBytes = 1 << 30;
+  if (request.inputs.options.language && isDecoder(model)) return decoderTrials(model, request, progress);
   std::map<SubgraphId, EntryPoint> entries{
       {findEntryPoint(model, signature).subgraph, findEntryPoint(model, signature)}};
   for (const Signature& each : signature.empty() ? model.signatures : std::vector<Signature>())
@@ -47,7 +70,7 @@ Trials sampleTrials(const Model& model, const SampleRequest& request, std::strin
     const size_t before = trials.calls.size();
     try {
       const SampleSet samples(model, entry, request);
-      const int64_t available = request.inputs.files.empty() ? 40 : samples.size();
+      const int64_t available = request.inputs.files.empty() && !request.inputs.text ? 40 : samples.size();
       for (int64_t i = 0, count = std::min(available, most); i < count; ++i) {
         progress.throwIfCancelled();
         const int64_t sample = trials.streams ? i : i * available / count;

@@ -35,4 +35,19 @@ EntryPoint findEntryPoint(const Model& model, std::string_view key) {
           portsOf(model, signature.subgraph, subgraph.outputs, signature.outputs)};
 }
 
+std::map<size_t, size_t> carriedInputs(const Model& model, SubgraphId from, SubgraphId to) {
+  const auto giver = std::ranges::find(model.signatures, from, &Signature::subgraph),
+             taker = std::ranges::find(model.signatures, to, &Signature::subgraph);
+  if (giver == model.signatures.end() || taker == model.signatures.end()) return {};
+  const std::vector<Port> outputs = findEntryPoint(model, giver->key).outputs,
+                          inputs = findEntryPoint(model, taker->key).inputs;
+  std::map<size_t, size_t> carried;
+  for (size_t i = 0; i < inputs.size(); ++i)
+    if (const auto found = std::ranges::find(outputs, inputs[i].signatureName, &Port::signatureName);
+        found != outputs.end() && !found->signatureName.empty() &&
+        model[found->tensor].arrayType() == model[inputs[i].tensor].arrayType())
+      carried[i] = found - outputs.begin();
+  return carried;
+}
+
 }  // namespace flatlens

@@ -27,4 +27,8 @@ struct EntryPoint {
 /// That of a signature, or without one the main subgraph. Fails on an unknown key, listing the known ones.
 EntryPoint findEntryPoint(const Model& model, std::string_view signature = {});
 
+/// The inputs of `to`, by position, that a signature names and shapes as it does an output of `from`, with that
+/// output's position. So a cache is handed from one invocation to the next.
+std::map<size_t, size_t> carriedInputs(const Model& model, SubgraphId from, SubgraphId to);
+
 }  // namespace flatlens

@@ -61,7 +61,11 @@ void Machine::compute(Frame& frame) {
         subgraphPlan.constants[op.outputs[i].value] = plan.prepared->folded[i];
   }
   const KernelSetup setup(context, plan.prepared->outputTypes, plan.prepared->variant);
-  const std::vector<ArrayPtr> outputs = plan.prepared->compute(setup, state_.resources, threads_);
+  // The frame and `inputs` hold it. A checkpoint or a caller that keeps it would be a third.
+  const bool mayOverwriteInput = !inputs.empty() && inputs[0].use_count() == 2 && !observer_ &&
+                                 frame.values[op.inputs[0].value] && inputs[0]->holdsBytesAlone() &&
+                                 std::ranges::count(plan.lastReads, op.inputs[0]) > 0;
+  const std::vector<ArrayPtr> outputs = plan.prepared->compute(setup, state_.resources, threads_, mayOverwriteInput);
   if (observer_) observer_(setup, outputs);
   finishOperator(frame, outputs);
 }

@@ -54,11 +54,12 @@ bool PreparedOperator::serves(const OpContext& context) const {
          });
 }
 
-std::vector<ArrayPtr> PreparedOperator::compute(const KernelSetup& setup, Resources& resources,
-                                                ThreadPool& threads) const {
+std::vector<ArrayPtr> PreparedOperator::compute(const KernelSetup& setup, Resources& resources, ThreadPool& threads,
+                                                bool mayOverwriteInput) const {
   if (!folded.empty()) return folded;
   std::vector<ArrayPtr> outputs(outputTypes.size());
   KernelCall call(setup, outputs, resources, threads);
+  call.mayOverwriteInput = mayOverwriteInput;
   evaluate(call);
   for (int i = 0; i < setup.outputCount(); ++i)
     if (setup.op().outputs[i] && outputs[i] && isMx(setup.declaredOutput(i).type))

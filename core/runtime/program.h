@@ -20,7 +20,8 @@ struct PreparedOperator {
                    const KernelVariant& variant, ThreadPool& threads);
 
   bool serves(const OpContext& context) const;
-  std::vector<ArrayPtr> compute(const KernelSetup& setup, Resources& resources, ThreadPool& threads) const;
+  std::vector<ArrayPtr> compute(const KernelSetup& setup, Resources& resources, ThreadPool& threads,
+                                bool mayOverwriteInput = false) const;
 
   KernelSet kernels;
   KernelVariant variant;

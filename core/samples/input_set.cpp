@@ -7,6 +7,8 @@
 #include "core/model/references.h"
 #include "core/samples/npy.h"
 #include "core/samples/random_values.h"
+#include "core/samples/text_inputs.h"
+#include "core/text/language.h"
 
 namespace flatlens {
 namespace {
@@ -48,6 +50,7 @@ class InputGatherer {
       assign(given.name.empty() ? firstOpenPort() : inputNamed(ports_, given.name),
              [&](TensorRef tensor) { return valueFromArray(given.array, model_[tensor]); });
     for (const std::string& path : unnamed) addFile(path);
+    if (request_.text) addText(*request_.text);
     fillTheRest();
     return std::move(set_);
   }
@@ -99,6 +102,19 @@ class InputGatherer {
                                       : inputNamed(ports_, named.name);
       assign(index, [&](TensorRef tensor) { return valueFromArray(named.array, model_[tensor]); });
     }
+  }
+
+  void addText(const std::string& text) {
+    const EntryPoint entry{ports_.empty() ? SubgraphId() : ports_[0].tensor.subgraph, {}, ports_};
+    std::vector<TextRole> roles = textRoles(model_, entry);
+    for (size_t i = 0; i < roles.size(); ++i)
+      if (set_.values[i] && roles[i] != TextRole::Ids) roles[i] = TextRole::Cache;
+    const Tokens tokens = request_.options.language->tokenizer->encode(text, true);
+    const std::vector<ArrayPtr> values = textInputs(model_, entry, roles, tokens);
+    for (size_t i = 0; i < values.size(); ++i)
+      if (!set_.values[i])
+        set_.values[i] = values[i] ? values[i] : share(Array::zeros(model_[ports_[i].tensor].arrayType()));
+    set_.notes.push_back("the text is " + counted(tokens.size(), "token"));
   }
 
   void fillTheRest() {

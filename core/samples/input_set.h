@@ -15,6 +15,9 @@ struct InputRequest {
   ValueFileOptions options;
   /// Like files, by name or else for the first input that has no value yet.
   std::vector<NamedArray> arrays;
+  std::optional<std::string> text;  ///< for the inputs that have no value yet, through the options' language
+
+  bool isEmpty() const { return files.empty() && arrays.empty() && !randomSeed && !text; }
 };
 
 struct InputSet {

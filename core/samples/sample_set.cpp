@@ -68,6 +68,7 @@ bool SampleSet::addFile(const std::string& name, const std::string& path, const 
   if (isNpy(start)) return addRows(place, rowsOfNpy(path), input);
   if (isWav(start)) return addRecording(place, path, model, ports[port].tensor);
   if (isPicture(start) || hasRawExtension(path)) return false;
+  if (request_.inputs.options.language && !isNpz(start)) return addLines(path), true;
   if (!isNpz(start)) return addTable(place, path, input);
 
   const Bytes content = readFile(path);
@@ -85,6 +86,15 @@ bool SampleSet::addFile(const std::string& name, const std::string& path, const 
   if (whole.size() == arrays.size()) return false;
   std::ranges::move(whole, std::back_inserter(request_.inputs.arrays));
   return true;
+}
+
+void SampleSet::addLines(const std::string& path) {
+  std::vector<std::string> lines;
+  for (const std::string text = decodeText(readFile(path)); const std::string_view line : split(text, '\n'))
+    if (!trimmed(line).empty()) lines.emplace_back(trimmed(line));
+  require(!lines.empty(), "{} has no text", path);
+  sources_.push_back(
+      {std::ssize(lines), [lines](int64_t sample, InputRequest& request) { request.text = lines[sample]; }});
 }
 
 void SampleSet::addFolder(const std::string& name, const std::string& path) {

@@ -56,6 +56,7 @@ class SampleSet {
   bool addFile(const std::string& name, const std::string& path, const Model& model, std::span<const Port> ports,
                size_t port);
   void addFolder(const std::string& name, const std::string& path);
+  void addLines(const std::string& path);
   bool addRows(const std::string& name, const RowSource& rows, const Tensor& input);
   bool addTable(const std::string& name, const std::string& path, const Tensor& input);
   bool addRecording(const std::string& name, const std::string& path, const Model& model, TensorRef input);

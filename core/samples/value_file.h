@@ -5,14 +5,15 @@
 namespace flatlens {
 
 struct FrontEnd;
+struct Language;
 
 struct ValueFileOptions {
-  PictureOptions picture;         ///< its normalisation, when given, replaces the model's
-  std::optional<int> sampleRate;  ///< likewise
-  bool textIsStored = false;      ///< numbers in text are a quantized tensor's stored values, not real ones
-  bool canAsk = false;
+  PictureOptions picture;                    ///< its normalisation, when given, replaces the model's
+  std::optional<int> sampleRate;             ///< likewise
+  bool textIsStored = false;                 ///< numbers in text are a quantized tensor's stored values, not real ones
+  bool canAsk = false;                       ///< what is not stated throws a `Question` and not an Error
   std::shared_ptr<const FrontEnd> frontEnd;  ///< for sounds
-                                             ///< what is not stated throws a `Question` and not an Error
+  std::shared_ptr<const Language> language;  ///< with it, a text file holds sentences and not numbers
 };
 
 bool hasRawExtension(const std::string& path);

@@ -1,6 +1,7 @@
 #include "core/tensor/array.h"
 
 #include <limits>
+#include <mutex>
 
 #include "core/base/limits.h"
 
@@ -53,7 +54,47 @@ Array Array::uninitialized(ArrayType type) {
   array.bytes_ = Bytes::allocate(checkedByteCount(type, elementSize(type.element)));
   array.size_ = elementCount(type.shape);
   array.type_ = std::move(type);
+  array.isAllocated_ = true;
   return array;
+}
+
+struct Array::Packed {
+  Bytes stored;
+  std::once_flag once;
+  Bytes unpacked;
+};
+
+Array Array::ofPacked(ArrayType type, const Bytes& packed) {
+  const uint64_t needed = (checkedByteCount(type, 1) * storedBits(type.element) + 7) / 8;
+  if (packed.size() < needed) fail("{} needs {} bytes but has {}", type.text(), needed, packed.size());
+  Array array;
+  array.size_ = elementCount(type.shape);
+  array.type_ = std::move(type);
+  array.packed_ = std::make_shared<Packed>(packed.slice(0, needed));
+  return array;
+}
+
+const Bytes* Array::packedBytes() const { return packed_ ? &packed_->stored : nullptr; }
+
+Array Array::unpackedRun(int64_t first, int64_t count) const {
+  require(first >= 0 && first + count <= size_, "{} has no {} elements from {} on", type_.text(), count, first);
+  Array run;
+  run.type_ = {type(), {static_cast<int32_t>(count)}};
+  run.size_ = count;
+  run.bytes_ = Bytes::allocate(count);
+  const int bits = storedBits(type()), signBit = integerRange(type()).min < 0 ? 1 << (bits - 1) : 0;
+  const uint8_t* packed = packed_->stored.data();
+  uint8_t* unpacked = run.writableBytes();
+  for (int64_t i = first; i < first + count; ++i) {
+    const int field = (packed[i * bits / 8] >> (i * bits % 8)) & ((1 << bits) - 1);
+    *unpacked++ = static_cast<uint8_t>((field ^ signBit) - signBit);
+  }
+  return run;
+}
+
+const Bytes& Array::unpackedBytes() const {
+  std::call_once(packed_->once, [&] { packed_->unpacked = unpackedRun(0, size_).bytes_; });
+  return packed_->unpacked;
 }
 
 Array Array::zeros(ArrayType type) {
@@ -99,8 +140,8 @@ std::vector<std::string_view> Array::strings() const {
 
 std::string_view Array::string(int64_t index) const {
   requireMemoryType(ElementType::String);
-  const int32_t begin = bytes_.load<int32_t>(4 * (index + 1));
-  return bytes_.text().substr(begin, bytes_.load<int32_t>(4 * (index + 2)) - begin);
+  const int32_t begin = bytes().load<int32_t>(4 * (index + 1));
+  return bytes_.text().substr(begin, bytes().load<int32_t>(4 * (index + 2)) - begin);
 }
 
 std::vector<int64_t> Array::integers() const {
@@ -112,7 +153,7 @@ std::vector<int64_t> Array::integers() const {
 }
 
 double Array::number(int64_t index) const {
-  return dispatchReal(type(), [&]<typename T>() { return toDouble(bytes_.load<T>(index * sizeof(T))); });
+  return dispatchReal(type(), [&]<typename T>() { return toDouble(bytes().load<T>(index * sizeof(T))); });
 }
 
 std::string Array::elementText(int64_t index) const {
@@ -123,12 +164,12 @@ std::string Array::elementText(int64_t index) const {
     case ElementType::Complex64:
     case ElementType::Complex128:
       return dispatch<std::complex<float>, std::complex<double>>(type(), [&]<typename T>() {
-        const T value = bytes_.load<T>(index * sizeof(T));
+        const T value = bytes().load<T>(index * sizeof(T));
         return fmt::format("{}{:+}i", value.real(), value.imag());
       });
     default:
       if (isFloat(type())) return fmt::format("{}", static_cast<float>(number(index)));
-      return dispatchInteger(type(), [&]<typename T>() { return std::to_string(bytes_.load<T>(index * sizeof(T))); });
+      return dispatchInteger(type(), [&]<typename T>() { return std::to_string(bytes().load<T>(index * sizeof(T))); });
   }
 }
 
@@ -142,7 +183,9 @@ Array Array::reshaped(Shape shape) const {
 
 Array Array::clone() const {
   Array result = *this;
-  result.bytes_ = Bytes::copyOf(bytes_.data(), bytes_.size());
+  result.bytes_ = Bytes::copyOf(bytes().data(), bytes().size());
+  result.packed_ = nullptr;
+  result.isAllocated_ = true;
   return result;
 }
 

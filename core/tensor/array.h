@@ -22,6 +22,8 @@ class Array {
   /// These fail past `limits::rank` or `limits::tensorBytes`.
   static Array uninitialized(ArrayType type);
   static Array zeros(ArrayType type);
+  /// From elements of 2 or 4 bits, which fill each byte from its low bits. They are unpacked when first asked for.
+  static Array ofPacked(ArrayType type, const Bytes& packed);
   static Array ofStrings(Shape shape, std::span<const std::string_view> strings);
   static Array ofStrings(Shape shape, std::span<const std::string> strings);
 
@@ -38,13 +40,19 @@ class Array {
   const Shape& shape() const { return type_.shape; }
   int rank() const { return static_cast<int>(type_.shape.size()); }
   int64_t size() const { return size_; }
-  const Bytes& bytes() const { return bytes_; }
+  const Bytes& bytes() const { return packed_ ? unpackedBytes() : bytes_; }
+  /// The file's bytes, for an array from `ofPacked`; otherwise null.
+  const Bytes* packedBytes() const;
+  /// Some consecutive elements of such an array, which costs no more than those.
+  Array unpackedRun(int64_t first, int64_t count) const;
+  /// Whether its elements are in a block of their own that nothing else refers to, and so may be written again.
+  bool holdsBytesAlone() const { return isAllocated_ && bytes_.isUnshared(); }
 
   /// Fails unless T is the array's memory type.
   template <typename T>
   std::span<const T> values() const {
     requireMemoryType(elementTypeOf<T>());
-    return {reinterpret_cast<const T*>(bytes_.data()), static_cast<size_t>(size_)};
+    return {reinterpret_cast<const T*>(bytes().data()), static_cast<size_t>(size_)};
   }
 
   template <typename T>
@@ -70,10 +78,13 @@ class Array {
   Array clone() const;
 
   /// Equal in type, shape and every bit.
-  bool operator==(const Array&) const = default;
+  bool operator==(const Array& other) const { return type_ == other.type_ && bytes() == other.bytes(); }
 
  private:
+  struct Packed;
+
   Array() = default;
+  const Bytes& unpackedBytes() const;
   void requireMemoryType(ElementType expected) const {
     require(memoryType(type_.element) == expected, "expected {} but found {}", expected, type_.element);
   }
@@ -81,6 +92,8 @@ class Array {
   ArrayType type_;
   int64_t size_ = 0;
   Bytes bytes_;
+  std::shared_ptr<Packed> packed_;
+  bool isAllocated_ = false;
 };
 
 using ArrayPtr = std::shared_ptr<const Array>;

@@ -14,7 +14,7 @@ SUITES = [
 ]
 
 
-RUNTIME_SUITES = ["micro-host", "litert-host", "arena"]
+RUNTIME_SUITES = ["micro-host", "litert-host"]  # the suite "arena" never ends on a loop whose inputs it leaves unset; test_targets.py does its job
 
 
 def accept(shared, binary, arguments):

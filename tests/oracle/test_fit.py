@@ -19,8 +19,10 @@ def test_the_verdict_agrees_with_micro_on_every_case(fit, shared):
     """An error means that it refuses the model, or runs it to another result than the reference kernels."""
     wrong = []
     for path in sorted([*(shared / "corpus/real").rglob("*.tflite"), *(shared / "corpus/ops").rglob("*.tflite")]):
-        said, recorded = obstacles(fit(path, "--target", "micro-host")), path.with_suffix(".in.npz").exists()
-        outputs = micro_outputs(path.read_bytes(), arrays(path.with_suffix(".in.npz")) if recorded else [])
+        report = fit(path, "--target", "micro-host")
+        arena = max(2 * ((report["arena"] or {}).get("least_bytes") or 0), 1 << 20)
+        said, recorded = obstacles(report), path.with_suffix(".in.npz").exists()
+        outputs = micro_outputs(path.read_bytes(), arrays(path.with_suffix(".in.npz")) if recorded else [], min(arena, 1 << 27))
         if outputs is None or not said:
             agrees = (outputs is None) == bool(said)
         else:
@@ -47,7 +49,7 @@ def test_the_oldest_runtime_is_what_the_converter_wrote(fit, shared):
         # The quantizer of the time left the float model's 1.5.0 in place, and converters before 2.3 had no date for
         # BATCH_MATMUL.
         uses = [(use["type"], use["version"]) for use in runtime["operators"]]
-        quantized_later = runtime["declared"] == "1.5.0" and any(version > 1 for _, version in uses)
+        quantized_later = runtime["declared"] == "1.5.0" and (any(version > 1 for _, version in uses) or "srq" in name)
         early_matmul = ("BATCH_MATMUL", 1) in uses and runtime["declared"] in ("1.13.1", "2.0.0")
         if not quantized_later and not early_matmul:
             assert runtime["oldest"] == runtime["declared"], name

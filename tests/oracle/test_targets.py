@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
+from runtimes import is_smallest_arena, micro_stream
 from runtimes import (
     are_equal,
     arrays,
@@ -219,6 +220,17 @@ def test_the_faults_of_the_corpus(quick, ours, shared):
 def required_bytes(quick, path, target):
     report = json.loads(subprocess.check_output([quick, "info", path, "--target", target, "--json"]))
     return report["fit"]["arena"]["required_bytes"]
+
+
+@pytest.mark.parametrize("corpus", ["real", "ops"])
+def test_arenas_are_the_smallest_that_micro_accepts(quick, shared, corpus):
+    checked = 0
+    for path in sorted((shared / "corpus" / corpus).rglob("*.tflite")):
+        if subprocess.run([quick, "check", path, "--target=micro-host"], capture_output=True).returncode == 0 and micro_stream(path.read_bytes(), []) == []:
+            size = json.loads(subprocess.check_output([quick, "info", path, "--target=micro-host", "--json"]))["fit"]["arena"]["required_bytes"]
+            assert is_smallest_arena(path.read_bytes(), size), path.name
+            checked += 1
+    assert checked > 40
 
 
 def test_arenas_are_those_of_builds_for_a_cortex_m4(quick, shared):

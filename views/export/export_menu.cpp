@@ -22,7 +22,8 @@ enum class ExportScope : uint8_t { Model, Subgraph, Selection };
 
 SceneOptions optionsOnShow(const GraphView& view) {
   SceneOptions options{view.constantsFolded()};
-  const NameGroups groups(view.model()->subgraphs[view.subgraph()]);
+  const Subgraph& shown = view.model()->subgraphs[view.subgraph()];
+  const NameGroups groups = NameGroups(shown).withRepeatsGrouped(shown);
   for (int group = 1; group < groups.size(); ++group)
     if (view.isGroupCollapsed(groups[group].path)) options.collapsed->insert(groups[group].path);
   return options;

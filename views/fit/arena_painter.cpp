@@ -122,7 +122,8 @@ void paintPeak(QPainter& painter, const ArenaFrame& frame, const ArenaPlan& plan
   const QString text = "peak: " + toQt(byteSizeText(plan.peakLiveBytes)) + " alive";
   const double width = painter.fontMetrics().horizontalAdvance(text);
   painter.setPen(ink);
-  painter.drawText(QPointF(x + 10 + width < frame.plot.right() ? x + 10 : x - 10 - width, top - 4), text);
+  painter.drawText(QPointF(x + 10 + width < frame.plot.right() || x < width + 10 ? x + 10 : x - 10 - width, top - 4),
+                   text);
 }
 
 void fadeAllBut(QPainter& painter, const ArenaFrame& frame, const std::vector<int>& blocks, const ArenaPlan& plan,

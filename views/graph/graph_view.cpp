@@ -93,7 +93,7 @@ struct GraphView::Parts {
   std::shared_ptr<const NameGroups> groups() const {
     if (canvas.scene && &canvas.scene->flow.model() == model.get()) return {canvas.scene, &canvas.scene->groups};
     const Subgraph* shown = model ? model->subgraphs.find(subgraph) : nullptr;
-    return shown ? std::make_shared<const NameGroups>(*shown) : nullptr;
+    return shown ? std::make_shared<const NameGroups>(NameGroups(*shown).withRepeatsGrouped(*shown)) : nullptr;
   }
 
   GroupPaths collapsed() const {

@@ -211,7 +211,7 @@ Card Scene::card(int node) const {
 ScenePtr buildScene(ModelPtr model, SubgraphId subgraph, const SceneOptions& options, const layout::Settings& settings,
                     const Progress& progress) {
   Dataflow flow(std::move(model), subgraph, options.foldConstants);
-  NameGroups groups(flow.subgraph());
+  NameGroups groups = NameGroups(flow.subgraph()).withRepeatsGrouped(flow.subgraph());
   GroupPaths collapsed = options.collapsed ? *options.collapsed : groupsCollapsedAtFirst(groups);
   const auto scene = std::make_shared<Scene>(Scene{std::move(flow), std::move(groups), std::move(collapsed)});
   progress.throwIfCancelled();
@@ -222,10 +222,18 @@ ScenePtr buildScene(ModelPtr model, SubgraphId subgraph, const SceneOptions& opt
 GroupPaths groupsCollapsedAtFirst(const NameGroups& groups) {
   constexpr int smallGraph = 1000, smallGroup = 200, tinyGroup = 3;
   GroupPaths paths;
-  if (groups[NameGroups::root].operatorCount <= smallGraph) return paths;
+
+  // The block that stands for its repeats stays open.
+  std::set<int> shownOnce;
+  for (int index = 0; index < groups.size(); ++index)
+    for (size_t i = 1; i < groups[index].children.size(); ++i)
+      if (groups[groups[index].children[i]].isRepeat)
+        shownOnce.insert(groups[groups[index].children[i - 1]].firstPosition);
   for (int index = 1; index < groups.size(); ++index) {
     const NameGroup& group = groups[index];
-    if (group.operatorCount > tinyGroup && group.operatorCount <= smallGroup &&
+    if (group.isRepeat && groups[NameGroups::root].operatorCount > smallGroup) paths.insert(group.path);
+    if (groups[NameGroups::root].operatorCount > smallGraph && !shownOnce.contains(group.firstPosition) &&
+        group.operatorCount > tinyGroup && group.operatorCount <= smallGroup &&
         groups[group.parent].operatorCount > smallGroup)
       paths.insert(group.path);
   }

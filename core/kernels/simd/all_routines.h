@@ -20,24 +20,15 @@
 #include "core/kernels/simd/elementwise_routines.h"
 #include "core/kernels/simd/image_routines.h"
 #include "core/kernels/simd/layer_routines.h"
+#include "core/kernels/simd/stored_routines.h"
 
 namespace flatlens::simd {
 namespace {
 
 constexpr Routines routinesNamed(const char* name) {
-  return {name,
-          lanes,
-          panelVectors,
-          hasQuads,
-          hasSignedQuads,
-          stagePieces,
-          multiplyPanel,
-          convolveDepthwise,
-          poolLine,
-          resizeLine,
-          combineElements,
-          quantizeFloats,
-          findLargestBytes};
+  return {name,        lanes,           panelVectors,        hasQuads,          hasSignedQuads,
+          stagePieces, multiplyPanel,   multiplyStoredPanel, convolveDepthwise, poolLine,
+          resizeLine,  combineElements, quantizeFloats,      findLargestBytes};
 }
 
 }  // namespace

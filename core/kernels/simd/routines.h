@@ -74,6 +74,32 @@ struct DepthwiseJob {
   Finish finish;
 };
 
+enum class StoredAs : uint8_t { Floats, Bytes, Nibbles };
+
+/// Rows of inputs times weights that lie as in the file, a row for each channel, with float results.
+///
+/// Each 32-bit word of integer weights is spread over as many words as it takes to multiply them, 1, 2 or 4. Word j of
+/// those has its weights j, j + that many, and so on, and the inputs must be in the same order and form.
+struct StoredProductJob {
+  StoredAs storedAs;
+  const uint8_t* weights;
+  int64_t depthWords, channels;
+  int64_t depthStep;  ///< for floats that have a row for each input instead; otherwise 0
+  const uint8_t* input;
+  int64_t rows, inputRowStep;
+  const float* inputScales;
+  const int32_t* inputZeros;
+  const float* weightScales;   ///< one for each channel, or else
+  const uint8_t* blockScales;  ///< an even number of float16 for each
+  int64_t blockWords;          ///< of stored weights; `depthWords` without blocks
+  bool roundsScales;           ///< to bfloat16
+  const float* bias;           ///< may be null
+  uint8_t* output;
+  int64_t outputRowStep;
+  uint8_t* scratch;  ///< for a panel of spread words, and three more for each block
+  Finish finish;
+};
+
 enum class Element : uint8_t { Float, Int8, UInt8 };
 
 /// One line of pooled pixels, from the `rows` lines of the input that their windows cover.
@@ -154,6 +180,7 @@ struct Routines {
   bool hasSignedQuads;  ///< their inputs are int8 rather than uint8
   void (*stage)(const StageJob&);
   void (*multiply)(const ProductJob&);
+  void (*multiplyStored)(const StoredProductJob&);  ///< for at most one panel of channels
   void (*depthwise)(const DepthwiseJob&);
   void (*pool)(const PoolJob&);
   void (*resize)(const ResizeJob&);

@@ -1,5 +1,6 @@
 // Which operators XNNPACK takes. It goes by what the file declares.
 
+#include "core/model/declared_size.h"
 #include "core/ops/tflite/layers/layer.h"
 #include "core/targets/litert/xnnpack.h"
 
@@ -217,6 +218,10 @@ std::string_view reducedAxes(const Candidate& op) {
   return axes > 0 && axes <= 6 && op.rank(0) > 0 && op.rank(1) <= 1 ? "" : "it needs a list of 1 to 6 axes";
 }
 
+std::string_view hasElements(const Candidate& op) {
+  return declaredElements(op.output()) > 0 ? "" : "it takes no negative or empty sizes";
+}
+
 std::string_view hasAxes(const Candidate& op) { return op.rank(0) > 0 ? "" : "it needs an input with axes"; }
 
 std::string_view plainSoftmax(const Candidate& op) {
@@ -276,7 +281,7 @@ std::unordered_map<const OpSpec*, std::vector<Condition>> listConditions() {
   takes({"PAD"}, {inTypes<floatsOrBytes>, plainShapes<0>, hasAxes, constantSizes<Int32, 1>, sizesFrom<1, 0>});
   takes({"RESHAPE"}, {inTypes<floatsOrBytes>, plainShapes<0>, reshapable});
   takes({"RESIZE_BILINEAR"}, {inTypes<Float32 | byteTypes>, constantSizes<Int32, 1>, declaredRank<4>});
-  takes({"SLICE"}, {inTypes<floatsOrBytes>, constantSizes<indexTypes, 1, 2>, sizesFrom<2, -1>});
+  takes({"SLICE"}, {inTypes<floatsOrBytes>, constantSizes<indexTypes, 1, 2>, sizesFrom<2, -1>, hasElements});
   takes({"STRIDED_SLICE"}, {inTypes<floatsOrBytes>, constantSizes<Int32, 1, 2, 3>, plainRanges});
   takes({"SOFTMAX"}, {inTypes<xnnpackFloats>, plainSoftmax});
   takes({"SPLIT"}, {inTypes<floatsOrBytes>, constantSizes<Int32, 0>, fewParts});

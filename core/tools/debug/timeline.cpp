@@ -86,7 +86,10 @@ void Timeline::takeStep() {
   if (machine_.finished()) {
     const Invocation& next = invocations_[invocation_ + 1];
     if (next.freshState) machine_.restore({});
-    machine_.start(next.entry, next.inputs);
+    std::vector<ArrayPtr> inputs = next.inputs;
+    for (const auto& [input, output] : next.carried)
+      if (output < machine_.state().outputs.size()) inputs[input] = machine_.state().outputs[output];
+    machine_.start(next.entry, inputs);
     ++invocation_;
   } else if (const auto given = supplied_.find(time_); given != supplied_.end()) {
     machine_.supplyOutputs(given->second);

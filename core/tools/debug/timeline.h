@@ -11,7 +11,8 @@ namespace flatlens {
 struct Invocation {
   SubgraphId entry;
   std::vector<ArrayPtr> inputs;
-  bool freshState = false;  ///< variables and tables start anew, instead of as the last invocation left them
+  bool freshState = false;           ///< variables and tables start anew, instead of as the last invocation left them
+  std::map<size_t, size_t> carried;  ///< inputs that take an output of the last invocation instead, as a cache does
 };
 
 struct DebugOptions {

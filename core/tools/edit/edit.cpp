@@ -19,9 +19,9 @@ bool isResize(const Edit& edit) { return !edit.words.empty() && edit.words.front
 const std::vector<EditVerb>& editVerbs() {
   static const std::vector<EditVerb> all = [] {
     std::vector<EditVerb> verbs;
-    for (const auto family :
-         {interfaceVerbs, optionVerbs, tensorVerbs, constantVerbs, operatorVerbs, subgraphVerbs, extractVerbs,
-          resizeVerbs, boundaryVerbs, cleanUpVerbs, quantizeVerbs, arenaVerbs, adaptVerbs, portVerbs, metadataVerbs})
+    for (const auto family : {interfaceVerbs, optionVerbs, tensorVerbs, constantVerbs, operatorVerbs, subgraphVerbs,
+                              extractVerbs, resizeVerbs, boundaryVerbs, cleanUpVerbs, quantizeVerbs, arenaVerbs,
+                              adaptVerbs, portVerbs, languageVerbs, metadataVerbs})
       std::ranges::copy(family(), std::back_inserter(verbs));
     return verbs;
   }();

@@ -19,7 +19,7 @@ constexpr std::string_view inlinePrefix = "base64:";
 /// What "[SAMPLES]" stands for.
 constexpr std::string_view sampleFlags =
     "[--input FILE]... [--random SEED] [--mean M] [--std S] [--layout L] [--bgr] [--sample-rate HZ] [--front-end FILE] "
-    "[--stride N] [--hop N] [--stored] [--stream]";
+    "[--stride N] [--hop N] [--stored] [--stream] [--text TEXT] [--tokenizer FILE]";
 
 /// What `EditVerb::arguments` says.
 struct Usage {

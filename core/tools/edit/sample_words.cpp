@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/samples/front_end.h"
+#include "core/text/language.h"
 #include "core/tools/edit/verbs/families.h"
 
 namespace flatlens {
@@ -25,6 +26,8 @@ std::vector<std::string> sampleWords(const SampleRequest& request) {
     add("--front-end", options.frontEnd->name);
     add("--stride", options.frontEnd->stride);
   }
+  if (options.language) add("--tokenizer", options.language->path);
+  if (request.inputs.text) add("--text", *request.inputs.text);
   if (request.hop) add("--hop", *request.hop);
   for (const auto& [flag, isSet] : {std::pair("--bgr", options.picture.bgr),
                                     {"--stored", options.textIsStored},
@@ -48,6 +51,9 @@ SampleRequest requestedSamples(const Editing& e) {
   if (e.has("--sample-rate")) options.sampleRate = toDimension(*number("--sample-rate"));
   if (e.has("--front-end"))
     options.frontEnd = openFrontEnd(*e.option("--front-end"), options.sampleRate, number("--stride"));
+  if (e.has("--tokenizer") || e.has("--text"))
+    options.language = openLanguage({std::make_shared<const Model>(e.before)}, e.option("--tokenizer").value_or(""));
+  request.inputs.text = e.option("--text");
   options.textIsStored = e.has("--stored");
   return request;
 }

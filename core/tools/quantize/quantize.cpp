@@ -92,7 +92,7 @@ class QuantizeRun {
   void loadSamples() {
     constexpr int64_t mostSamples = 640;
     report_.judgedOn = "random inputs";
-    if (options_.samples.inputs.files.empty() && !options_.samples.inputs.randomSeed) {
+    if (options_.samples.inputs.isEmpty()) {
       require(options_.activations == Activations::Auto || options_.activations == Activations::Float,
               "quantizing activations needs samples; give them with --input");
       require(!hasQuantizedActivations(*original_),
@@ -363,7 +363,7 @@ std::vector<std::vector<std::string>> trialRows(const QuantizeReport& report) {
 }
 
 QuantizeReport quantizeModel(Model& model, const QuantizeOptions& options, const Progress& progress) {
-  const bool hasSamples = !options.samples.inputs.files.empty() || options.samples.inputs.randomSeed;
+  const bool hasSamples = !options.samples.inputs.isEmpty();
   const bool keepsFloats = !hasSamples || options.activations == Activations::Float;
   require(options.weightBits == 4 || options.weightBits == 8 || options.weightBits == 16,
           "weights can have 4, 8 or 16 bits");

@@ -205,8 +205,8 @@ class EditHistoryTest : public QObject {
       // That save hands the file's bytes on, so this one shows that no edit reached into the first snapshot.
       QVERIFY(fileBytes(*history.current()) == rewritten);
     }
-    // No sample is a detector or takes colours, and few draws suit the many flags of the last.
-    accepted.insert({"cut-post-process", "swap-channels", "quantize"});
+    // No sample is a detector, takes colours or is a language model, and few draws suit the many flags of the last.
+    accepted.insert({"cut-post-process", "swap-channels", "set-cache-length", "drop-signature", "quantize"});
     QStringList neverAccepted;
     for (const EditVerb& verb : editVerbs())
       if (!accepted.contains(std::string(verb.name))) neverAccepted.append(std::string(verb.name).c_str());

@@ -1,7 +1,6 @@
 // TensorFlow operators that a model calls through Flex.
 
 #include <farmhash.h>
-#include <google/protobuf/unknown_field_set.h>
 
 #include "core/kernels/combiner.h"
 #include "core/kernels/moving.h"
@@ -10,6 +9,7 @@
 #include "core/ops/expectations.h"
 #include "core/ops/tflite/shape/selections.h"
 #include "core/schema/flexbuffer.h"
+#include "core/schema/wire_message.h"
 
 namespace flatlens {
 namespace {
@@ -24,27 +24,6 @@ OutputTypes hashBucketRule(const OpContext& c) {
   return {{ElementType::Int64, c.shape(0)}};
 }
 
-using google::protobuf::UnknownField;
-
-/// The values of one field of a protocol buffer, those of another wire type left out.
-struct WireValues {
-  std::vector<std::string> texts;
-  std::vector<uint64_t> numbers;
-};
-
-WireValues wireValues(const std::string& message, int number) {
-  google::protobuf::UnknownFieldSet fields;
-  require(fields.ParseFromString(message), "the NodeDef in its custom options is damaged");
-  WireValues values;
-  for (int i = 0; i < fields.field_count(); ++i) {
-    const UnknownField& field = fields.field(i);
-    if (field.number() != number) continue;
-    if (field.type() == UnknownField::TYPE_LENGTH_DELIMITED) values.texts.emplace_back(field.length_delimited());
-    if (field.type() == UnknownField::TYPE_VARINT) values.numbers.push_back(field.varint());
-  }
-  return values;
-}
-
 /// The custom options are a FlexBuffer vector of the operator's name and its NodeDef.
 int64_t flexIntegerAttribute(const Operator& op, const std::string& name) {
   constexpr int nodeAttribute = 5;
@@ -53,12 +32,10 @@ int64_t flexIntegerAttribute(const Operator& op, const std::string& name) {
   constexpr int valueInteger = 3;
   const std::optional<flexbuffers::Reference> root = verifiedFlexRoot(op.customOptions);
   require(root && root->AsVector()[1].IsString(), "its custom options hold no NodeDef");
-  for (const std::string& entry : wireValues(root->AsVector()[1].AsString().str(), nodeAttribute).texts) {
-    const WireValues values = wireValues(entry, entryValue);
-    if (wireValues(entry, entryKey).texts != std::vector{name} || values.texts.empty()) continue;
-    const std::vector<uint64_t> numbers = wireValues(values.texts.back(), valueInteger).numbers;
-    if (!numbers.empty()) return static_cast<int64_t>(numbers.back());
-  }
+  for (const std::string& entry : WireMessage(root->AsVector()[1].AsString().str()).texts(nodeAttribute))
+    if (const WireMessage pair(entry);
+        pair.text(entryKey) == name && !pair.message(entryValue).numbers(valueInteger).empty())
+      return static_cast<int64_t>(pair.message(entryValue).number(valueInteger));
   fail("its attribute {} is missing", name);
 }
 

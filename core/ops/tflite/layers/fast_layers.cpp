@@ -6,6 +6,7 @@
 #include "core/ops/tflite/layers/layer_arithmetic.h"
 #include "core/ops/tflite/layers/layer_terms.h"
 #include "core/ops/tflite/layers/packed_part.h"
+#include "core/ops/tflite/layers/stored_product.h"
 
 namespace flatlens::fast {
 namespace {
@@ -209,6 +210,7 @@ bool zeroPointsFit(ElementType type, const LayerArithmetic& math) {
 Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) {
   using Kind = LayerArithmetic::Kind;
   const LayerArithmetic math = layerArithmetic(setup);
+  if (Evaluate stored = prepareStoredProduct(setup, routines, math)) return stored;
   const LayerParts split = splitLayer(setup);
   if (split.parts.empty()) return {};
   if (math.kind == Kind::Blockwise) return blockwiseLayer(setup, routines, split, math);

@@ -139,8 +139,8 @@ void updateSlice(KernelCall& call) {
   StridedView to(call.shape(0));
   for (int axis = 0; axis < call.rank(0); ++axis)
     to.narrow(axis, std::clamp<int64_t>(start[axis], 0, to.shape[axis] - update[axis]), update[axis]);
-  Assembly output(call.outputArrayType());
-  output.copyRun(0, call.value(0), 0, call.value(0).size());
+  Assembly output = call.mayOverwriteInput ? Assembly(call.value(0)) : Assembly(call.outputArrayType());
+  if (!call.mayOverwriteInput) output.copyRun(0, call.value(0), 0, call.value(0).size());
   output.copy(to, call.value(1), StridedView(update));
   call.setOutput(0, output.finish());
 }

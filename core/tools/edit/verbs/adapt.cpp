@@ -31,7 +31,7 @@ Adaptation startAdaptation(Editing& e) {
   require(e.before.format->isForLiteRt, "convert it to .tflite first");
   require(compressedTensors(e.before).empty(), "its weights are compressed; adapt the model that it was made from");
   Trials trials;
-  if (const SampleRequest request = requestedSamples(e); !request.inputs.files.empty() || request.inputs.randomSeed) {
+  if (const SampleRequest request = requestedSamples(e); !request.inputs.isEmpty()) {
     std::vector<std::string> notes;
     trials = sampleTrials(e.before, request, {}, mostSamples, notes, e.progress);
   } else {

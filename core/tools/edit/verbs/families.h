@@ -20,6 +20,7 @@ std::vector<EditVerb> quantizeVerbs();
 std::vector<EditVerb> arenaVerbs();
 std::vector<EditVerb> adaptVerbs();
 std::vector<EditVerb> portVerbs();
+std::vector<EditVerb> languageVerbs();
 
 /// From `--input` and the flags that say how to read it.
 SampleRequest requestedSamples(const Editing& editing);

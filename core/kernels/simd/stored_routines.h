@@ -1,0 +1,256 @@
+#pragma once
+
+#include "core/kernels/simd/layer_routines.h"
+
+// Products on weights as the file stores them. Tiles of them are turned in registers, so that each lane holds one
+// channel and adds in the reference's order.
+namespace flatlens::simd {
+namespace {
+
+template <int from, typename Vector>
+[[gnu::always_inline]] inline Vector zipped(Vector a, Vector b) {
+  constexpr int i = from, k = from + lanes;
+  if constexpr (sizeof(Vector) == 16)
+    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1);
+  else if constexpr (sizeof(Vector) == 32)
+    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3);
+  else
+    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3, i + 4, k + 4, i + 5, k + 5,
+                                   i + 6, k + 6, i + 7, k + 7);
+}
+
+/// Gives `take` one word of each of up to `lanes` rows at a time, in order.
+template <typename Take>
+[[gnu::always_inline]] inline void walkRows(const uint8_t* first, int64_t rows, int64_t words, Take take) {
+  for (int64_t at = 0; at < words; at += lanes) {
+    Ints tile[lanes];
+    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) {
+      tile[i] = loadWords(first + 4 * (smaller<int64_t>(i, rows - 1) * words + at), words - at);
+      // The next rows follow these, and are fetched in the order in which they lie.
+      if (i * lanes % 16 == 0) __builtin_prefetch(first + 4 * lanes * (words + at + i));
+    }
+    FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
+      Ints next[lanes];
+      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) next[i] =
+          i % 2 == 0 ? zipped<0>(tile[i / 2], tile[(i + lanes) / 2])
+                     : zipped<lanes / 2>(tile[i / 2], tile[(i + lanes) / 2]);
+      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = next[i];
+    }
+    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) if (at + i < words) take(tile[i]);
+  }
+}
+
+template <StoredAs storedAs>
+struct StoredForm {
+  static constexpr Words words = storedAs == StoredAs::Floats ? Words::Float : hasQuads ? Words::Quads : Words::Pairs;
+  static constexpr int bits = storedAs == StoredAs::Nibbles ? 4 : 8;
+  static constexpr int spread = words == Words::Float ? 1 : (hasQuads ? 8 : 16) / bits;
+  /// In quads, a nibble stays in the upper half of its byte, so sums are 16 times too large.
+  static constexpr int excessBits = hasQuads ? 8 - bits : 0;
+  static constexpr int32_t inputOffset = hasQuads && !hasSignedQuads ? 128 : 0;
+  using Vector = typename Lane<words>::Vector;
+  using Scalar = typename Lane<words>::Scalar;
+
+  [[gnu::always_inline]] static Vector part(Ints word, int index) {
+    using Shorts = int16_t __attribute__((vector_size(4 * lanes)));
+    if constexpr (spread == 1)
+      return reinterpret_cast<Vector>(word);
+    else if constexpr (hasQuads)
+      return (word << (4 - 4 * index)) & static_cast<int32_t>(0xF0F0F0F0);
+    else
+      return reinterpret_cast<Ints>(reinterpret_cast<Shorts>(word) << (16 - bits * (index + 1)) >> (16 - bits));
+  }
+
+  [[gnu::always_inline]] static Ints addWeights(Ints sum, Ints weights) {
+    return addProducts<words>(sum, splat(hasQuads ? 0x01010101 : 0x00010001), weights);
+  }
+};
+
+/// Finite float16 values in the low halves.
+[[gnu::always_inline]] inline Floats blockScale(Ints halves, bool rounds) {
+  const Ints bits = asBits(asFloats((halves & 0x7FFF) << 13) * 0x1p112F) | (halves & 0x8000) << 16;
+  return asFloats(rounds ? (bits + 0x7FFF + (bits >> 16 & 1)) & ~0xFFFF : bits);
+}
+
+/// Writes a vector of scales for each block, `step` vectors apart, less the sums' excess.
+template <typename Form>
+inline void spreadScales(const StoredProductJob& job, int64_t channel, Floats* scales, int64_t step) {
+  const int64_t blocks = job.depthWords / job.blockWords;
+  walkRows(job.blockScales + 2 * channel * blocks, job.channels - channel, blocks / 2, [&](Ints pair) {
+    scales[0] = blockScale(pair, job.roundsScales) * (1.0F / (1 << Form::excessBits));
+    scales[step] = blockScale(pair >> 16, job.roundsScales) * (1.0F / (1 << Form::excessBits));
+    scales += 2 * step;
+  });
+}
+
+/// `total` and `weightSum` are integers without blocks, and floats with them.
+template <typename Form, typename Sum>
+[[gnu::always_inline]] inline void finishStored(const StoredProductJob& job, int64_t row, int64_t channel, Sum total,
+                                                Sum weightSum) {
+  const auto list = [&](const float* values) {
+    return asFloats(loadWords(reinterpret_cast<const uint8_t*>(values + channel), job.channels - channel));
+  };
+  Floats value;
+  if constexpr (Form::words == Words::Float)
+    value = total;
+  else if constexpr (__is_same(Sum, Floats))
+    value = (total - static_cast<float>(job.inputZeros[row]) * weightSum) * job.inputScales[row];
+  else
+    value = toFloats((total - job.inputZeros[row] * weightSum) >> Form::excessBits) *
+            (list(job.weightScales) * job.inputScales[row]);
+  storeClamped(job.output + row * job.outputRowStep + 4 * channel, job.bias ? value + list(job.bias) : value,
+               job.finish, job.channels - channel);
+}
+
+/// One row needs each weight once, so it takes them as they come.
+template <StoredAs storedAs, bool hasBlocks>
+void multiplyOneRow(const StoredProductJob job) {
+  using Form = StoredForm<storedAs>;
+  using Vector = typename Form::Vector;
+  for (int64_t channel = 0; channel < job.channels; channel += lanes) {
+    auto* scale = reinterpret_cast<Floats*>(job.scratch);
+    if constexpr (hasBlocks) spreadScales<Form>(job, channel, scale, 1);
+    const uint8_t* input = job.input;
+    // Integer sums alternate between two registers, so that neither waits for the other.
+    Vector sum{}, other{}, weightSum{}, otherWeights{};
+    Floats total{}, scaledWeights{};
+    int64_t left = job.blockWords;
+    walkRows(
+        job.weights + 4 * channel * job.depthWords, job.channels - channel,
+        job.depthWords, [&](Ints word) __attribute__((always_inline)) {
+          FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, input += 4) {
+            const Vector weights = Form::part(word, j),
+                         next = addProducts<Form::words>(sum, splat(load<typename Form::Scalar>(input)), weights);
+            if constexpr (Form::words == Words::Float) {
+              sum = next;
+            } else {
+              const Ints nextWeights = Form::addWeights(weightSum, weights);
+              sum = other, other = next, weightSum = otherWeights, otherWeights = nextWeights;
+            }
+          }
+          if constexpr (hasBlocks) {
+            if (--left > 0) return;
+            total += toFloats(sum + other - Form::inputOffset * (weightSum + otherWeights)) * *scale;
+            scaledWeights += toFloats(weightSum + otherWeights) * *scale++;
+            sum = other = weightSum = otherWeights = Ints{};
+            left = job.blockWords;
+          }
+        });
+    if constexpr (hasBlocks)
+      finishStored<Form>(job, 0, channel, total, scaledWeights);
+    else if constexpr (Form::words == Words::Float)
+      finishStored<Form>(job, 0, channel, sum, sum);
+    else
+      finishStored<Form>(job, 0, channel, sum + other - Form::inputOffset * (weightSum + otherWeights),
+                         weightSum + otherWeights);
+  }
+}
+
+/// The scratch buffer as a panel. Each block has the start of its sums and its scales, then its words.
+template <StoredAs storedAs, bool hasBlocks>
+class StoredPanel {
+  using Form = StoredForm<storedAs>;
+  using Vector = typename Form::Vector;
+
+ public:
+  explicit StoredPanel(const StoredProductJob& job) : job_(job), panel_(reinterpret_cast<Vector*>(job.scratch)) {
+    for (int64_t v = 0; v < panelVectors; ++v) pack(smaller(v * lanes, (job.channels - 1) / lanes * lanes), v);
+  }
+
+  template <int rows = (hasBlocks ? tileSums / 2 : tileSums) / panelVectors>
+  void multiply(int64_t row) const {
+    for (; row + rows <= job_.rows; row += rows) multiplyTile<rows>(row);
+    if constexpr (rows > 1) multiply<(rows + 1) / 2>(row);
+  }
+
+ private:
+  int64_t blockStep() const { return (2 + job_.blockWords * Form::spread) * panelVectors; }
+
+  void pack(int64_t channel, int64_t v) {
+    Vector *block = panel_ + v, *next = block + 2 * panelVectors;
+    if (job_.depthStep > 0) {
+      for (int64_t i = 0; i < job_.depthWords; ++i)
+        next[i * panelVectors] =
+            Form::part(loadWords(job_.weights + i * job_.depthStep + 4 * channel, job_.channels - channel), 0);
+      return;
+    }
+    if constexpr (hasBlocks)
+      spreadScales<Form>(job_, channel, reinterpret_cast<Floats*>(block + panelVectors), blockStep());
+    Ints weightSum{};
+    Floats scaledWeights{};
+    int64_t left = job_.blockWords;
+    walkRows(
+        job_.weights + 4 * channel * job_.depthWords, job_.channels - channel,
+        job_.depthWords, [&](Ints word) __attribute__((always_inline)) {
+          FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, next += panelVectors) {
+            *next = Form::part(word, j);
+            if constexpr (Form::words != Words::Float) weightSum = Form::addWeights(weightSum, Form::part(word, j));
+          }
+          if constexpr (hasBlocks) {
+            if (--left > 0) return;
+            *block = -Form::inputOffset * weightSum;
+            scaledWeights += toFloats(weightSum) * asFloats(block[panelVectors]);
+            block = next, next += 2 * panelVectors, weightSum = Ints{}, left = job_.blockWords;
+          }
+        });
+    if constexpr (!hasBlocks && Form::words != Words::Float) *block = -Form::inputOffset * weightSum;
+    weightSums_[v] = hasBlocks ? asBits(scaledWeights) : weightSum;
+  }
+
+  template <int rows>
+  [[gnu::noinline]] void multiplyTile(int64_t firstRow) const {
+    const int64_t step = job_.inputRowStep, blockBytes = 4 * job_.blockWords * Form::spread;
+    const uint8_t *input = job_.input + firstRow * step, *end = input + 4 * job_.depthWords * Form::spread;
+    const Vector* next = panel_;
+    Vector sums[panelVectors][rows];
+    Floats totals[panelVectors][rows] = {};
+    do {
+      const Vector* block = next;
+      FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
+          sums[v][r] = Form::words == Words::Float ? Vector{} : block[v];
+      next += 2 * panelVectors;
+      const uint8_t* blockEnd = input + blockBytes;
+      do {
+        Vector weights[panelVectors];
+        FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) weights[v] = next[v];
+        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
+          const Vector value = splat(load<typename Form::Scalar>(input + r * step));
+          FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) sums[v][r] =
+              addProducts<Form::words>(sums[v][r], value, weights[v]);
+        }
+        next += panelVectors;
+      } while ((input += 4) < blockEnd);
+      if constexpr (hasBlocks)
+        FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
+            totals[v][r] += toFloats(sums[v][r]) * asFloats(block[panelVectors + v]);
+    } while (hasBlocks && input < end);
+    // A copy cannot be changed by the stores, so it stays in registers.
+    const StoredProductJob job = job_;
+    FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) if (v * lanes < job.channels)
+        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
+      if constexpr (hasBlocks)
+        finishStored<Form>(job, firstRow + r, v * lanes, totals[v][r], asFloats(weightSums_[v]));
+      else
+        finishStored<Form>(job, firstRow + r, v * lanes, sums[v][r], reinterpret_cast<Vector>(weightSums_[v]));
+    }
+  }
+
+  const StoredProductJob& job_;
+  Vector* panel_;
+  Ints weightSums_[panelVectors] = {};
+};
+
+template <StoredAs storedAs, bool hasBlocks>
+void multiplyStoredAs(const StoredProductJob& job) {
+  if (job.rows == 1 && job.depthStep == 0) return multiplyOneRow<storedAs, hasBlocks>(job);
+  StoredPanel<storedAs, hasBlocks>(job).multiply(0);
+}
+
+inline void multiplyStoredPanel(const StoredProductJob& job) {
+  if (job.storedAs == StoredAs::Floats) return multiplyStoredAs<StoredAs::Floats, false>(job);
+  if (job.storedAs == StoredAs::Bytes) return multiplyStoredAs<StoredAs::Bytes, false>(job);
+  job.blockScales ? multiplyStoredAs<StoredAs::Nibbles, true>(job) : multiplyStoredAs<StoredAs::Nibbles, false>(job);
+}
+
+}  // namespace
+}  // namespace flatlens::simd

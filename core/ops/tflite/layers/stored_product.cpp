@@ -1,0 +1,151 @@
+#include "core/ops/tflite/layers/stored_product.h"
+
+#include "core/kernels/simd/instruction_sets.h"
+#include "core/ops/kernel_call.h"
+
+namespace flatlens::fast {
+namespace {
+
+using simd::StoredAs;
+
+/// Rows of inputs in 8 bits, in the order and the form that StoredProductJob describes.
+struct StagedRows {
+  Bytes words;
+  std::vector<float> scales;
+  std::vector<int32_t> zeros;
+};
+
+class StoredProduct {
+ public:
+  StoredProduct(const KernelSetup& setup, const simd::Routines& routines, const LayerArithmetic& math,
+                StoredAs storedAs)
+      : routines_(&routines),
+        product_(layerForm(setup).product(setup)),
+        rowRule_(math.rowRule),
+        biasInput_(math.operands.bias),
+        perWord_(storedAs == StoredAs::Floats  ? 1
+                 : storedAs == StoredAs::Bytes ? 4
+                                               : 8),
+        spread_(storedAs == StoredAs::Floats ? 1 : perWord_ / (routines.hasQuads ? 4 : 2)) {
+    const int64_t words = product_.depth / perWord_;
+    job_ = {.storedAs = storedAs,
+            .depthWords = words,
+            .depthStep = product_.weightsTransposed ? 0 : 4 * product_.columns,
+            .rows = product_.rows,
+            .inputRowStep = 4 * words * spread_,
+            .blockWords = math.blockSize > 0 ? math.blockSize / perWord_ : words,
+            .roundsScales = math.rowRule == RowRule::TiesToEven,
+            .outputRowStep = int64_t{4} * product_.columns,
+            .finish = {math.realClamp.min, math.realClamp.max}};
+    if (math.blockSize > 0)
+      blockScales_ = setup.model().storedData(scalesOf(setup));
+    else
+      weightScales_ = math.weightScales;
+  }
+
+  static const Tensor& scalesOf(const KernelSetup& setup) {
+    return setup.subgraph().tensors[TensorId(setup.quantization(1).details().integer("scales"))];
+  }
+
+  void operator()(KernelCall& call) const {
+    const StagedRows staged = job_.storedAs == StoredAs::Floats ? StagedRows{call.value(0).bytes()} : stage(call);
+    const uint8_t* weights =
+        job_.storedAs == StoredAs::Nibbles ? call.value(1).packedBytes()->data() : call.value(1).bytes().data();
+    const float* bias = call.optionalInput<float>(biasInput_).data();
+    uint8_t* output = call.outputArray().writableBytes();
+    const int64_t width = int64_t{routines_->lanes} * routines_->panelVectors,
+                  panels = divideUp(product_.columns, width);
+    const int64_t blocks = job_.depthWords / job_.blockWords, matrixBytes = 4 * job_.depthWords * product_.columns;
+    // Reading a weight takes about as long as multiplying it by eight rows.
+    spread(call.threads(), product_.batches() * panels, product_.batches() * (product_.rows + 8) * matrixBytes / 32,
+           [&](int64_t begin, int64_t end) {
+             thread_local Bytes scratch;
+             if (const size_t needed = 4 * width * (job_.depthWords * spread_ + 3 * blocks); scratch.size() < needed)
+               scratch = Bytes::allocate(needed);
+             for (int64_t unit = begin; unit < end; ++unit) {
+               const int64_t batch = unit / panels, channel = unit % panels * width,
+                             row = product_.matrixOf(product_.inputBatches, batch) * product_.rows;
+               simd::StoredProductJob job = job_;
+               job.weights = weights + product_.matrixOf(product_.weightBatches, batch) * matrixBytes +
+                             4 * channel * (job.depthStep > 0 ? 1 : job.depthWords);
+               job.channels = std::min(width, product_.columns - channel);
+               job.input = staged.words.data() + row * job.inputRowStep;
+               if (!staged.scales.empty()) job.inputScales = &staged.scales[row], job.inputZeros = &staged.zeros[row];
+               if (!weightScales_.empty()) job.weightScales = &weightScales_[channel];
+               if (!blockScales_.empty()) job.blockScales = blockScales_.data() + 2 * channel * blocks;
+               if (bias) job.bias = bias + channel;
+               job.output = output + batch * product_.rows * job.outputRowStep + 4 * channel;
+               job.scratch = scratch.writable();
+               routines_->multiplyStored(job);
+             }
+           });
+  }
+
+ private:
+  template <typename Staged, int perWord>
+  static void arrange(std::span<const int8_t> bytes, uint8_t flip, uint8_t* target) {
+    constexpr int perPart = 4 / sizeof(Staged), parts = perWord / perPart;
+    auto* to = reinterpret_cast<Staged*>(target);
+    for (size_t first = 0; first < bytes.size(); first += perWord)
+      for (int i = 0; i < perWord; ++i)
+        to[first + i] = static_cast<Staged>(bytes[first + i / perPart + i % perPart * parts] ^ flip);
+  }
+
+  StagedRows stage(KernelCall& call) const {
+    const std::span<const float> input = call.input<float>(0);
+    const int64_t rows = std::ssize(input) / product_.depth;
+    StagedRows staged{Bytes::allocate(rows * job_.inputRowStep), std::vector<float>(rows), std::vector<int32_t>(rows)};
+    const auto put = routines_->hasQuads ? (perWord_ == 4 ? arrange<int8_t, 4> : arrange<int8_t, 8>)
+                                         : (perWord_ == 4 ? arrange<int16_t, 4> : arrange<int16_t, 8>);
+    spread(call.threads(), rows, 4 * std::ssize(input), [&](int64_t begin, int64_t end) {
+      std::vector<int8_t> bytes(product_.depth);
+      for (int64_t row = begin; row < end; ++row) {
+        const RowScale scale = quantizeRow(input.subspan(row * product_.depth, product_.depth), bytes, rowRule_);
+        staged.scales[row] = scale.scale;
+        staged.zeros[row] = scale.zeroPoint;
+        put(bytes, routines_->hasQuads && !routines_->hasSignedQuads ? 0x80 : 0,
+            staged.words.writable() + row * job_.inputRowStep);
+      }
+    });
+    return staged;
+  }
+
+  const simd::Routines* routines_;
+  MatrixProduct product_;
+  RowRule rowRule_;
+  int biasInput_;
+  int64_t perWord_, spread_;
+  simd::StoredProductJob job_{};
+  std::vector<float> weightScales_;
+  Bytes blockScales_;
+};
+
+bool hasPlainBlocks(const KernelSetup& setup, const LayerArithmetic& math, int32_t depth) {
+  const Tensor& scales = StoredProduct::scalesOf(setup);
+  return setup.value(1).packedBytes() && math.weightZeros.empty() && math.blockSize % 8 == 0 &&
+         math.blockSize <= 1024 && depth / math.blockSize % 2 == 0 && scales.type == ElementType::Float16 &&
+         !scales.sparsity && std::ranges::all_of(math.weightScales, [](float scale) { return std::isfinite(scale); });
+}
+
+}  // namespace
+
+Evaluate prepareStoredProduct(const KernelSetup& setup, const simd::Routines& routines, const LayerArithmetic& math) {
+  using Kind = LayerArithmetic::Kind;
+  constexpr int64_t largestPacked = 1 << 16, deepest = 1 << 15;
+  if (!layerForm(setup).product || math.kind == Kind::Integer || setup.type(0) != ElementType::Float32) return {};
+  const MatrixProduct product = layerForm(setup).product(setup);
+  if (product.inputTransposed || product.depth < 8 || product.depth > deepest || product.columns < 8 ||
+      math.activation > Activation::Relu6)
+    return {};
+  if (math.kind == Kind::Float)
+    return setup.isConstant(1) && elementCount(setup.shape(1)) <= largestPacked
+               ? Evaluate()
+               : StoredProduct(setup, routines, math, StoredAs::Floats);
+  const bool isNibbles = setup.type(1) == ElementType::Int4 && setup.isConstant(1) && setup.value(1).packedBytes();
+  if (!product.weightsTransposed || product.depth % 8 != 0 || math.scaling != LayerArithmetic::Scaling::BothAtOnce ||
+      (math.kind == Kind::Blockwise && !(isNibbles && hasPlainBlocks(setup, math, product.depth))))
+    return {};
+  return StoredProduct(setup, routines, math, isNibbles ? StoredAs::Nibbles : StoredAs::Bytes);
+}
+
+}  // namespace flatlens::fast
