@@ -7,6 +7,13 @@ flatlens_module(app_cli app/cli HEADERS cli_headers
 flatlens_forbid_qt(app_cli)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
 
+add_executable(flatlens_without_qt main_without_qt.cpp)
+target_link_libraries(flatlens_without_qt PRIVATE app_cli)
+flatlens_forbid_qt(flatlens_without_qt)
+if(NOT FLATLENS_WINDOW)
+  return()
+endif()
+
 get_directory_property(view_modules DIRECTORY ${PROJECT_SOURCE_DIR}/views BUILDSYSTEM_TARGETS)
 list(FILTER view_modules INCLUDE REGEX "^views_")
 list(FILTER view_modules EXCLUDE REGEX "_other_files$|_resources_")

@@ -19,6 +19,8 @@ class QtGraphics : public cli::Graphics {
   void showComparison(const ComparisonPtr& comparison, const NumbersPtr& numbers, ChangeKinds ignored) override {
     gui::runWindow([&](Workbench& window) {
       auto* page = new ComparisonPage(window, comparison, ignored);
+      const auto& [a, b] = comparison->sides;
+      page->follow({ComparedModel{.name = a.name}, ComparedModel{.name = b.name}});
       window.addPage(page);
       if (numbers) page->state().setNumbers(numbers);
     });

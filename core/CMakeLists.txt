@@ -23,7 +23,7 @@ core_module(tensor USES core_schema PRIVATE Eigen3::Eigen)
 core_module(model USES core_tensor)
 
 find_package(ZLIB REQUIRED)
-core_module(formats USES core_model PRIVATE ZLIB::ZLIB)
+core_module(formats USES core_model PRIVATE core_ops ZLIB::ZLIB)
 include(formats/graphdef/compile_messages.cmake)
 
 pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
@@ -65,7 +65,7 @@ core_module(tools/fit USES core_check)
 
 core_module(rewrite USES core_analysis core_samples)
 
-core_module(tools/quantize USES core_rewrite PRIVATE core_fit Eigen3::Eigen)
+core_module(tools/quantize USES core_rewrite PRIVATE core_fit Eigen3::Eigen nlohmann_json::nlohmann_json)
 
 core_module(tools/arena USES core_rewrite PRIVATE core_fit)
 
@@ -79,12 +79,14 @@ core_module(tools/convert USES core_formats PRIVATE core_edit core_runtime)
 
 core_module(tools/debug USES core_analysis core_samples)
 
-core_module(tools/diff USES core_quantize PRIVATE nlohmann_json::nlohmann_json)
+core_module(tools/diff USES core_quantize PRIVATE core_adapt nlohmann_json::nlohmann_json)
 
 core_module(tools/evaluate USES core_diff PRIVATE nlohmann_json::nlohmann_json ${STB})
 
-core_module(tools/layout USES core_base EXCLUDE /layout/worker/)
-add_subdirectory(tools/layout/worker)
+if(FLATLENS_WINDOW)
+  core_module(tools/layout USES core_base EXCLUDE /layout/worker/)
+  add_subdirectory(tools/layout/worker)
+endif()
 
 core_module(tools/export USES core_edit core_fit core_samples PRIVATE core_convert nlohmann_json::nlohmann_json)
 

@@ -19,7 +19,7 @@ find "$sysroot" -type l -lname '/*' | while read -r link; do
 done
 
 # LiteRT chooses its kernels by this file, and qemu-user would show it that of the host. It describes a Cortex-A76.
-cat >"$sysroot/proc/cpuinfo" <<'CPU'
+cat >"$sysroot/proc/cpuinfo" <<'END'
 processor	: 0
 Features	: fp asimd evtstrm aes pmull sha1 sha2 crc32 atomics fphp asimdhp cpuid asimdrdm lrcpc dcpop asimddp
 CPU implementer	: 0x41
@@ -28,4 +28,4 @@ CPU variant	: 0x4
 CPU part	: 0xd0b
 CPU revision	: 1
 
-CPU
+END

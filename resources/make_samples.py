@@ -147,6 +147,14 @@ def make_classifiers(random: np.random.Generator) -> None:
     draw_digit(7, 4 * SIZE, random).save(SAMPLES / "digit.png")
 
 
+def make_test_pictures(random: np.random.Generator) -> None:
+    """Twenty of each digit that the classifier has not seen, in folders named as its labels."""
+    for digit, label in enumerate(LABELS):
+        (folder := SAMPLES / "digits" / label).mkdir(parents=True, exist_ok=True)
+        for index in range(20):
+            draw_digit(digit, SIZE, random).save(folder / f"{index:02}.png", optimize=True)
+
+
 def make_recurrent_model() -> None:
     """Four running sums of a signal, which forget at different rates and carry on into the next invocation."""
     steps, keep = 8, tf.constant([1.0, 0.9, 0.75, 0.5])
@@ -171,4 +179,5 @@ if __name__ == "__main__":
     tf.keras.utils.set_random_seed(0)
     SAMPLES.mkdir(exist_ok=True)
     make_classifiers(np.random.default_rng(0))
+    make_test_pictures(np.random.default_rng(1))
     make_recurrent_model()

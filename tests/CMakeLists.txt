@@ -45,10 +45,6 @@ target_link_libraries(core_tests PRIVATE $<TARGET_OBJECTS:core_api>)
 set_source_files_properties(core/library_test.cpp PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/include/core_api)
 add_dependencies(core_tests core_api flatlens_without_qt)
 
-add_executable(flatlens_without_qt without_qt/main.cpp)
-target_link_libraries(flatlens_without_qt PRIVATE app_cli)
-flatlens_forbid_qt(flatlens_without_qt)
-
 flatlens_module(gui_test_support tests/gui_support HEADERS gui_test_headers USES app_gui test_support)
 flatlens_tests(gui gui_test_headers gui_test_support ${core_modules})
 

@@ -36,7 +36,7 @@ view_resources(export report/*.css report/*.js)
 
 view_module(inputs USES core_samples views_document)
 
-view_module(diff USES core_analysis core_diff views_document PRIVATE views_inputs views_export Qt6::Svg)
+view_module(diff USES core_analysis core_diff views_document PRIVATE views_inputs views_inspector views_export Qt6::Svg)
 
 view_module(outputs USES core_evaluate views_document)
 view_module(debug USES core_debug views_document PRIVATE core_convert views_inputs views_outputs)

@@ -42,6 +42,7 @@ struct Command {
   /// Owns what the arguments point at. An Error that it throws is printed, and is Trouble.
   std::function<ExitStatus()> run;
   std::string footer;
+  std::string example;  ///< a whole command line
 };
 
 Command infoCommand();

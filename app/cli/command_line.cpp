@@ -44,13 +44,15 @@ void keepFootersAsTheyAre(auto& formatter) {
 }
 
 ExitStatus parseAndRun(int argc, char** argv, const std::vector<Command>& commands) {
-  CLI::App parser("Opens, runs, debugs and edits TFLite and Circle models.", "flatlens");
+  CLI::App parser("Opens, runs, debugs, edits and quantizes TFLite, Circle and ExecuTorch models.", "flatlens");
   parser.set_version_flag("--version", "flatlens " FLATLENS_VERSION);
   parser.footer("`flatlens [MODEL...]`, without a subcommand, opens the window.");
   parser.require_subcommand(1);
   keepFootersAsTheyAre(*parser.get_formatter());
   for (const Command& command : commands) {
-    CLI::App* subparser = parser.add_subcommand(command.name, command.summary)->footer(command.footer);
+    CLI::App* subparser = parser.add_subcommand(command.name, command.summary)
+                              ->footer(fmt::format("{}{}Example:\n  {}", command.footer,
+                                                   command.footer.empty() ? "" : "\n\n", command.example));
     for (const Argument& argument : command.arguments) addArgument(*subparser, argument);
   }
   try {
@@ -90,10 +92,27 @@ int runCommandLine(int argc, char** argv, Graphics& graphics) {
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
   try {
     std::vector<Command> commands;
-    commands = {infoCommand(),         checkCommand(),    runCommand(graphics), evalCommand(),
-                generateCommand(),     quantizeCommand(), debugCommand(),       editCommand(),
-                convertCommand(),      unpackCommand(),   packCommand(),        exportCommand(graphics),
-                diffCommand(graphics), gitDiffCommand(),  manCommand(commands), completionCommand(commands)};
+    const auto add = [&](Command command, const char* example) {
+      command.example = example;
+      commands.push_back(std::move(command));
+    };
+    add(infoCommand(), "flatlens info model.tflite --target micro");
+    add(checkCommand(), "flatlens check model.tflite --target micro --max-arena 64K");
+    add(runCommand(graphics), "flatlens run model.tflite --input picture.png");
+    add(evalCommand(), "flatlens eval float.tflite int8.tflite --input pictures");
+    add(generateCommand(), "flatlens generate model.litertlm --prompt 'Name three rivers.'");
+    add(quantizeCommand(), "flatlens quantize float.tflite --input pictures -o int8.tflite");
+    add(debugCommand(), "flatlens debug model.tflite --input picture.png -e 'match board.log'");
+    add(editCommand(), "flatlens edit model.tflite --target micro -e adapt -e shrink-arena -o board.tflite");
+    add(convertCommand(), "flatlens convert model.tflite -o model.cc");
+    add(unpackCommand(), "flatlens unpack model.tflite -o files");
+    add(packCommand(), "flatlens pack model.litertlm --template chat.jinja -o changed.litertlm");
+    add(exportCommand(graphics), "flatlens export model.tflite --format svg,html -o reports");
+    add(diffCommand(graphics), "flatlens diff float.tflite int8.tflite --input pictures");
+    add(gitDiffCommand(), "git config diff.flatlens.command 'flatlens git-diff'");
+    add(manCommand(commands), "flatlens man | man -l -");
+    add(completionCommand(commands), "flatlens completion bash > flatlens.bash");
+
     if (const auto arguments = std::span(argv, argc).subspan(std::min(argc, 1)); asksForWindow(arguments, commands)) {
       graphics.openWindow(arguments);
       return static_cast<int>(ExitStatus::Fine);

@@ -71,7 +71,7 @@ ExitStatus diff(const DiffOptions& options, Graphics& graphics) {
         {options.run.runOptions(SideA), options.limits, options.gui, options.run.runOptions(SideB).target}));
     for (const std::string& note : numbers->notes) printMessage(note);
   }
-  const Report report{*comparison, numbers.get(), ignored};
+  const Report report{*comparison, numbers.get(), ignored, options.all};
   if (!options.html.empty()) writeFile(options.html, Bytes::copyOf(graphics.comparisonPage(report)));
   if (!options.csv.empty()) writeFile(options.csv, Bytes::copyOf(csvReport(report)));
   if (options.gui)

@@ -46,6 +46,7 @@ ExitStatus generateText(GenerateOptions options) {
   const Generation result = generate(decoder, *language, options.request, [&](const GeneratedToken& token) {
     if (options.json) return;
     std::vector<std::string> rivals;
+    rivals.reserve(token.rivals.size());
     for (const Rival& rival : token.rivals)
       rivals.push_back(fmt::format("'{}' {:.1f}%", printable(language->label(rival.token)), 100 * rival.probability));
     fmt::print("{}", rivals.empty() ? printableLines(token.text) : fmt::format("{}\n", fmt::join(rivals, "  ")));

@@ -2,6 +2,7 @@
 #include "app/cli/info_report.h"
 #include "app/cli/output.h"
 #include "app/cli/target_argument.h"
+#include "core/analysis/settled_shapes.h"
 #include "core/base/text.h"
 #include "core/formats/model_file.h"
 #include "core/model/operator_facts.h"
@@ -83,10 +84,11 @@ void printSubgraph(const Model& model, SubgraphId id) {
 }
 
 void printInfo(const ModelFile& file) {
+  const ModelPtr settled = withSettledShapes(file.model);
   const Model& model = *file.model;
   fmt::print("{} model, {}\n", model.format->name, byteSizeText(file.bytes.size()));
   if (!model.description.empty()) fmt::print("{}\n", printable(model.description));
-  for (const SubgraphId id : model.subgraphs.ids()) printSubgraph(model, id);
+  for (const SubgraphId id : model.subgraphs.ids()) printSubgraph(*settled, id);
 
   Rows operators, signatures, unknown;
   for (const auto& [type, count] : countOperators(model)) operators.push_back({printable(type), std::to_string(count)});

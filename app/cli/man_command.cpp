@@ -79,6 +79,7 @@ void printManSection(Command command) {
   fmt::print("{}\n.PP\n{}.\n", hasChoices ? " [\\fIOPTION\\fR...]" : "", roff(command.summary));
   for (const Argument& argument : command.arguments)
     fmt::print(".TP\n{}\n{}\n", manTerm(argument), roff(argument.help));
+  fmt::print(".PP\nExample: \\fB{}\\fR\n", roff(command.example));
   if (!command.footer.empty()) fmt::print(".PP\n");
   for (const std::string_view line : split(command.footer, '\n')) {
     const size_t indent = std::min(line.find_first_not_of(' '), line.size());

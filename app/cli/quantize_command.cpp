@@ -23,27 +23,8 @@ struct QuantizeCommandOptions {
   bool json = false;
 };
 
-Json trialJson(const QuantizeTrial& trial) {
-  const std::optional<double> agreement = trial.distance ? trial.distance->agreement() : std::nullopt;
-  return {{"bytes", trial.bytes},
-          {"arena_bytes", trial.arenaBytes ? Json(*trial.arenaBytes) : nullptr},
-          {"agreement", agreement ? Json(*agreement) : nullptr},
-          {"sqnr_db", trial.distance ? Json(trial.distance->sqnr()) : nullptr}};
-}
-
 void printReport(const QuantizeReport& report, bool asJson) {
-  if (asJson) {
-    Json json{{"target", report.target->name},
-              {"fitted_samples", report.fittedSamples},
-              {"judged_samples", report.judgedSamples},
-              {"before", trialJson(report.before)},
-              {"after", trialJson(report.after)},
-              {"operators", report.forms},
-              {"float", Json::array()}};
-    for (const auto& [op, why] : report.floats)
-      json["float"].push_back({{"operator", referenceText(op)}, {"why", why}});
-    return printJson(json);
-  }
+  if (asJson) return fmt::print("{}\n", quantizeJson(report));
   fmt::print("Judged against the float model on {} {}, as {} computes.\n", report.judgedSamples, report.judgedOn,
              report.target->name);
   Rows forms;

@@ -95,7 +95,7 @@ InputRequest RunArguments::inputRequest() const {
 SampleRequest RunArguments::sampleRequest(Splitting splitting) const { return {inputRequest(), splitting, hop_}; }
 
 Labels loadLabels(const std::string& path) {
-  const Labels labels = path.empty() ? Labels() : parseLabels(decodeText(readFile(path)));
+  Labels labels = path.empty() ? Labels() : parseLabels(decodeText(readFile(path)));
   require(path.empty() || !labels.empty(), "{} has no labels", path);
   return labels;
 }

@@ -65,6 +65,7 @@ ExitStatus runSamples(const RunCommandOptions& options, const ModelPtr& model,
   require(options.drawing.empty() || streams, "--draw takes one sample, or a --stream");
   const Labels labels = loadLabels(options.labels);
   std::vector<TensorRef> fetched;
+  fetched.reserve(options.fetch.size());
   for (const std::string& name : options.fetch) fetched.push_back(resolveTensor(*model, name));
   const SequenceRun run = runSequence(model, options.run.signature(), options.run.runOptions(), samples, streams,
                                       fetched, StatusLine().progress("running"));
@@ -74,6 +75,7 @@ ExitStatus runSamples(const RunCommandOptions& options, const ModelPtr& model,
   if (!options.drawing.empty()) writeFile(options.drawing, graphics.drawing(plotOf(*model, run, labels)));
   if (!options.output.empty()) {
     std::vector<NamedArray> arrays;
+    arrays.reserve(run.ports.size());
     for (const Port& port : run.ports)
       arrays.push_back({outputKey(port, arrays.size()), stackedArrays(run.values[arrays.size()])});
     // Without them, the rows could not be told from those of a full set.

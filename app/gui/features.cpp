@@ -6,6 +6,7 @@
 #include "views/edit/editor.h"
 #include "views/export/export_menu.h"
 #include "views/fit/fit_panel.h"
+#include "views/fit/summary.h"
 #include "views/inspector/inspector_panel.h"
 #include "views/language/generate_page.h"
 #include "views/navigation/navigation.h"
@@ -35,10 +36,13 @@ void installFeatures(Workbench& workbench) {
   installInspector(workbench);
   installTables(workbench);
   installTargetPicker(workbench);
-  installFit(workbench);
   installGenerating(workbench);
   installQuantizing(workbench);
   installSampleCommands(workbench);
+  installFit(workbench);
+  installSummary(workbench);
+  workbench.addToolBarActions({workbench.command("Evaluate on the Samples"),
+                               workbench.command("Quantize on the Samples"), workbench.command("Will It Fit?")});
   installDebugger(workbench);
   installEditor(workbench);
   installThemeMenu(workbench);

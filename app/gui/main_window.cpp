@@ -26,6 +26,7 @@ MainWindow::MainWindow()
   setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
   toolBar_->setObjectName("toolbar");
   toolBar_->setMovable(false);
+  toolBar_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
   pages_->setObjectName("pages");
   pages_->setDocumentMode(true);
   pages_->setTabsClosable(true);
@@ -84,9 +85,12 @@ void MainWindow::addWindowCommands() {
 void MainWindow::addToolBarActions(const QList<QAction*>& actions) {
   if (!toolBar_->actions().isEmpty()) toolBar_->addSeparator();
   toolBar_->addActions(actions);
-  for (QAction* action : actions)
-    if (!action->shortcut().isEmpty() && action->toolTip() == action->iconText())
-      action->setToolTip(action->iconText() + " (" + action->shortcut().toString(QKeySequence::NativeText) + ")");
+  for (QAction* action : actions) {
+    // With a low priority, it shows as an icon alone.
+    if (!action->property("hasWord").toBool()) action->setPriority(QAction::LowPriority);
+    if (!action->shortcut().isEmpty() && action->toolTip() == action->objectName())
+      action->setToolTip(action->toolTip() + " (" + action->shortcut().toString(QKeySequence::NativeText) + ")");
+  }
 }
 
 QDockWidget* MainWindow::addDock(const QString& id, const QString& title, QWidget* content, Qt::DockWidgetArea area,

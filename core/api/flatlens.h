@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -50,6 +52,25 @@ struct SubgraphInfo {
   std::vector<OperatorInfo> operators;  ///< in the order of execution
 };
 
+struct SignatureInfo {
+  std::string key;
+  int32_t subgraph = 0;
+  std::map<std::string, std::string> inputs;  ///< from names to references
+  std::map<std::string, std::string> outputs;
+};
+
+struct Table {
+  std::string title;
+  std::vector<std::vector<std::string>> rows;  ///< the first holds the headings
+};
+
+/// What a command would print.
+struct Report {
+  std::vector<std::string> sentences;
+  std::vector<Table> tables;
+  std::string json;  ///< as with --json; empty where the command has none
+};
+
 struct Problem {
   bool isError = false;  ///< otherwise a warning
   std::string code;      ///< "buffer-too-short"
@@ -87,14 +108,21 @@ class Model {
  public:
   /// Any file that flatlens opens. The path is UTF-8; FILE#member names one of several models.
   static Model open(const std::string& path);
+  /// From a copy of a file's content.
+  static Model ofBytes(std::span<const std::byte> content);
 
   /// As `flatlens info` names it, such as "tflite".
   std::string format() const;
   std::vector<SubgraphInfo> subgraphs() const;
   std::vector<std::string> signatureKeys() const;
+  std::vector<SignatureInfo> signatures() const;
   /// These take a tensor's reference or name.
   TensorInfo tensor(std::string_view tensor) const;
   Value constant(std::string_view tensor) const;
+  /// Shares the file's bytes where it can. Those of a mapped file change when another program rewrites it.
+  Value constantInPlace(std::string_view tensor) const;
+  /// The subgraph's tensors with the shapes that follow from those of its inputs, as far as they do without a run.
+  std::vector<TensorInfo> tensorsFor(int32_t subgraph, const std::vector<std::vector<int32_t>>& inputShapes) const;
   std::vector<Problem> check() const;
   /// The same, with what that target refuses or computes wrongly.
   std::vector<Problem> check(std::string_view target) const;
@@ -103,6 +131,12 @@ class Model {
 
   /// The model after a script of edits, one a line. Fails if one is refused, or if they cause an error.
   [[nodiscard]] Model edited(std::string_view script) const;
+  /// The same, which gives up with an exception once a stop is requested.
+  [[nodiscard]] Model edited(std::string_view script, const std::stop_token& stop) const;
+  /// What the edits that made this model did beyond their words, and what `quantize` measured.
+  Report editReport() const;
+  /// The file that `save` would write for a bare model.
+  std::vector<std::byte> bytes() const;
   /// Writes atomically. A model without edits is saved as the bytes that were read.
   void save(const std::string& path) const;
 
@@ -134,6 +168,20 @@ class Interpreter {
   /// Takes one value for each of `inputs()`, and gives one for each of `outputs()`.
   std::vector<Value> invoke(const std::vector<Value>& inputs);
 
+  // The same, an operator at a time. All of a model's signatures share the variables.
+
+  /// Pauses before the first operator of that signature, or without one of the first subgraph.
+  void start(std::string_view signature, const std::vector<Value>& inputs);
+  /// The reference of the operator that `step` computes next; empty when the invocation is over.
+  std::string nextOperator() const;
+  void step();
+  /// Steps until the invocation is over, which gives true, or that time has passed.
+  bool runFor(double seconds);
+  /// Any tensor's value at this point. What was freed on the way is computed again. Fails when it has none yet.
+  Value value(std::string_view tensor);
+  /// Gives variables and tables their first values.
+  void resetState();
+
  private:
   struct State;
   std::unique_ptr<State> state_;
@@ -152,6 +200,22 @@ struct Score {
 /// As `flatlens eval` does. `samples` is a folder, a stacked array or a table, and `truth` a file of answers.
 std::vector<Score> evaluate(const std::vector<Model>& models, const std::string& samples, const std::string& truth = {},
                             std::string_view target = "reference", const InputFormat& format = {});
+
+/// What models are run on, and how.
+struct Trial {
+  std::string samples;        ///< a file or a folder; if empty, random inputs
+  int64_t randomSamples = 1;  ///< how many of those
+  InputFormat format;
+  std::string target = "reference";
+  std::string signature;
+};
+
+/// As `flatlens eval` does. It gives up with an exception once a stop is requested.
+Report evaluationReport(const std::vector<Model>& models, const Trial& trial, const std::string& truth = {},
+                        const std::stop_token& stop = {});
+/// As `flatlens diff` does, by structure alone without a trial.
+Report compare(const Model& a, const Model& b, const std::optional<Trial>& trial = {},
+               const std::stop_token& stop = {});
 
 struct Answer {
   std::vector<int32_t> promptTokens;

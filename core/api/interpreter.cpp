@@ -1,3 +1,5 @@
+#include <chrono>
+
 #include "core/api/handles.h"
 #include "core/base/text.h"
 #include "core/formats/model_file.h"
@@ -35,9 +37,36 @@ struct Interpreter::State {
   State(const ProgramPtr& program, std::string_view signature, int threads)
       : model(program->model()), entry(findEntryPoint(*model, signature)), machine(program, {.threads = threads}) {}
 
+  void start(const EntryPoint& at, const std::vector<Value>& values) {
+    require(values.size() == at.inputs.size(), "the model takes {}, not {}", counted(at.inputs.size(), "input"),
+            values.size());
+    std::vector<ArrayPtr> arrays;
+    for (const Port& port : at.inputs) {
+      const Array& given = values[arrays.size()].data_->array;
+      arrays.push_back(within(describe(*model, port.tensor),
+                              [&] { return share(valueFromArray(given, (*model)[port.tensor]).value); }));
+    }
+    machine.start(at.subgraph, arrays);
+    started = at.subgraph;
+    atStart = machine.state();
+    replay.reset();
+  }
+
+  ArrayPtr replayed(TensorRef tensor) {
+    if (!replay) {
+      replay.emplace(machine.program(), RunOptions{.keepAllValues = true});
+      replay->restore(atStart);
+    }
+    while (!replay->finished() && replay->state().steps < machine.state().steps) replay->step();
+    return replay->value(tensor);
+  }
+
   ModelPtr model;
   EntryPoint entry;
   Machine machine;
+  SubgraphId started;
+  MachineState atStart;
+  std::optional<Machine> replay;  ///< follows `machine` from the start, and keeps all values
 };
 
 Interpreter::Interpreter(const Model& model, std::string_view signature, int threads)
@@ -74,20 +103,46 @@ Value Interpreter::readInput(size_t position, const std::string& path, const Inp
 }
 
 std::vector<Value> Interpreter::invoke(const std::vector<Value>& inputs) {
-  const flatlens::Model& model = *state_->model;
-  const EntryPoint& entry = state_->entry;
-  require(inputs.size() == entry.inputs.size(), "the model takes {}, not {}", counted(entry.inputs.size(), "input"),
-          inputs.size());
-  std::vector<ArrayPtr> arrays;
-  for (const Port& port : entry.inputs) {
-    const Array& given = inputs[arrays.size()].data_->array;
-    arrays.push_back(
-        within(describe(model, port.tensor), [&] { return share(valueFromArray(given, model[port.tensor]).value); }));
-  }
+  state_->start(state_->entry, inputs);
+  state_->machine.run();
   std::vector<Value> outputs;
-  for (const ArrayPtr& output : state_->machine.invoke(entry.subgraph, arrays))
-    outputs.push_back(Value({*output, state_->model, entry.outputs[outputs.size()].tensor}));
+  for (const ArrayPtr& output : state_->machine.state().outputs)
+    outputs.push_back(Value({*output, state_->model, state_->entry.outputs[outputs.size()].tensor}));
   return outputs;
+}
+
+void Interpreter::start(std::string_view signature, const std::vector<Value>& inputs) {
+  state_->start(findEntryPoint(*state_->model, signature), inputs);
+}
+
+std::string Interpreter::nextOperator() const {
+  const Machine& machine = state_->machine;
+  return machine.finished() ? "" : referenceText(machine.operatorAt(machine.state().frames.back()));
+}
+
+void Interpreter::step() { state_->machine.step(); }
+
+bool Interpreter::runFor(double seconds) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  while (!state_->machine.finished() && std::chrono::steady_clock::now() < end) step();
+  return state_->machine.finished();
+}
+
+Value Interpreter::value(std::string_view tensor) {
+  const TensorRef ref = resolveTensor(*state_->model, tensor);
+  const std::vector<TensorId>& ports = state_->model->subgraphs[ref.subgraph].outputs;
+  const std::vector<ArrayPtr>& outputs = state_->machine.state().outputs;
+  const size_t position = std::ranges::find(ports, ref.id) - ports.begin();
+  ArrayPtr found =
+      ref.subgraph == state_->started && position < outputs.size() ? outputs[position] : state_->machine.value(ref);
+  if (!found) found = state_->replayed(ref);
+  require(found != nullptr, "{} has no value yet", describe(*state_->model, ref));
+  return Value({*found, state_->model, ref});
+}
+
+void Interpreter::resetState() {
+  state_->machine.restore(state_->atStart = {});
+  state_->replay.reset();
 }
 
 }  // namespace flatlens::api

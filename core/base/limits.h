@@ -33,6 +33,9 @@ inline constexpr uint64_t foldedBytes = uint64_t{8} << 30;
 /// The time steps of a GRU that a conversion writes out one by one.
 inline constexpr int unrolledSteps = 1024;
 
+/// The instructions, values and arguments of an ExecuTorch program, each time that one is used.
+inline constexpr uint64_t programItems = 20'000'000;
+
 inline constexpr int rank = 16;
 inline constexpr uint64_t tensorBytes = uint64_t{4} << 30;
 

@@ -31,10 +31,10 @@ Model readBareModel(const Bytes& bytes) {
   std::vector<std::string_view> titles, identifiers;
   std::string others;
   for (const Format* format : allFormats()) {
-    if (format->identifier) {
+    if (format->identifier && format->write) {
       titles.push_back(format->title);
       identifiers.emplace_back(format->identifier);
-    } else if (std::optional<Model> model = format->read(bytes)) {
+    } else if (std::optional<Model> model = format->identifier ? std::nullopt : format->read(bytes)) {
       return std::move(*model);
     } else {
       others += fmt::format(" or a {}", format->noun);
@@ -67,7 +67,18 @@ struct OpenedFrom : std::default_delete<const Model> {
   Bytes file;
 };
 
+void loadDataFile(Model& model, const Bytes& bytes, ModelSource& source) {
+  const DataFile& kind = *model.format->dataFile;
+  if (source.file.empty() || source.container.hasMembers() || !lacksWeights(model)) return;
+  std::filesystem::path path = source.file;
+  if (std::error_code error; !std::filesystem::exists(path.replace_extension(kind.extension), error))
+    path.replace_filename(kind.usualName);
+  if (const std::optional<Bytes> data = readIfPresent(path))
+    model = kind.read(bytes, source.weightFiles[path.filename().string()] = *data);
+}
+
 ModelFile withWeights(Model model, const Bytes& bytes, ModelSource source) {
+  if (model.format->dataFile) loadDataFile(model, bytes, source);
   loadExternalWeights(model, [&](const std::string& name) {
     const Bytes content = readWeightFile(source, name);
     return source.weightFiles[name] = content;
@@ -169,6 +180,7 @@ ModelFile openModelFile(const std::string& path) { return openModelIn(openContai
 
 std::vector<Bytes> serializeModel(const Model& model, const ModelFile& origin, UnknownContent unknown) {
   if (&model == origin.model.get()) return {origin.bytes};
+  if (model.format->patch) return model.format->patch(model);
   if (unknown == UnknownContent::Refuse) refuseToLoseContent(model);
   require(model.format->write != nullptr, "a {} cannot be saved as it is; convert it first", model.format->name);
   const std::optional<Model> roomy = withRoomForWeights(model);

@@ -97,14 +97,18 @@ class Saving {
       require(named == model_.format, "that is the name of a {}, and this is a {}; {}", named->noun,
               model_.format->noun, named->write ? "`convert` changes the format" : "flatlens does not convert to it");
     pieces_ = serializeModel(model_, origin_, unknown_);
-    if (!hasExternalWeights(model_)) return;
+    const DataFile* dataFile = model_.format->dataFile;
+    if (!hasExternalWeights(model_) && !dataFile) return;
     const std::filesystem::path folder = std::filesystem::path(target_.file).parent_path();
-    for (const auto& [name, content] : source_.weightFiles) {
+    for (const auto& [formerName, content] : source_.weightFiles) {
+      const std::string name =
+          dataFile && !inPlace_ ? std::filesystem::path(target_.file).stem().string() + std::string(dataFile->extension)
+                                : formerName;
       const std::string path = pathWithin(folder, name);
       require(!name.empty(), "the model's weights lie in its bundle; take them in with the edit store-weights");
       require(!isSameFile(path, target_.file) && name != std::filesystem::path(target_.file).filename().string(),
               "that is the name of the file with the model's weights");
-      if (isSameFile(path, std::filesystem::path(source_.file).parent_path() / name)) continue;
+      if (isSameFile(path, std::filesystem::path(source_.file).parent_path() / formerName)) continue;
       std::error_code error;
       std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
       if (readIfPresent(path) != content) addCompanion(path, content, {}, false);

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/base/text.h"
+#include "core/formats/executorch/program_format.h"
 #include "core/formats/graphdef/graph_reader.h"
 
 namespace flatlens {
@@ -21,7 +22,7 @@ const Format* firstFormat(const auto& matches) {
 }  // namespace
 
 std::span<const Format* const> allFormats() {
-  static const std::array all{Format::TfLite, Format::Circle, &graphDefFormat};
+  static const std::array all{Format::TfLite, Format::Circle, &execuTorchFormat, &graphDefFormat};
   return all;
 }
 

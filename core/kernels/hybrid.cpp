@@ -37,20 +37,20 @@ RowScale asymmetricRowScale(double lowest, double highest) {
   return {static_cast<float>(step), std::isnan(zero) ? -128 : static_cast<int32_t>(std::round(zero))};
 }
 
-RowScale quantizeWithTiesToEven(std::span<const float> row, std::span<int8_t> quantized, float lowest, float highest) {
+}  // namespace
+
+RowPlan planRow(float lowest, float highest, RowRule rule) {
+  if (rule == RowRule::Symmetric)
+    return {{std::max(-lowest, highest) / 127, 0}, 127 / std::max(-lowest, highest), -127};
+  if (rule == RowRule::Asymmetric) {
+    const RowScale scale = asymmetricRowScale(lowest, highest);
+    return {scale, 1 / scale.scale};
+  }
   const float gain = 255 / (highest - lowest);
   const float below = lowest * gain, above = highest * gain;
   const float wanted = (below - 128) + (above + 127) > 0 ? -128 - below : 127 - above;
-  const float zero = std::nearbyint(std::min(std::max(-128.0F, wanted), 127.0F));
-  // Adding 1.5 * 2^23 rounds to a whole number, in a way that the compiler can put into vectors.
-  for (size_t i = 0; i < row.size(); ++i) {
-    const float limited = std::min(std::max(-128 - zero, row[i] * gain), 127 - zero);
-    quantized[i] = static_cast<int8_t>(limited + 0x1.8p23F - 0x1.8p23F + zero);
-  }
-  return {1 / gain, static_cast<int32_t>(zero)};
+  return {{1 / gain, static_cast<int32_t>(std::nearbyint(std::min(std::max(-128.0F, wanted), 127.0F)))}, gain};
 }
-
-}  // namespace
 
 RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, RowRule rule) {
   const auto [lowest, highest] = rangeWithZero(row);
@@ -58,17 +58,15 @@ RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, Ro
     std::ranges::fill(quantized, 0);
     return {};
   }
-  if (rule == RowRule::TiesToEven) return quantizeWithTiesToEven(row, quantized, lowest, highest);
-  if (rule == RowRule::Asymmetric) {
-    const RowScale result = asymmetricRowScale(lowest, highest);
-    const float inverse = 1 / result.scale;
-    for (size_t i = 0; i < row.size(); ++i) quantized[i] = roundedByte(result.zeroPoint + row[i] * inverse, -128);
-    return result;
-  }
-  const float range = std::max(-lowest, highest);
-  const float inverse = 127 / range;
-  for (size_t i = 0; i < row.size(); ++i) quantized[i] = roundedByte(row[i] * inverse, -127);
-  return {range / 127, 0};
+  const RowPlan plan = planRow(lowest, highest, rule);
+  const auto zero = static_cast<float>(plan.scale.zeroPoint);
+  // Adding 1.5 * 2^23 rounds to a whole number.
+  for (size_t i = 0; i < row.size(); ++i)
+    quantized[i] = rule == RowRule::TiesToEven
+                       ? static_cast<int8_t>(std::min(std::max(-128 - zero, row[i] * plan.gain), 127 - zero) +
+                                             0x1.8p23F - 0x1.8p23F + zero)
+                       : roundedByte(zero + row[i] * plan.gain, plan.lowest);
+  return plan.scale;
 }
 
 QuantizedRows quantizeRows(std::span<const float> values, int64_t rowCount, RowRule rule, int64_t step) {

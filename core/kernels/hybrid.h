@@ -22,6 +22,15 @@ enum class RowRule : uint8_t {
   TiesToEven,  ///< asymmetric too, in float32 throughout
 };
 
+/// How a row whose values and zero span that range is quantized: each value times `gain`, plus the zero point, rounded
+/// and limited to [lowest, 127]. With ties to even, the zero point is added after the rounding.
+struct RowPlan {
+  RowScale scale;
+  float gain = 0;
+  float lowest = -128;
+};
+RowPlan planRow(float lowest, float highest, RowRule rule);
+
 RowScale quantizeRow(std::span<const float> row, std::span<int8_t> quantized, RowRule rule);
 
 struct QuantizedRows {

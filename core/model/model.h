@@ -129,6 +129,7 @@ struct Model {
   Record rest;
   /// Where the file holds content newer than the schema, which only a save of the unedited model can keep.
   std::vector<std::string> unknownContent;
+  Bytes patchedFile;  ///< what a format that patches has read
 
   const Dialect& dialect() const { return format->dialect; }
 

@@ -60,6 +60,8 @@ Entry Entry::versions(std::initializer_list<OpVersion> versions) { return set(sp
 
 const std::vector<OpSpec>& allOpSpecs() { return indexOf<OpDialect::Native>().all(); }
 
+const std::vector<OpSpec>& foreignOpSpecs() { return indexOf<OpDialect::Foreign>().all(); }
+
 const OpSpec* findOpSpec(std::string_view type) { return indexOf<OpDialect::Native>().find(type); }
 
 const OpSpec& opSpec(std::string_view type) {

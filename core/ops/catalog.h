@@ -34,6 +34,7 @@ class Entry {
   Entry resizes(decltype(OpSpec::resize) patch) { return set(spec_.resize, patch); }
   Entry standsAs(Standing standing) { return set(spec_.standing, standing); }
   Entry sameAs(std::string_view counterpart) { return set(spec_.counterpart, counterpart); }
+  Entry sameAs(decltype(OpSpec::counterpartOf) choose) { return set(spec_.counterpartOf, choose); }
   template <typename Form>
   [[gnu::noinline]] Entry form(const Form& form) {
     spec_.form = form;

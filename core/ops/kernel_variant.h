@@ -8,6 +8,7 @@
 
 namespace flatlens {
 
+struct DeclaredOp;
 struct Kernel;
 
 /// The precision in which a * b / c of three scales is worked out.
@@ -22,6 +23,8 @@ struct KernelVariant {
   std::optional<RowRule> rowRule;  ///< for a hybrid layer; otherwise its form decides
   bool fusesMultiplyAdd = true;
   bool keepsDeclaredShapes = false;
+  /// For an operator that is composed of others: how each of those is computed.
+  KernelVariant (*ofPart)(const DeclaredOp&) = nullptr;
 };
 
 inline constexpr KernelVariant referenceVariant;

@@ -56,6 +56,7 @@ std::string_view whyNotRun(const OperatorCode& code) {
   if (custom == "edgetpu-custom-op") return "it is a program compiled for an Edge TPU, and only that chip can run it";
   if (custom == "ethos-u") return "it is a program compiled for an Ethos-U NPU, and only that chip can run it";
   if (custom == "DISPATCH_OP") return "it is a program compiled for an NPU, and only that chip can run it";
+  if (code.type.starts_with("delegate::")) return "it is compiled for that delegate, and only the delegate can run it";
   if (custom.starts_with("Flex")) return "it is a TensorFlow operator that flatlens has no kernel for";
   if (code.type.starts_with("CUSTOM:")) return "it is a custom operator, whose code is not in the model";
   if (code.type.starts_with("UNKNOWN:")) return "its operator code is newer than flatlens, or damaged";

@@ -160,6 +160,8 @@ struct OpSpec {
   void (*resize)(Resizing&) = nullptr;
   Standing standing = Standing::Layer;
   std::string_view counterpart;  ///< for a node of another dialect, the operator that does the same under another name
+  /// In place of that, where it depends on the options.
+  std::string_view (*counterpartOf)(const Operator&) = nullptr;
   uint32_t traits = 0;
   std::any form;  ///< tells it from the operators that it shares code with, such as a LayerForm
 
@@ -188,6 +190,9 @@ const OpSpec& knownOpSpec(std::string_view type);
 inline const OpSpec& opSpec(const Operator& op) { return opSpec(op.type()); }
 /// Those that `findOpSpec` gives, sorted by type.
 const std::vector<OpSpec>& allOpSpecs();
+
+/// Those that only a file of another dialect brings.
+const std::vector<OpSpec>& foreignOpSpecs();
 
 /// Why an operator whose entry does not run is not run, as in "it is a custom operator".
 std::string_view whyNotRun(const OperatorCode& code);

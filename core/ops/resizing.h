@@ -35,6 +35,8 @@ class Resizing {
   virtual ~Resizing() = default;
 
   const std::optional<BatchChange> batch;
+  /// The axis is a text, whose first token stands for the whole at any length.
+  bool keepsFirstPlace = false;
 
   const Operator& op() const { return model_[ref_]; }
   Record& options() { return model_.edit(ref_).options; }

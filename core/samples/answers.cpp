@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <filesystem>
+#include <set>
 
 #include "core/base/file_window.h"
 #include "core/base/text.h"

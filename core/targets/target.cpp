@@ -1,6 +1,7 @@
 #include "core/targets/target.h"
 
 #include "core/base/text.h"
+#include "core/targets/executorch/placement.h"
 #include "core/targets/litert/placement.h"
 #include "core/targets/micro/placement.h"
 #include "core/targets/micro/support.h"
@@ -36,6 +37,7 @@ const Target& findTarget(std::string_view name) {
 ModelPtr Target::view(const ModelPtr& model) const { return runtime == Runtime::Micro ? asMicroReadsIt(model) : model; }
 
 Placements Target::place(const Model& model, SubgraphId subgraph) const {
+  if (model.dialect().hasOwnRuntime) return placeInExecuTorch(model, subgraph, processor);
   if (runtime == Runtime::Micro) return placeInMicro(model, subgraph, *this);
   if (runtime == Runtime::LiteRt) return placeInLiteRt(model, subgraph, processor);
   return Placements(model.subgraphs[subgraph].operators.idLimit());

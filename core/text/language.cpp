@@ -51,8 +51,7 @@ void takeMetadata(Language& language, const Container& bundle) {
 void takeConfiguration(Language& language, const std::filesystem::path& folder) {
   const auto parsed = [&](const char* name) {
     const std::optional<Bytes> content = readIfPresent(folder / name);
-    const jinja::Value value =
-        content ? jinja::Value::parse(decodeText(*content), nullptr, false) : jinja::Value::object();
+    jinja::Value value = content ? jinja::Value::parse(decodeText(*content), nullptr, false) : jinja::Value::object();
     require(value.is_object(), "{} is damaged", (folder / name).string());
     return value;
   };

@@ -33,6 +33,7 @@ std::vector<Symbol> mergeNeighbours(const std::vector<Symbol>& first, Merged mer
     if (left != symbols.begin()) offer(std::prev(left));
   }
   std::vector<Symbol> result;
+  result.reserve(symbols.size());
   for (const auto& [place, symbol] : symbols) result.push_back(symbol);
   return result;
 }

@@ -14,6 +14,12 @@
     <magic><match type="string" offset="4" value="CIR0"/></magic>
     <glob pattern="*.circle"/>
   </mime-type>
+  <mime-type type="application/x-executorch-program">
+    <comment>ExecuTorch program</comment>
+    <icon name="flatlens"/>
+    <magic><match type="string" offset="4" value="ET12"/></magic>
+    <glob pattern="*.pte"/>
+  </mime-type>
   <mime-type type="application/x-litertlm">
     <comment>LiteRT-LM bundle</comment>
     <icon name="flatlens"/>

@@ -18,6 +18,7 @@
     <binary>flatlens</binary>
     <mediatype>application/x-tflite</mediatype>
     <mediatype>application/x-circle-model</mediatype>
+    <mediatype>application/x-executorch-program</mediatype>
     <mediatype>application/x-litertlm</mediatype>
     <mediatype>application/x-mediapipe-task</mediatype>
     <mediatype>application/x-tensorflow-graph</mediatype>

@@ -27,7 +27,8 @@ def print_row(title: str, command: list[str | Path], model: Path, result: Path) 
     )
     score = json.loads(lines.splitlines()[-1])
     print(
-        f"| {model.stem} | {title} | {score['top1']:.2%} | {score['agreement']:.2%} | {score['bytes']:,} | {seconds:.1f} |",
+        f"| {model.stem} | {title} | {score['top1']:.2%} | {score['agreement']:.2%} "
+        f"| {score['bytes']:,} | {seconds:.1f} |",
         flush=True,
     )
 

@@ -1,4 +1,4 @@
-"""The time of one invocation on each target, as a multiple of that on `reference`. The least of several rounds counts."""
+"""The time of one invocation on each target, as a multiple of that on `reference`. The best round counts."""
 
 import json
 import os

@@ -89,7 +89,8 @@ class ContainersTest : public QObject {
     QVERIFY(openModelFile(path + "#embedder.tflite").bytes == plain());
     const ModelPtr decoder = openModelFile(path + "#decoder.tflite").model;
     QVERIFY(decoder->storedData((*decoder)[weights]) == additionWeights().from(4));
-    VERIFY_FAILS_WITH(renameAndSave(path + "#embedder.tflite", path), "does not write .litertlm");
+    renameAndSave(path + "#embedder.tflite", path);
+    QVERIFY(isRenamed(path + "#embedder.tflite") && !isRenamed(path + "#decoder.tflite"));
   }
 
   void modelsOfALiteRtLmFindTheirWeightsOnceUnpacked() {

@@ -31,11 +31,30 @@ class OperatorDocsTest : public QObject {
     return text + fmt::format("\n## Shown and saved, but not run\n\n{}\n", fmt::join(shownOnly, ",\n"));
   }
 
+  static std::string execuTorchPage() {
+    std::map<Category, std::vector<std::string>> names;
+    for (const OpSpec& spec : foreignOpSpecs())
+      if (spec.runs()) names[spec.category].push_back(fmt::format("`{}`", spec.type));
+    std::string text =
+        "# ExecuTorch's operators\n\n"
+        "Those that flatlens runs in a [program](../guide/executorch.md). `./dev docs` makes this page from the "
+        "code.\n\n"
+        "| Kind | Operators |\n|---|---|\n";
+    for (const auto& [category, list] : names)
+      text += fmt::format("| {} | {} |\n", categoryName(category), fmt::join(list, ", "));
+    return text;
+  }
+
+  static void verifyCurrent(const std::string& name, const std::string& text) {
+    const std::string path = sourcePath("docs/reference/" + name);
+    if (qEnvironmentVariableIsSet("FLATLENS_WRITE_DOCS")) writeFile(path, Bytes::copyOf(text));
+    QVERIFY2(readFile(path).text() == text, (name + " is out of date; run ./dev docs").c_str());
+  }
+
  private slots:
-  void thePageIsCurrent() {
-    const std::string path = sourcePath("docs/reference/operators.md");
-    if (qEnvironmentVariableIsSet("FLATLENS_WRITE_DOCS")) writeFile(path, Bytes::copyOf(page()));
-    QVERIFY2(readFile(path).text() == page(), "docs/reference/operators.md is out of date; run ./dev docs");
+  void thePagesAreCurrent() {
+    verifyCurrent("operators.md", page());
+    verifyCurrent("executorch-operators.md", execuTorchPage());
   }
 };
 

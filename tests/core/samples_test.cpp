@@ -24,7 +24,7 @@ class SamplesTest : public QObject {
   }
 
   std::string write(const std::string& name, const Bytes& content) {
-    const std::string path = folder_->filePath(QString::fromStdString(name)).toStdString();
+    std::string path = folder_->filePath(QString::fromStdString(name)).toStdString();
     std::filesystem::create_directories(std::filesystem::path(path).parent_path());
     writeFile(path, content);
     return path;

@@ -14,6 +14,7 @@ if(FLATLENS_SANITIZE STREQUAL address)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzer flatlens-layout)
 
+  list(TRANSFORM core_modules REPLACE "^core_ops$" core_ops_archive)
   foreach(module ${core_modules} views_graph app_cli)
     target_compile_options(${module} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   endforeach()

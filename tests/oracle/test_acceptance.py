@@ -14,7 +14,10 @@ SUITES = [
 ]
 
 
-RUNTIME_SUITES = ["micro-host", "litert-host"]  # the suite "arena" never ends on a loop whose inputs it leaves unset; test_targets.py does its job
+RUNTIME_SUITES = [
+    "micro-host",
+    "litert-host",
+]  # the suite "arena" never ends on a loop whose inputs it leaves unset; test_targets.py does its job
 
 
 def accept(shared, binary, arguments):

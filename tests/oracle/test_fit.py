@@ -22,7 +22,9 @@ def test_the_verdict_agrees_with_micro_on_every_case(fit, shared):
         report = fit(path, "--target", "micro-host")
         arena = max(2 * ((report["arena"] or {}).get("least_bytes") or 0), 1 << 20)
         said, recorded = obstacles(report), path.with_suffix(".in.npz").exists()
-        outputs = micro_outputs(path.read_bytes(), arrays(path.with_suffix(".in.npz")) if recorded else [], min(arena, 1 << 27))
+        outputs = micro_outputs(
+            path.read_bytes(), arrays(path.with_suffix(".in.npz")) if recorded else [], min(arena, 1 << 27)
+        )
         if outputs is None or not said:
             agrees = (outputs is None) == bool(said)
         else:

@@ -18,9 +18,17 @@ from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalize
 from tokenizers import pre_tokenizers as splitters
 
 TEXTS = [
-    "Hello, world! It's 2026; we've 1234567 apples...", "  two  spaces\tand\n\nlines \r\n", "Ünïcödé ﬁnal ΟΔΥΣΣΕΥΣ İstanbul ß",
-    "日本語のテキスト、中文文本 한국어", "Привет, мир. مرحبا بالعالم שלום", "नमस्ते दुनिया สวัสดี ௧௨", "🙂 👩‍👩‍👧 🇩🇪 ❤️x", "a\u00a0b\u200bc\u00add\x7f e\u0301 ½ Ⅷ ｆｕｌｌ",
-    "<|user|>hi <mask> there<|end|>", "x" * 120, "def f(n):\n    return n**2  # $5 ^_^",
+    "Hello, world! It's 2026; we've 1234567 apples...",
+    "  two  spaces\tand\n\nlines \r\n",
+    "Ünïcödé ﬁnal ΟΔΥΣΣΕΥΣ İstanbul ß",
+    "日本語のテキスト、中文文本 한국어",
+    "Привет, мир. مرحبا بالعالم שלום",
+    "नमस्ते दुनिया สวัสดี ௧௨",
+    "🙂 👩‍👩‍👧 🇩🇪 ❤️x",
+    "a\u00a0b\u200bc\u00add\x7f e\u0301 ½ Ⅷ ｆｕｌｌ",
+    "<|user|>hi <mask> there<|end|>",
+    "x" * 120,
+    "def f(n):\n    return n**2  # $5 ^_^",
 ]
 PROSE = (Path(__file__).resolve().parents[2] / "docs/guide/editing.md").read_text().splitlines() + TEXTS[:6]
 SPECIAL = ["[UNK]", "[CLS]", "[SEP]", "<|user|>", "<|end|>"]
@@ -28,14 +36,38 @@ BYTES = splitters.ByteLevel.alphabet()
 
 
 def trained(kind):
-    byte_trainer = trainers.BpeTrainer(vocab_size=600, special_tokens=SPECIAL, initial_alphabet=BYTES, show_progress=False)
-    words = Regex(r"(?i:'s|'t|'ve)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+")
+    byte_trainer = trainers.BpeTrainer(
+        vocab_size=600, special_tokens=SPECIAL, initial_alphabet=BYTES, show_progress=False
+    )
+    words = Regex(
+        r"(?i:'s|'t|'ve)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+    )
     model, normalizer, splitter, trainer = {
-        "bert": (models.WordPiece(unk_token="[UNK]"), normalizers.BertNormalizer(), splitters.BertPreTokenizer(), trainers.WordPieceTrainer(vocab_size=600, special_tokens=SPECIAL, show_progress=False)),
-        "gpt2": (models.BPE(), None, splitters.Sequence([splitters.Digits(True), splitters.ByteLevel(add_prefix_space=False)]), byte_trainer),
+        "bert": (
+            models.WordPiece(unk_token="[UNK]"),
+            normalizers.BertNormalizer(),
+            splitters.BertPreTokenizer(),
+            trainers.WordPieceTrainer(vocab_size=600, special_tokens=SPECIAL, show_progress=False),
+        ),
+        "gpt2": (
+            models.BPE(),
+            None,
+            splitters.Sequence([splitters.Digits(True), splitters.ByteLevel(add_prefix_space=False)]),
+            byte_trainer,
+        ),
         "roberta": (models.BPE(), None, splitters.ByteLevel(), byte_trainer),
-        "qwen": (models.BPE(ignore_merges=True), normalizers.NFC(), splitters.Sequence([splitters.Split(words, "isolated"), splitters.ByteLevel(False, use_regex=False)]), byte_trainer),
-        "llama": (models.BPE(unk_token="[UNK]", fuse_unk=True), normalizers.NFKC(), splitters.Metaspace(prepend_scheme="first"), trainers.BpeTrainer(vocab_size=600, special_tokens=SPECIAL, show_progress=False)),
+        "qwen": (
+            models.BPE(ignore_merges=True),
+            normalizers.NFC(),
+            splitters.Sequence([splitters.Split(words, "isolated"), splitters.ByteLevel(False, use_regex=False)]),
+            byte_trainer,
+        ),
+        "llama": (
+            models.BPE(unk_token="[UNK]", fuse_unk=True),
+            normalizers.NFKC(),
+            splitters.Metaspace(prepend_scheme="first"),
+            trainers.BpeTrainer(vocab_size=600, special_tokens=SPECIAL, show_progress=False),
+        ),
     }[kind]
     tokenizer = Tokenizer(model)
     tokenizer.normalizer, tokenizer.pre_tokenizer = normalizer, splitter
@@ -43,7 +75,9 @@ def trained(kind):
     tokenizer.train_from_iterator(PROSE, trainer)
     tokenizer.add_special_tokens([AddedToken("<mask>", lstrip=True)])
     if kind in ("bert", "roberta"):
-        tokenizer.post_processor = processors.TemplateProcessing("[CLS] $A [SEP]", special_tokens=[("[CLS]", 1), ("[SEP]", 2)])
+        tokenizer.post_processor = processors.TemplateProcessing(
+            "[CLS] $A [SEP]", special_tokens=[("[CLS]", 1), ("[SEP]", 2)]
+        )
     return tokenizer
 
 
@@ -56,7 +90,20 @@ def ids_of(quick, tmp_path):
     (tmp_path / "echo.tflite").write_bytes(m.outputs(*ports).file_bytes())
 
     def run(tokenizer, text):
-        subprocess.run([quick, "run", tmp_path / "echo.tflite", "--tokenizer", tokenizer, f"--text={text}", "-o", tmp_path / "ids.npz"], check=True, capture_output=True)
+        subprocess.run(
+            [
+                quick,
+                "run",
+                tmp_path / "echo.tflite",
+                "--tokenizer",
+                tokenizer,
+                f"--text={text}",
+                "-o",
+                tmp_path / "ids.npz",
+            ],
+            check=True,
+            capture_output=True,
+        )
         ids, mask = arrays(tmp_path / "ids.npz")
         return ids[mask == 1].tolist()
 
@@ -77,9 +124,24 @@ def test_ids_equal_those_of_tokenizers(ids_of, tmp_path, kind):
 @pytest.mark.parametrize("plain", [False, True])
 @pytest.mark.parametrize("kind", ["unigram", "bpe"])
 def test_ids_equal_those_of_sentencepiece(ids_of, tmp_path, kind, plain):
-    settings = {"byte_fallback": True, "normalization_rule_name": "identity", "remove_extra_whitespaces": False, "add_dummy_prefix": False} if plain else {}
+    settings = (
+        {
+            "byte_fallback": True,
+            "normalization_rule_name": "identity",
+            "remove_extra_whitespaces": False,
+            "add_dummy_prefix": False,
+        }
+        if plain
+        else {}
+    )
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(PROSE), model_prefix=tmp_path / "sp", vocab_size=700, model_type=kind, user_defined_symbols=["<|user|>"], minloglevel=2, **settings
+        sentence_iterator=iter(PROSE),
+        model_prefix=tmp_path / "sp",
+        vocab_size=700,
+        model_type=kind,
+        user_defined_symbols=["<|user|>"],
+        minloglevel=2,
+        **settings,
     )
     processor = sentencepiece.SentencePieceProcessor(str(tmp_path / "sp.model"))
     for text in TEXTS:
@@ -87,10 +149,14 @@ def test_ids_equal_those_of_sentencepiece(ids_of, tmp_path, kind, plain):
 
 
 TEMPLATES = [
-    "{% for m in messages %}{% if loop.first and m['role'] != 'system' %}{{ 'be kind\\n' }}{% endif %}{{ '<|user|>' + m.content | trim + '<|end|>' }}{% endfor %}{% if add_generation_prompt %}A:{% endif %}",
-    "{# note #}\n  {%- set ns = namespace(n=0, s='') -%}\n{% for m in messages[::-1] %}\n    {% set ns.n = ns.n + m.content|length % 7 %}\n  {{ m.role ~ ns.n }}\n{% endfor %}\n{{ ns.n }}\n",
-    "{% if tools is defined and tools %}{{ tools | tojson }}{% elif messages[0].content is not string %}x{% else %}{{ messages[-1]['content'].split('a')[0].strip() if not tools else 'y' }}{% endif %}",
-    "{% macro f(x) %}{{ x }}{% endmacro %}{% set roles = {'user': 'U', 'bot': 'B'} %}{{ roles[messages[0].role] }}{{ (missing | default('none')) + ' }}' }}{{ 'hi' in messages[0].content }}",
+    "{% for m in messages %}{% if loop.first and m['role'] != 'system' %}{{ 'be kind\\n' }}{% endif %}"
+    "{{ '<|user|>' + m.content | trim + '<|end|>' }}{% endfor %}{% if add_generation_prompt %}A:{% endif %}",
+    "{# note #}\n  {%- set ns = namespace(n=0, s='') -%}\n{% for m in messages[::-1] %}\n"
+    "    {% set ns.n = ns.n + m.content|length % 7 %}\n  {{ m.role ~ ns.n }}\n{% endfor %}\n{{ ns.n }}\n",
+    "{% if tools is defined and tools %}{{ tools | tojson }}{% elif messages[0].content is not string %}x{% else %}"
+    "{{ messages[-1]['content'].split('a')[0].strip() if not tools else 'y' }}{% endif %}",
+    "{% macro f(x) %}{{ x }}{% endmacro %}{% set roles = {'user': 'U', 'bot': 'B'} %}"
+    "{{ roles[messages[0].role] }}{{ (missing | default('none')) + ' }}' }}{{ 'hi' in messages[0].content }}",
 ]
 
 
@@ -134,8 +200,15 @@ def test_greedy_tokens_equal_those_of_numpy(flatlens, tiny, prompt):
 def test_chat_templates_render_as_in_jinja(flatlens, tiny, template):
     (tiny.folder / "chat.jinja").write_text(template)
     flatlens("pack", tiny.bundle, "--template", tiny.folder / "chat.jinja", "-o", tiny.bundle)
-    text = jinja2.Environment(trim_blocks=True, lstrip_blocks=True).from_string(template).render(messages=[{"role": "user", "content": " hi all "}], add_generation_prompt=True)
-    assert generated(flatlens, tiny.bundle, "--prompt= hi all ", "--tokens=1")["prompt_tokens"] == tiny.tokenizer.encode(text).ids
+    text = (
+        jinja2.Environment(trim_blocks=True, lstrip_blocks=True)
+        .from_string(template)
+        .render(messages=[{"role": "user", "content": " hi all "}], add_generation_prompt=True)
+    )
+    assert (
+        generated(flatlens, tiny.bundle, "--prompt= hi all ", "--tokens=1")["prompt_tokens"]
+        == tiny.tokenizer.encode(text).ids
+    )
 
 
 def test_a_stop_token_and_a_full_cache_end_the_answer(flatlens, tiny):
@@ -151,7 +224,9 @@ def test_a_bundle_is_saved_with_a_changed_part_and_the_rest_as_it_was(flatlens, 
     def sections(path):
         with path.open("rb") as file, (tiny.folder / "peek.txt").open("w") as log:
             listed, data = litertlm_peek.read_litertlm_header(str(path), log).SectionMetadata(), file.read()
-        return [data[listed.Objects(i).BeginOffset() : listed.Objects(i).EndOffset()] for i in range(listed.ObjectsLength())]
+        return [
+            data[listed.Objects(i).BeginOffset() : listed.Objects(i).EndOffset()] for i in range(listed.ObjectsLength())
+        ]
 
     copy, edited = tiny.folder / "copy.litertlm", tiny.folder / "edited.tflite"
     flatlens("edit", tiny.bundle, "-o", copy)
@@ -167,7 +242,16 @@ def test_a_bundle_is_saved_with_a_changed_part_and_the_rest_as_it_was(flatlens, 
 
 
 def test_the_cache_gets_another_length_and_a_signature_is_dropped(flatlens, tiny):
-    flatlens("edit", tiny.bundle, "-e", "set-cache-length 20", "-e", "drop-signature prefill_8", "-o", short := tiny.folder / "short.litertlm")
+    flatlens(
+        "edit",
+        tiny.bundle,
+        "-e",
+        "set-cache-length 20",
+        "-e",
+        "drop-signature prefill_8",
+        "-o",
+        short := tiny.folder / "short.litertlm",
+    )
     answer = generated(flatlens, short, "--prompt=one two", "--raw")
     assert answer["tokens"] == tiny.decoder.greedy(answer["prompt_tokens"], 21 - len(answer["prompt_tokens"]))
     assert len(json.loads(flatlens("info", short, "--json").stdout)["subgraphs"]) == 1
@@ -183,7 +267,9 @@ def test_the_debugger_carries_the_cache_and_knows_the_signatures_names(flatlens,
 
 
 def test_logits_are_shown_as_tokens(flatlens, tiny):
-    outputs = json.loads(flatlens("run", tiny.bundle, "--signature=decode", "--text=a", "--fetch=logits", "--json").stdout)["outputs"]
+    outputs = json.loads(
+        flatlens("run", tiny.bundle, "--signature=decode", "--text=a", "--fetch=logits", "--json").stdout
+    )["outputs"]
     assert outputs[0]["top"][0]["index"] == tiny.decoder.greedy(tiny.tokenizer.encode("a").ids, 1)[0]
 
 
@@ -193,16 +279,32 @@ def test_two_models_are_compared_on_a_text_and_the_damaged_block_is_blamed(flatl
     damaged.blocks[0, 0] *= 0.5
     (other := tiny.folder / "other.tflite").write_bytes(damaged.file_bytes())
     report = json.loads(flatlens("diff", tiny.bundle, other, "--input", text, "--json", status=1).stdout)["text"]
-    a, b = (each - np.log(np.exp(each).sum(1, keepdims=True)) for each in (tiny.decoder.logits(tokens[:-1]), damaged.logits(tokens[:-1])))
-    np.testing.assert_allclose(report["perplexity"], [np.exp(-each[range(len(a)), tokens[1:]].mean()) for each in (a, b)], rtol=1e-3)
+    a, b = (
+        each - np.log(np.exp(each).sum(1, keepdims=True))
+        for each in (tiny.decoder.logits(tokens[:-1]), damaged.logits(tokens[:-1]))
+    )
+    np.testing.assert_allclose(
+        report["perplexity"], [np.exp(-each[range(len(a)), tokens[1:]].mean()) for each in (a, b)], rtol=1e-3
+    )
     assert report["kl_divergence"] == pytest.approx((np.exp(a) * (a - b)).sum(1).mean(), rel=1e-3)
     same = a.argmax(1) == b.argmax(1)
-    assert (report["agreement"], report["first_parting"]["position"], report["blocks"][0]["block"]) == (pytest.approx(same.mean()), same.argmin(), 0)
+    assert (report["agreement"], report["first_parting"]["position"], report["blocks"][0]["block"]) == (
+        pytest.approx(same.mean()),
+        same.argmin(),
+        0,
+    )
 
 
 def test_quantize_takes_text(flatlens, tiny):
     (text := tiny.folder / "text.txt").write_text("\n".join(PROSE[:40]))
     result = tiny.folder / "small.litertlm"
-    report = json.loads(flatlens("quantize", tiny.bundle, "--input", text, "--activations=float", "--json", "-o", result).stdout)
+    report = json.loads(
+        flatlens("quantize", tiny.bundle, "--input", text, "--activations=float", "--json", "-o", result).stdout
+    )
     assert report["fitted_samples"] >= 10
-    assert json.loads(flatlens("diff", tiny.bundle, result, "--prompt=hi", "--json", status=1).stdout)["text"]["logits_sqnr_db"] > 20
+    assert (
+        json.loads(flatlens("diff", tiny.bundle, result, "--prompt=hi", "--json", status=1).stdout)["text"][
+            "logits_sqnr_db"
+        ]
+        > 20
+    )

@@ -8,18 +8,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from runtimes import is_smallest_arena, micro_stream
 from runtimes import (
     are_equal,
     arrays,
     is_smallest_arena,
     litert_outputs,
     micro_outputs,
+    micro_stream,
     packed,
     unpacked,
     xnnpack_operators,
 )
-
 from tflite_micro import compression
 
 DATA = Path(__file__).parents[1] / "data"
@@ -226,8 +225,13 @@ def required_bytes(quick, path, target):
 def test_arenas_are_the_smallest_that_micro_accepts(quick, shared, corpus):
     checked = 0
     for path in sorted((shared / "corpus" / corpus).rglob("*.tflite")):
-        if subprocess.run([quick, "check", path, "--target=micro-host"], capture_output=True).returncode == 0 and micro_stream(path.read_bytes(), []) == []:
-            size = json.loads(subprocess.check_output([quick, "info", path, "--target=micro-host", "--json"]))["fit"]["arena"]["required_bytes"]
+        if (
+            subprocess.run([quick, "check", path, "--target=micro-host"], capture_output=True).returncode == 0
+            and micro_stream(path.read_bytes(), []) == []
+        ):
+            size = json.loads(subprocess.check_output([quick, "info", path, "--target=micro-host", "--json"]))["fit"][
+                "arena"
+            ]["required_bytes"]
             assert is_smallest_arena(path.read_bytes(), size), path.name
             checked += 1
     assert checked > 40

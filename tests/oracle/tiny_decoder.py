@@ -34,16 +34,30 @@ class TinyDecoder:
         return m.file_bytes()
 
     def signature(self, m, key, count, index):
-        ports = {"tokens": m.parameter("int32", [count]), "input_pos": m.parameter("int32", [count]), "mask": m.parameter("float32", [1, count, ROOM])}
+        ports = {
+            "tokens": m.parameter("int32", [count]),
+            "input_pos": m.parameter("int32", [count]),
+            "mask": m.parameter("float32", [1, count, ROOM]),
+        }
         results, rows = {}, [count, WIDTH]
 
         def dense(x, weights):
-            return m.op("FULLY_CONNECTED", [x, m.constant(weights), None], options("FullyConnectedOptions"), shape=[count, len(weights)])
+            return m.op(
+                "FULLY_CONNECTED",
+                [x, m.constant(weights), None],
+                options("FullyConnectedOptions"),
+                shape=[count, len(weights)],
+            )
 
         def add(a, b):
             return m.op("ADD", [a, b], options("AddOptions"))
 
-        x = add(*(m.op("EMBEDDING_LOOKUP", [ports[name], m.constant(table)], type="float32", shape=rows) for name, table in [("tokens", self.table), ("input_pos", self.positions)]))
+        x = add(
+            *(
+                m.op("EMBEDDING_LOOKUP", [ports[name], m.constant(table)], type="float32", shape=rows)
+                for name, table in [("tokens", self.table), ("input_pos", self.positions)]
+            )
+        )
         first = m.op("SLICE", [ports["input_pos"], m.constant(np.int32([0])), m.constant(np.int32([1]))], shape=[1])
         start = m.op("CONCATENATION", [first, m.constant(np.int32([0]))], options("ConcatenationOptions"), shape=[2])
         for block, (query, *others) in enumerate(self.blocks):
@@ -51,11 +65,16 @@ class TinyDecoder:
                 ports[name] = m.parameter("float32", [ROOM, WIDTH])
                 results[name] = m.op("DYNAMIC_UPDATE_SLICE", [ports[name], dense(x, weights), start])
             keys, values = list(results.values())[-2:]
-            scores = m.op("BATCH_MATMUL", [dense(x, query), keys], options("BatchMatMulOptions", adj_y=True), shape=[count, ROOM])
+            scores = m.op(
+                "BATCH_MATMUL", [dense(x, query), keys], options("BatchMatMulOptions", adj_y=True), shape=[count, ROOM]
+            )
             attention = m.op("SOFTMAX", [add(ports["mask"], scores)], options("SoftmaxOptions", beta=1.0))
             x = add(m.op("BATCH_MATMUL", [attention, values], options("BatchMatMulOptions"), shape=[1, *rows]), x)
         if count == 1:
             results["logits"] = dense(x, self.head)
         m.outputs(*results.values())
-        maps = [[options("TensorMap", name=name, tensor_index=tensor.index) for name, tensor in each.items()] for each in (ports, results)]
+        maps = [
+            [options("TensorMap", name=name, tensor_index=tensor.index) for name, tensor in each.items()]
+            for each in (ports, results)
+        ]
         return options("SignatureDef", signature_key=key, subgraph_index=index, inputs=maps[0], outputs=maps[1])

@@ -1,3 +1,7 @@
+#include <QComboBox>
+#include <QDoubleSpinBox>
+#include <QToolButton>
+
 #include "core/base/files.h"
 #include "views/debug/run_views.h"
 #include "views/debug/session_panel.h"

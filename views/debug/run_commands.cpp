@@ -132,7 +132,7 @@ void installRunCommands(Workbench& workbench, const std::function<void()>& onMov
   };
   QMenu& menu = workbench.menu(MenuId::Run);
 
-  QAction* resume = add({"&Run or Continue", Qt::Key_F5, "run"}, [](DebugSession& session) {
+  QAction* resume = add({"&Run or Continue", Qt::Key_F5, "run", "Run"}, [](DebugSession& session) {
     const RunSnapshot* run = session.run();
     if (session.isBusy()) return;
     if (run && run->pause.stack.empty() && run->invocation + 1 == run->invocationCount) session.stop();
@@ -178,7 +178,7 @@ void installRunCommands(Workbench& workbench, const std::function<void()>& onMov
                                [&workbench](Document& document) { measureRunTimes(workbench, document); });
   addRunSettings(workbench);
   workbench.addToolBarActions({resume, pause, restart, stop});
-  workbench.addToolBarActions({over, into, out, back, rewind});
+  workbench.addToolBarActions({over, into, out, back});
 
   const auto enable = [=, &workbench] {
     const DebugSession* session = DebugSession::of(workbench.currentDocument());

@@ -1,5 +1,6 @@
 #include "views/diff/change_list.h"
 
+#include <QCheckBox>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListView>
@@ -115,7 +116,21 @@ ChangeList::ChangeList(ComparisonState& state)
     button->setDefaultAction(action);
     steps->addWidget(button);
   }
-  layColumn(this, {layRow(nullptr, {{filter_, 1}, kinds}, -1, {6, 6, 6, 0}), steps, {list_, 1}}, 2);
+  QStringList groups;
+  const ReportTable routine = routineTable({state.comparison()});
+  for (const std::vector<std::string>& row : std::span(routine.rows).subspan(1)) groups << toQt(row[0] + ' ' + row[1]);
+  QLabel* grouped = plainLabel(groups.join('\n'));
+  grouped->setObjectName("routineChanges");
+  grouped->setWordWrap(true);
+  showsRoutine_ = new QCheckBox("List these too");
+  showsRoutine_->setObjectName("listRoutine");
+  connect(showsRoutine_, &QCheckBox::toggled, this, &ChangeList::refilter);
+  auto* box = new QWidget;
+  QLabel* title = plainLabel(toQt(routine.title));
+  title->setFont(bolded(font()));
+  layColumn(box, {title, grouped, showsRoutine_}, 4, {8, 6, 6, 6});
+  layColumn(this, {box, layRow(nullptr, {{filter_, 1}, kinds}, -1, {6, 6, 6, 0}), steps, {list_, 1}}, 2);
+  box->setHidden(groups.isEmpty());
 
   const auto reveal = [this](const QModelIndex& index) {
     if (index.isValid()) state_.reveal(model_->rows()[index.row()]->where);
@@ -145,6 +160,7 @@ QMenu* ChangeList::makeKindMenu() {
 
 void ChangeList::refilter() {
   std::vector<const Change*> rows = Report{state_.comparison(), nullptr, state_.ignored()}.changes();
+  if (!showsRoutine_->isChecked()) std::erase_if(rows, [](const Change* change) { return !change->routine.empty(); });
   if (const QString text = filter_->text().trimmed(); !text.isEmpty())
     std::erase_if(rows, [&](const Change* change) {
       return !model_->heading(*change).contains(text, Qt::CaseInsensitive) &&

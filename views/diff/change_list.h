@@ -4,6 +4,7 @@
 
 #include "views/diff/comparison_state.h"
 
+class QCheckBox;
 class QLabel;
 class QLineEdit;
 class QListView;
@@ -33,6 +34,7 @@ class ChangeList : public QWidget {
   QLineEdit* filter_;
   QListView* list_;
   QLabel* count_;
+  QCheckBox* showsRoutine_ = nullptr;
 };
 
 }  // namespace flatlens

@@ -12,21 +12,14 @@
 namespace flatlens {
 namespace {
 
-ComparedModel comparedFile(const QString& path) { return {.name = path.toStdString()}; }
-
-/// As it is now, with its edits.
-ComparedModel comparedDocument(const Document& document) {
-  if (document.model() == document.file().model)
-    return {document.model(), document.title().toStdString(), document.file().bytes};
-  return {document.model(), document.title().toStdString() + " (edited)"};
-}
+ComparedSource comparedFile(const QString& path) { return ComparedModel{.name = path.toStdString()}; }
 
 bool takeDroppedModels(Workbench& workbench, const QStringList& paths) {
-  const Document* document = workbench.currentDocument();
+  Document* document = workbench.currentDocument();
   if (paths.size() > 2 || (paths.size() == 1 && !document)) return false;
-  Both<ComparedModel> sides{paths.size() == 2 ? comparedFile(paths.front()) : comparedDocument(*document),
-                            comparedFile(paths.back())};
-  const auto name = [&](Side side) { return QFileInfo(displayText(sides[side].name)).fileName(); };
+  Both<ComparedSource> sides{paths.size() == 2 ? comparedFile(paths.front()) : ComparedSource(*document),
+                             comparedFile(paths.back())};
+  const auto name = [&](Side side) { return QFileInfo(displayText(sides[side].compared.name)).fileName(); };
   const int choice =
       askUser(&workbench, QString("Compare %1 with %2?").arg(name(SideA), name(SideB)),
               "A comparison shows what changed from the first to the second, and where their numbers part.",
@@ -42,12 +35,13 @@ bool takeDroppedModels(Workbench& workbench, const QStringList& paths) {
 }
 
 void askForComparison(Workbench& workbench) {
-  std::vector<ComparedModel> sides;
-  if (const Document* document = workbench.currentDocument()) sides.push_back(comparedDocument(*document));
+  std::vector<ComparedSource> sides;
+  if (Document* document = workbench.currentDocument()) sides.emplace_back(*document);
   while (sides.size() < 2) {
     const QStringList paths = withMembersChosen(
-        &workbench, askForModels(&workbench, sides.empty() ? "Choose the Models to Compare"
-                                                           : "Compare " + displayText(sides[0].name) + " With"));
+        &workbench,
+        askForModels(&workbench, sides.empty() ? "Choose the Models to Compare"
+                                               : "Compare " + displayText(sides[0].compared.name) + " With"));
     if (paths.isEmpty()) return;
     require(paths.size() <= 2, "a comparison takes two models, not {}", paths.size());
     if (paths.size() == 2) sides.clear();
@@ -60,16 +54,12 @@ void askForComparison(Workbench& workbench) {
 
 void installComparison(Workbench& workbench) {
   workbench.menu(MenuId::File).addSeparator();
-  QAction* compare =
-      workbench.addCommand(MenuId::File, {"Co&mpare…", {}, "compare"}, [&workbench] { askForComparison(workbench); });
+  QAction* compare = workbench.addCommand(MenuId::File, {"Co&mpare…", {}, "compare", "Compare"},
+                                          [&workbench] { askForComparison(workbench); });
   workbench.addDocumentCommand(MenuId::File, {"Compare with the Model as Opened"}, [&workbench](Document& document) {
     const QString file = toQt(sourceOf(document.file()).file);
     const QString opened = (file.isEmpty() ? document.title() : QFileInfo(file).fileName()) + " (as opened)";
-    const QString edited =
-        QString("%1 (after %2)")
-            .arg(document.title(), countText(static_cast<int64_t>(document.history().position()), "edit"));
-    openComparison(workbench, {ComparedModel{document.file().model, opened.toStdString()},
-                               ComparedModel{document.model(), edited.toStdString()}});
+    openComparison(workbench, {ComparedModel{document.file().model, opened.toStdString()}, ComparedSource(document)});
   });
   workbench.addToolBarActions({compare});
   workbench.hooks().modelDrops.emplace_back(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QToolBar>
 #include <QWidget>
 
 #include "views/diff/comparison_state.h"
@@ -15,5 +16,10 @@ QWidget* makeBlamePanel(ComparisonState& state, Workbench& workbench);
 
 /// The selection's properties on both sides, and plots of its weights and activations.
 QWidget* makeDetailPanel(ComparisonState& state, Jobs& jobs);
+
+/// A field that steps through the operators and tensors of both models whose titles have its words.
+QWidget* makeComparisonSearch(ComparisonState& state);
+/// The debugger's keys, for both models at once. `run` is called when they have not run yet.
+void addStepActions(QToolBar& bar, ComparisonState& state, const std::function<void()>& run);
 
 }  // namespace flatlens

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include <QObject>
 
 #include "core/tools/diff/report.h"
@@ -37,6 +39,12 @@ class ComparisonState : public QObject {
   void reveal(const TensorError& tensor);
   bool isSelected(const TensorError& tensor) const;
 
+  /// Both models stand after the same layer of the first sample. These move on by so many layers, or to the first
+  /// where the two part. Before a run they give false, and `resumeStepping` then makes the first step.
+  bool step(int layers);
+  bool stepToDivergence();
+  bool resumeStepping();
+
  signals:
   void numbersChanged();
   void ignoredChanged();
@@ -48,6 +56,7 @@ class ComparisonState : public QObject {
   NumbersPtr numbers_;
   ChangeKinds ignored_;
   Both<EntityRef> selection_;
+  std::function<void()> awaitedStep_;
 };
 
 }  // namespace flatlens

@@ -2,14 +2,19 @@
 #include <QEvent>
 #include <QHeaderView>
 #include <QLabel>
+#include <QScrollArea>
 #include <QStyledItemDelegate>
+#include <QTabWidget>
 
+#include "core/model/constants.h"
 #include "core/model/operator_facts.h"
 #include "core/ops/op_spec.h"
+#include "core/tools/diff/probes.h"
 #include "views/diff/comparison_panels.h"
 #include "views/diff/diff_marks.h"
 #include "views/diff/value_plot.h"
 #include "views/document/plain_text.h"
+#include "views/inspector/tensor_view.h"
 #include "views/theme/theme.h"
 #include "views/theme/widgets.h"
 
@@ -43,7 +48,19 @@ class DetailPanel : public QWidget {
     table_->setItemDelegateForColumn(0, new PropertyNameDelegate(table_));
     table_->header()->setSectionResizeMode(QHeaderView::Stretch);
     choice_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    layColumn(plots_, {choice_, {plot_, 1}}, -1, {4, 4, 4, 0});
+    auto* views = new QTabWidget;
+    views->setObjectName("pairedValues");
+    views->setDocumentMode(true);
+    views->addTab(plot_, "Both");
+    for (const Side side : bothSides) {
+      inspectors_[side] = new TensorView(jobs);
+      auto* area = new QScrollArea;
+      area->setWidgetResizable(true);
+      area->setFrameShape(QFrame::NoFrame);
+      area->setWidget(inspectors_[side]);
+      views->addTab(area, side == SideA ? "Values of A" : "Values of B");
+    }
+    layColumn(plots_, {choice_, {views, 1}}, -1, {4, 4, 4, 0});
     layColumn(this, {title_, {splitterOf(Qt::Vertical, {table_, plots_}, {1200, 900}), 1}}, 0);
 
     connect(&state, &ComparisonState::selectionChanged, this, &DetailPanel::refresh);
@@ -137,10 +154,10 @@ class DetailPanel : public QWidget {
   void offerPlot(const QString& title, TensorRef tensorOfB) {
     const Comparison& comparison = state_.comparison();
     if (const TensorError* error = state_.errorOf(tensorOfB)) {
-      const auto& [a, b] = error->values;
-      if (!a || !b || !holdsRealValues(a->type()) || !holdsRealValues(b->type()) || !sameLayout(a->shape(), b->shape()))
-        return;
-      plottables_.push_back({error->tensors, error->values});
+      const auto& [given, b] = error->values;
+      const ArrayPtr a = b ? laidOutLike(comparison, given, *b) : nullptr;
+      if (!a || !holdsRealValues(a->type()) || !holdsRealValues(b->type())) return;
+      plottables_.push_back({error->tensors, {a, b}});
       choice_->addItem(title + ": activations of the first sample");
       return;
     }
@@ -156,7 +173,10 @@ class DetailPanel : public QWidget {
   void plot() {
     plot_->setData(std::nullopt);
     job_ = {};
+    decoding_ = {};
+    for (TensorView* inspector : inspectors_) inspector->setValues(nullptr);
     if (plottables_.empty()) return;
+    inspect(plottables_[choice_->currentIndex()]);
     const auto reduce = [comparison = state_.sharedComparison(),
                          subject = plottables_[choice_->currentIndex()]](const Progress& progress) {
       const Both<const Model*> models{&comparison->model(SideA), &comparison->model(SideB)};
@@ -175,6 +195,24 @@ class DetailPanel : public QWidget {
         });
   }
 
+  void inspect(const Plottable& subject) {
+    const auto decode = [comparison = state_.sharedComparison(), subject](const Progress&) {
+      Both<ShownValuesPtr> shown;
+      for (const Side side : bothSides) {
+        const Model& model = comparison->model(side);
+        const TensorRef tensor = subject.tensors[side];
+        shown[side] = std::make_shared<const ShownValues>(
+            model, tensor,
+            subject.activations[side] ? *subject.activations[side] : decodeConstant(model, model[tensor]), true);
+      }
+      return shown;
+    };
+    const auto show = [this](const Both<ShownValuesPtr>& shown) {
+      for (const Side side : bothSides) inspectors_[side]->setValues(shown[side]);
+    };
+    decoding_ = jobs_.run({}, decode, show, [](const QString&) {});
+  }
+
   ComparisonState& state_;
   Jobs& jobs_;
   QLabel* title_;
@@ -182,8 +220,10 @@ class DetailPanel : public QWidget {
   QWidget* plots_;
   QComboBox* choice_;
   ValuePlot* plot_;
+  Both<TensorView*> inspectors_{};
   std::vector<Plottable> plottables_;
   Job job_;
+  Job decoding_;
 };
 
 }  // namespace

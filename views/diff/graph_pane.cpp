@@ -35,7 +35,8 @@ GraphPane::GraphPane(ComparisonState& state)
       pairs_(subgraphPairs(state.comparison())),
       tabs_(new QTabBar),
       collapsed_(state.comparison().totals[SideB].operators > mostOperatorsShownWhole &&
-                 !state.comparison().changes.empty()) {
+                 std::ranges::any_of(state.comparison().changes,
+                                     [](const Change& change) { return change.routine.empty(); })) {
   tabs_->setObjectName("subgraphTabs");
   tabs_->setExpanding(false);
   tabs_->setFocusPolicy(Qt::NoFocus);
@@ -122,7 +123,7 @@ void GraphPane::changeEvent(QEvent* event) {
 void GraphPane::titleTabs() {
   Both<std::map<SubgraphId, int64_t>> counts;
   for (const Change* change : Report{state_.comparison(), nullptr, state_.ignored()}.changes())
-    ++counts[change->side()][owningSubgraph(change->where[change->side()])];
+    counts[change->side()][owningSubgraph(change->where[change->side()])] += change->routine.empty();
   for (int i = 0; i < std::ssize(pairs_); ++i) {
     const auto [a, b] = pairs_[i];
     const QString title = subgraphTitle(state_.comparison().model(b ? SideB : SideA), b ? b : a);

@@ -7,6 +7,7 @@
 
 #include <QObject>
 
+#include "core/analysis/settled_shapes.h"
 #include "core/formats/model_file.h"
 #include "core/model/entity.h"
 #include "core/tensor/array.h"
@@ -28,6 +29,8 @@ class Document : public QObject {
 
   /// The current snapshot.
   const ModelPtr& model() const { return history_.current(); }
+  /// The same for showing, with the shapes that a run has settled.
+  ModelPtr settledModel() const { return withSettledShapes(model(), valueSource_); }
   /// As it was opened; a save keeps all ids.
   const ModelFile& file() const { return file_; }
   const QString& path() const { return path_; }
@@ -110,6 +113,7 @@ class Document : public QObject {
   void searchHitsChanged();
   void runTimesChanged();
   void valuesChanged();
+  void choicesChanged();
 
  private:
   struct Place {

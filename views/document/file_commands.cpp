@@ -43,7 +43,7 @@ void installUndo(Workbench& workbench) {
 }  // namespace
 
 void installFileCommands(Workbench& workbench) {
-  QAction* open = workbench.addCommand(MenuId::File, {"&Open…", QKeySequence::Open, "open"}, [&workbench] {
+  QAction* open = workbench.addCommand(MenuId::File, {"&Open…", QKeySequence::Open, "open", "Open"}, [&workbench] {
     for (const QString& path : askForModels(&workbench, "Open")) workbench.openFile(path);
   });
   QMenu* recent = workbench.menu(MenuId::File).addMenu("Open &Recent");

@@ -14,9 +14,13 @@ namespace flatlens {
 QAction* Workbench::addCommand(MenuId id, const Command& command, std::function<void()> run) {
   QAction* action = menu(id).addAction(command.text);
   action->setShortcut(command.shortcut);
+  action->setObjectName(action->iconText());
+  action->setToolTip(action->iconText());
+  action->setIconText(command.word);
+  action->setProperty("hasWord", !command.word.isEmpty());
   if (!command.icon.isEmpty()) action->setIcon(themedIcon(command.icon));
   connect(action, &QAction::triggered, this,
-          [this, action, run = std::move(run)] { attempt(this, action->iconText() + " failed.", run); });
+          [this, action, run = std::move(run)] { attempt(this, action->objectName() + " failed.", run); });
   return action;
 }
 

@@ -18,6 +18,7 @@ enum class MenuId : uint8_t { File, Edit, View, Go, Run, Tools, Help };
 struct PropertySection {
   QString title;
   std::function<QWidget*(Document&, const EntityRef&)> build;
+  bool leads = false;  ///< it comes first, on the model's own sheet alone
 };
 
 /// One element of the tensor inspector's grid.
@@ -59,6 +60,7 @@ class Workbench : public QMainWindow {
     QString text;
     QKeySequence shortcut;
     QString icon;  ///< a name for `themedIcon`
+    QString word;  ///< beside the icon on the toolbar
   };
 
   /// What is in a menu is also in the command palette. Begin a feature's group with `addSeparator`.
@@ -67,6 +69,8 @@ class Workbench : public QMainWindow {
   QAction* addCommand(MenuId id, const Command& command, std::function<void()> run);
   /// The same, enabled only while a document is in front.
   QAction* addDocumentCommand(MenuId id, const Command& command, std::function<void(Document&)> run);
+  /// By its text without the mnemonic. Null if there is none.
+  QAction* command(const QString& name) const { return findChild<QAction*>(name); }
   /// Appends a group, after a separator.
   virtual void addToolBarActions(const QList<QAction*>& actions) = 0;
 

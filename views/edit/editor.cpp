@@ -96,7 +96,7 @@ void installEntityEdits(Workbench& workbench) {
                                     }});
   hooks.elementEditors.push_back({[](Document& document, const InspectedElement& element) {
                                     const Model& model = *document.model();
-                                    return !element.computed && model.dialect().canBeEdited &&
+                                    return !element.computed && model.format->takesNewValues() &&
                                            model.find(element.tensor) && model.isConstant(model[element.tensor]);
                                   },
                                   [](Document& document, const InspectedElement& element, const QString& text) {

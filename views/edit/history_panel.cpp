@@ -45,6 +45,15 @@ class HistoryPanel : public DocumentPanel {
     connect(typed_, &QLineEdit::returnPressed, this, &HistoryPanel::applyTyped);
   }
 
+  /// For the user to complete, and to apply with Enter.
+  void begin(const EditVerb& verb) {
+    const QString name = toQt(verb.name) + ' ', arguments = toQt(verb.arguments);
+    typed_->setText(name + arguments);
+    typed_->setFocus();
+    typed_->setSelection(static_cast<int>(name.size()), static_cast<int>(arguments.size()));
+    workbench().showStatus(toQt(verb.help));
+  }
+
  protected:
   void refresh() override {
     constexpr size_t mostNotes = 200;
@@ -119,6 +128,21 @@ void installHistory(Workbench& workbench) {
   workbench.addDock("history", "History", panel, Qt::BottomDockWidgetArea);
   workbench.addDocumentCommand(MenuId::Edit, {"Show &History", QKeySequence("Ctrl+H")},
                                [&workbench, panel](Document&) { workbench.showDock(panel); });
+  QMenu* verbs = workbench.menu(MenuId::Edit).addMenu("Type an Edit");
+  QObject::connect(&workbench, &Workbench::currentDocumentChanged, verbs,
+                   [verbs](const Document* document) { verbs->setEnabled(document != nullptr); });
+  // Filled on first use, which keeps a hundred actions out of the start.
+  QObject::connect(verbs, &QMenu::aboutToShow, panel, [&workbench, verbs, panel] {
+    if (!verbs->isEmpty()) return;
+    for (const EditVerb& verb : editVerbs())
+      verbs
+          ->addAction(toQt(verb.name), panel,
+                      [&workbench, panel, &verb] {
+                        workbench.showDock(panel);
+                        panel->begin(verb);
+                      })
+          ->setStatusTip(toQt(verb.help));
+  });
 }
 
 }  // namespace flatlens

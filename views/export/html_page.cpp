@@ -53,8 +53,18 @@ std::string escapedHtml(std::string_view text) { return displayText(text).toHtml
 
 std::string htmlPage(std::string_view title, std::string_view body, const HtmlPageOptions& options) {
   std::string policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:", script;
+  // A large page carries its body deflated, and the browser unpacks it.
+  constexpr size_t largestPlainBody = 2 << 20;
+  std::string packed;
   if (options.scripted) {
     for (const char* part : {":/report/page.js", ":/report/graph.js"}) script += resourceText(part);
+    if (body.size() > largestPlainBody) {
+      const QByteArray deflated = qCompress(reinterpret_cast<const uchar*>(body.data()), std::ssize(body), 6).mid(4);
+      packed = fmt::format("<noscript>This report needs JavaScript.</noscript><template id=\"packed\">{}</template>\n",
+                           deflated.toBase64().toStdString());
+      body = packed;
+      script = fmt::format("{}unpackBody().then(() => {{\n{}}});\n", resourceText(":/report/unpack.js"), script);
+    }
     const QByteArray hash = QCryptographicHash::hash(QByteArray::fromStdString(script), QCryptographicHash::Sha256);
     policy += fmt::format("; script-src 'sha256-{}'", hash.toBase64().toStdString());
     script = "<script>" + script + "</script>\n";

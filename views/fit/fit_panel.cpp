@@ -253,9 +253,8 @@ class FitPanel : public DocumentPanel {
 void installFit(Workbench& workbench) {
   auto* panel = new FitPanel(workbench);
   workbench.addDock("fit", "Will It Fit?", panel, Qt::BottomDockWidgetArea);
-  workbench.addToolBarActions(
-      {workbench.addDocumentCommand(MenuId::View, {"&Will It Fit?", QKeySequence("Ctrl+Shift+M"), "chip"},
-                                    [&workbench, panel](Document&) { workbench.showDock(panel); })});
+  workbench.addDocumentCommand(MenuId::View, {"&Will It Fit?", QKeySequence("Ctrl+Shift+M"), "chip", "Fit"},
+                               [&workbench, panel](Document&) { workbench.showDock(panel); });
 }
 
 }  // namespace flatlens

@@ -102,6 +102,7 @@ class ShrinkPage : public DocumentPanel {
   /// Chooses the cheapest that fits, or else the smallest.
   void showForms() {
     std::vector<TradeOffChart::Point> points;
+    points.reserve(forms_.options.size());
     for (const ArenaOption& option : forms_.options)
       points.push_back({{100.0 * (option.macs - forms_.options[0].macs) / std::max<int64_t>(forms_.options[0].macs, 1),
                          option.arenaBytes / 1024.0},

@@ -8,19 +8,19 @@ namespace {
 constexpr double panelPadding = 10;
 constexpr double legendLine = 18;
 
-void paintScale(QPainter& painter, const QRectF& area, const NodeColours& colours, const GraphTheme& theme) {
-  const QRectF bar(area.left(), area.top() + 4, area.width(), 9);
+/// With a label at each end. Gives where it ends.
+double paintScale(QPainter& painter, const QRectF& line, const NodeColours& colours, const GraphTheme& theme) {
+  const QString top = colours.format(colours.largest);
+  const QRectF bar(line.left() + 24, line.center().y() - 4.5, 110, 9);
   QLinearGradient gradient(bar.topLeft(), bar.topRight());
   for (int stop = 0; stop <= 6; ++stop) gradient.setColorAt(stop / 6.0, theme.heatColour(stop / 6.0));
   painter.setPen(Qt::NoPen);
   painter.setBrush(gradient);
   painter.drawRoundedRect(bar, 3, 3);
-  painter.setFont(graphFont(TextStyle::Small));
-  painter.setPen(theme.faintText);
-  const QRectF ticks(area.left(), bar.bottom(), area.width(), legendLine);
-  painter.drawText(ticks, Qt::AlignLeft | Qt::AlignVCenter, "> 0");
-  painter.drawText(ticks, Qt::AlignCenter, colours.format(colours.largest / 4));
-  painter.drawText(ticks, Qt::AlignRight | Qt::AlignVCenter, colours.format(colours.largest));
+  painter.setPen(theme.text);
+  painter.drawText(line, Qt::AlignVCenter, "> 0");
+  painter.drawText(line.translated(bar.right() + 6 - line.left(), 0), Qt::AlignVCenter, top);
+  return bar.right() + 6 + textWidth(top.toStdString(), TextStyle::Body);
 }
 
 }  // namespace
@@ -33,32 +33,40 @@ void paintPanel(QPainter& painter, const QRectF& rect, const GraphTheme& theme) 
 }
 
 void paintLegend(QPainter& painter, QSizeF canvas, const NodeColours& colours, const GraphTheme& theme) {
-  constexpr double margin = 12, swatch = 18;
-  const bool hasScale = colours.largest > 0;
+  constexpr double swatch = 16, gap = 14;
   const std::vector<NodeColours::Key> keys =
       colours.values.empty() ? colours.keys : std::vector<NodeColours::Key>{{theme.neutralColour(), "none"}};
-  double width = std::max<double>(hasScale ? 170 : 0, textWidth(colours.title.toStdString(), TextStyle::Title));
-  for (const NodeColours::Key& key : keys)
-    width = std::max(width, swatch + textWidth(key.meaning.toStdString(), TextStyle::Body));
-  width = std::ceil(width) + 2;
-  const double scaleHeight = hasScale ? 32 : 0,
-               height = legendLine * static_cast<double>(keys.size() + 1) + scaleHeight;
-  QRectF line(canvas.width() - margin - panelPadding - width, margin + panelPadding - 3, width, legendLine);
-  paintPanel(painter, {line.left() - panelPadding, margin, width + 2 * panelPadding, height + 2 * panelPadding - 6},
-             theme);
+  // It is a bar along the top edge, where the drawing ends, and takes more lines as it needs them.
+  QRectF line(panelPadding, 3, canvas.width(), legendLine);
+  const auto beginLine = [&] {
+    painter.fillRect(QRectF(0, line.top() - 3, canvas.width(), legendLine + 6), blend(theme.card, theme.canvas, 0.3));
+    painter.fillRect(QRectF(0, line.bottom() + 3, canvas.width(), 1), theme.cardBorder);
+  };
+  const auto makeRoom = [&](double width) {
+    if (line.left() + width <= canvas.width() || line.left() == panelPadding) return;
+    line.moveTo(panelPadding, line.top() + legendLine + 6);
+    beginLine();
+  };
+  painter.setRenderHint(QPainter::Antialiasing);
+  beginLine();
   painter.setFont(graphFont(TextStyle::Title));
   painter.setPen(theme.text);
   painter.drawText(line, Qt::AlignVCenter, colours.title);
-  if (hasScale) paintScale(painter, line.translated(0, legendLine), colours, theme);
-  line.translate(0, scaleHeight);
+  line.translate(textWidth(colours.title.toStdString(), TextStyle::Title) + gap, 0);
   painter.setFont(graphFont(TextStyle::Body));
+  if (colours.largest > 0) {
+    makeRoom(200);
+    line.moveLeft(paintScale(painter, line, colours, theme) + gap);
+  }
   for (const NodeColours::Key& key : keys) {
-    line.translate(0, legendLine);
+    const double width = swatch + textWidth(key.meaning.toStdString(), TextStyle::Body);
+    makeRoom(width);
     painter.setPen(Qt::NoPen);
     painter.setBrush(key.colour);
     painter.drawRoundedRect(QRectF(line.left(), line.center().y() - 6, 12, 12), 3, 3);
     painter.setPen(theme.text);
-    painter.drawText(line.adjusted(swatch, 0, 0, 0), Qt::AlignVCenter, key.meaning);
+    painter.drawText(line.translated(swatch, 0), Qt::AlignVCenter, key.meaning);
+    line.translate(width + gap, 0);
   }
 }
 

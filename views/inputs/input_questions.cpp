@@ -53,6 +53,11 @@ bool settleQuestion(QWidget* parent, const Question& question, const Bytes& file
   return true;
 }
 
+void applyRememberedRange(const Bytes& file, ValueFileOptions& options) {
+  if (!options.picture.normalization && QSettings().contains(settingOf(file)))
+    failureOf([&] { settleQuestion(nullptr, Question(Question::Topic::PixelRange, ""), file, options); });
+}
+
 void rememberPixelRange(const Bytes& file, const std::optional<Normalization>& range) {
   if (file.empty() || !range) return QSettings().remove(settingOf(file));
   QSettings().setValue(settingOf(file),

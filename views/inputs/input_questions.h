@@ -11,6 +11,9 @@ namespace flatlens {
 /// False when the user cancels.
 bool settleQuestion(QWidget* parent, const Question& question, const Bytes& file, ValueFileOptions& options);
 
+/// Where `options` have no range yet.
+void applyRememberedRange(const Bytes& file, ValueFileOptions& options);
+
 /// Nothing forgets it. A model is known by its content, so another one at the same path is asked about anew.
 void rememberPixelRange(const Bytes& file, const std::optional<Normalization>& range);
 

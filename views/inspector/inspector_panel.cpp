@@ -257,7 +257,7 @@ void installInspector(Workbench& workbench) {
   QAction* inspect =
       workbench.addDocumentCommand(MenuId::View, {"Inspect &Values", QKeySequence("Ctrl+I"), "histogram"},
                                    [&workbench, panel](Document&) { workbench.showDock(panel); });
-  workbench.addToolBarActions({inspect});
+
   workbench.hooks().contextMenus.emplace_back([inspect](QMenu& menu, Document& document, const EntityRef& entity) {
     if (tensorToInspect(document, entity)) menu.addAction(inspect);
   });

@@ -1,7 +1,12 @@
 #include "views/language/attention_view.h"
 
+#include <QEvent>
+#include <QHelpEvent>
+#include <QImage>
 #include <QMouseEvent>
+#include <QPaintEvent>
 #include <QPainter>
+#include <QPalette>
 #include <QToolTip>
 
 #include "views/document/plain_text.h"

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <QEvent>
+#include <QMouseEvent>
+#include <QPaintEvent>
 #include <QWidget>
 
 #include "core/tensor/array.h"

@@ -2,16 +2,21 @@
 
 #include <QCheckBox>
 #include <QFileDialog>
+#include <QFileInfo>
 #include <QLabel>
 #include <QLineEdit>
+#include <QListView>
 #include <QListWidget>
+#include <QListWidgetItem>
 #include <QPushButton>
 #include <QSpinBox>
 #include <QSplitter>
 #include <QTimer>
 #include <QTreeWidget>
+#include <QTreeWidgetItem>
 
 #include "core/samples/npy.h"
+#include "core/samples/sample_runs.h"
 #include "core/tools/generate/generation.h"
 #include "views/debug/debug_session.h"
 #include "views/document/plain_text.h"
@@ -19,7 +24,6 @@
 #include "views/theme/icons.h"
 #include "views/theme/theme.h"
 #include "views/theme/widgets.h"
-#include "core/samples/sample_runs.h"
 
 namespace flatlens {
 namespace {

@@ -3,6 +3,7 @@
 #include <QLabel>
 #include <QStackedWidget>
 #include <QTabBar>
+#include <QTimer>
 #include <QVBoxLayout>
 
 #include "core/model/connections.h"
@@ -27,6 +28,14 @@ DocumentPage::DocumentPage(std::unique_ptr<Document> document)
   const Document* source = document_.get();
   connect(tabs_, &QTabBar::currentChanged, this, [this](int index) { document_->showSubgraph(tabbed_[index]); });
   connect(source, &Document::modelChanged, this, &DocumentPage::followModel);
+  // Not at each step, which would lay the graph out again and again.
+  auto* settling = new QTimer(this);
+  settling->setSingleShot(true);
+  settling->setInterval(400);
+  connect(source, &Document::valuesChanged, settling, qOverload<>(&QTimer::start));
+  connect(settling, &QTimer::timeout, this, [this] {
+    if (showsSettledShapes_ || document_->settledModel() != document_->model()) followModel();
+  });
   connect(source, &Document::currentSubgraphChanged, this, &DocumentPage::showCurrentSubgraph);
   connect(source, &Document::scrollRequested, this, [this](const EntityRef& entity) {
     if (currentView() && !std::holds_alternative<SubgraphId>(entity)) currentView()->reveal(entity);
@@ -60,7 +69,8 @@ void DocumentPage::showCurrentSubgraph() {
 }
 
 void DocumentPage::followModel() {
-  const ModelPtr& model = document_->model();
+  const ModelPtr model = document_->settledModel();
+  showsSettledShapes_ = model != document_->model();
   std::erase_if(views_, [&](const auto& entry) {
     const bool gone = !model->subgraphs.find(entry.first);
     if (gone) entry.second->deleteLater();
@@ -94,7 +104,7 @@ GraphView* DocumentPage::makeView(SubgraphId subgraph) {
   auto* view = new GraphView(stack_);
   stack_->addWidget(view);
   Document* source = document_.get();
-  view->setModel(source->model(), subgraph);
+  view->setModel(source->settledModel(), subgraph);
   view->setSelection(source->selection());
   view->setSearchHits(source->searchHits());
   view->setMarks(source->marks(subgraph));

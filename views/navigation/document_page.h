@@ -46,6 +46,7 @@ class DocumentPage : public QWidget {
   QStackedWidget* stack_;
   std::vector<SubgraphId> tabbed_;
   std::map<SubgraphId, GraphView*> views_;
+  bool showsSettledShapes_ = false;
 };
 
 }  // namespace flatlens

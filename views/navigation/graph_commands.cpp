@@ -82,15 +82,14 @@ void addGroupItem(QMenu& menu, GraphView* view) {
 }  // namespace
 
 void installGraphCommands(Workbench& workbench) {
-  QAction* out = addViewCommand(workbench, {"Zoom &Out", QKeySequence::ZoomOut, "zoom-out"}, &GraphView::zoomOut);
+  addViewCommand(workbench, {"Zoom &Out", QKeySequence::ZoomOut, "zoom-out"}, &GraphView::zoomOut);
   QAction* in = addViewCommand(workbench, {"Zoom &In", {}, "zoom-in"}, &GraphView::zoomIn);
   in->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
   QAction* fit = addViewCommand(workbench, {"Zoom to &Fit", QKeySequence("Ctrl+0"), "zoom-fit"}, &GraphView::zoomToFit);
-  QAction* actual =
-      addViewCommand(workbench, {"&Actual Size", QKeySequence("Ctrl+1"), "zoom-actual"}, &GraphView::zoomToActualSize);
-  QAction* selection = addViewCommand(workbench, {"Zoom to &Selection", QKeySequence("Ctrl+2"), "zoom-selection"},
-                                      &GraphView::zoomToSelection);
-  workbench.addToolBarActions({out, in, fit, actual, selection});
+  addViewCommand(workbench, {"&Actual Size", QKeySequence("Ctrl+1"), "zoom-actual"}, &GraphView::zoomToActualSize);
+  addViewCommand(workbench, {"Zoom to &Selection", QKeySequence("Ctrl+2"), "zoom-selection"},
+                 &GraphView::zoomToSelection);
+  workbench.addToolBarActions({fit});
   addZoomReadout(workbench);
 
   workbench.menu(MenuId::View).addSeparator();

@@ -180,7 +180,7 @@ void installSearch(Workbench& workbench) {
   auto* panel = new SearchPanel(workbench);
   workbench.addDock("search", "Search", panel, Qt::LeftDockWidgetArea, true);
   workbench.menu(MenuId::Edit).addSeparator();
-  QAction* find = workbench.addDocumentCommand(MenuId::Edit, {"&Find", QKeySequence::Find, "search"},
+  QAction* find = workbench.addDocumentCommand(MenuId::Edit, {"&Find", QKeySequence::Find, "search", "Find"},
                                                [panel](Document&) { panel->focusQuery(); });
   workbench.addDocumentCommand(MenuId::Edit, {"Find Next", QKeySequence("F3")}, [panel](Document&) { panel->step(1); });
   workbench.addDocumentCommand(MenuId::Edit, {"Find Previous", QKeySequence("Shift+F3")},

@@ -8,6 +8,7 @@
 #include <QWidgetAction>
 
 #include "views/document/entity_text.h"
+#include "views/document/remembered.h"
 #include "views/navigation/navigation.h"
 
 namespace flatlens {
@@ -53,6 +54,12 @@ void installTargetPicker(Workbench& workbench) {
   QObject::connect(&workbench, &Workbench::targetChanged, picker, [&workbench, show] {
     show();
     QSettings().setValue("target", toQt(workbench.target().name));
+    if (Document* document = workbench.currentDocument())
+      rememberChoice(*document, Choice::Target, toQt(workbench.target().name));
+  });
+  QObject::connect(&workbench, &Workbench::currentDocumentChanged, picker, [picker](const Document* document) {
+    if (const int index = document ? picker->findText(rememberedChoice(*document, Choice::Target)) : -1; index >= 0)
+      picker->setCurrentIndex(index);
   });
   auto* holder = new QWidgetAction(&workbench);
   holder->setDefaultWidget(picker);

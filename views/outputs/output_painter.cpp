@@ -2,6 +2,12 @@
 
 #include <ranges>
 
+#include <QBuffer>
+#include <QFont>
+#include <QPainter>
+#include <QPen>
+#include <QRgb>
+
 #include "views/document/plain_text.h"
 #include "views/theme/theme.h"
 

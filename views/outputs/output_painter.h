@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QImage>
+#include <QPainter>
 #include <QPalette>
 
 #include "core/tools/evaluate/output_kinds.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QImage>
+#include <QPaintEvent>
 #include <QPainter>
 #include <QWidget>
 

@@ -1,3 +1,9 @@
+#include <QLineF>
+#include <QPainter>
+#include <QPalette>
+#include <QPen>
+#include <QPolygonF>
+
 #include "views/document/plain_text.h"
 #include "views/outputs/output_painter.h"
 #include "views/theme/theme.h"

@@ -5,7 +5,8 @@
 // What the properties dock says about each kind of entity, which must exist.
 namespace flatlens {
 
-void fillModelSheet(PropertySheet& sheet);
+/// `addSummary` is called after the model's name and source.
+void fillModelSheet(PropertySheet& sheet, const std::function<void()>& addSummary);
 void fillSubgraphSheet(PropertySheet& sheet, SubgraphId id);
 void fillOperatorSheet(PropertySheet& sheet, OperatorRef ref);
 void fillTensorSheet(PropertySheet& sheet, TensorRef ref);

@@ -97,7 +97,7 @@ void addSource(PropertySheet& sheet) {
 
 }  // namespace
 
-void fillModelSheet(PropertySheet& sheet) {
+void fillModelSheet(PropertySheet& sheet, const std::function<void()>& addSummary) {
   const Model& model = sheet.model();
   const Document& document = sheet.document();
   const size_t fileSize = document.file().bytes.size();
@@ -119,10 +119,11 @@ void fillModelSheet(PropertySheet& sheet) {
   sheet.addText("Tensors", groupedNumber(tensors));
   sheet.addText("Buffers", sizeText(stored));
 
+  addSummary();
+  if (!subgraphs.empty()) addEnds(sheet, subgraphs.front());
   sheet.beginSection("Newer than flatlens");
   sheet.addMany(model.unknownContent.size(),
                 [&sheet, &model](size_t i) { sheet.addText({}, displayText(model.unknownContent[i])); });
-  if (!subgraphs.empty()) addEnds(sheet, subgraphs.front());
   addSignatures(sheet);
   if (subgraphs.size() > 1) {
     sheet.beginSection("Subgraphs");

@@ -80,8 +80,13 @@ class PropertiesPanel : public DocumentPanel {
     else if (const auto* subgraph = std::get_if<SubgraphId>(&entity))
       fillSubgraphSheet(sheet, *subgraph);
     else
-      fillModelSheet(sheet);
+      fillModelSheet(sheet, [&] { addSections(sheet, entity, true); });
+    addSections(sheet, entity, false);
+  }
+
+  void addSections(PropertySheet& sheet, const EntityRef& entity, bool leading) {
     for (const PropertySection& section : workbench().hooks().propertySections) {
+      if (section.leads != leading) continue;
       sheet.beginSection(section.title);
       if (QWidget* content = section.build(*document(), entity)) sheet.addRow({}, content);
     }

@@ -100,7 +100,7 @@ void PropertySheet::requestEdit(EditStart words, const QString& value) {
 
 void PropertySheet::addField(const QString& label, const QString& text, const EditStart& edit) {
   constexpr int longestEditable = 20'000;
-  if (text.size() > longestEditable) return addText(label, text);
+  if (text.size() > longestEditable || !model().dialect().canBeEdited) return addText(label, text);
   auto* field = new TextField(text, [this, edit](const QString& value) { requestEdit(edit, value); });
   field->setAccessibleName(label);
   addRow(label, field);
@@ -143,7 +143,9 @@ void PropertySheet::addTensorLink(const QString& label, TensorRef ref) {
   if (!ref.id) return addText(label, "omitted");
   QStringList details;
   if (const Tensor* tensor = model().find(ref)) {
-    details = {declaredTypeText(*tensor), toQt(quantizationFormula(tensor->quantization))};
+    if (!settled_) settled_ = document_.settledModel();
+    details = {declaredTypeText(settled_->find(ref) ? (*settled_)[ref] : *tensor),
+               toQt(quantizationFormula(tensor->quantization))};
     details.append(failureOf([&] {
       if (elementCount(tensor->shape) > mostShown) return;
       if (const ArrayPtr value = quickValue(document_, model(), ref))

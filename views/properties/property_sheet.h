@@ -62,6 +62,7 @@ class PropertySheet : public QWidget {
   QVBoxLayout* column_;
   QGridLayout* rows_ = nullptr;
   QString sectionTitle_;
+  ModelPtr settled_;  ///< made on first use
 };
 
 /// Null when the tensor has none, or when decoding it would take long. Fails when its data is damaged.

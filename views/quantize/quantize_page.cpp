@@ -9,8 +9,10 @@
 #include <QListWidget>
 #include <QPointer>
 #include <QPushButton>
+#include <QSizePolicy>
 #include <QSplitter>
 #include <QTreeWidget>
+#include <QTreeWidgetItem>
 
 #include "core/base/text.h"
 #include "core/model/references.h"
@@ -228,8 +230,12 @@ class QuantizePage : public QWidget {
 
 void installQuantizing(Workbench& workbench) {
   const auto open = [&workbench](Document& document, const QString& samples) {
+    chooseSamples(workbench, document, samples);
     if (!samples.isEmpty()) workbench.addPage(new QuantizePage(workbench, document, samples));
   };
+  workbench.addDocumentCommand(
+      MenuId::Tools, {"Quantize on the Samples", QKeySequence("Ctrl+Shift+Q"), "histogram", "Quantize"},
+      [&workbench, open](Document& document) { open(document, samplesOf(workbench, document)); });
   workbench.addDocumentCommand(MenuId::Tools, {"&Quantize on a Folder…"}, [&workbench, open](Document& document) {
     open(document, QFileDialog::getExistingDirectory(&workbench, "Choose the Folder of Samples"));
   });

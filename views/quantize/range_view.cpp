@@ -1,7 +1,10 @@
 #include "views/quantize/range_view.h"
 
 #include <QKeyEvent>
+#include <QMouseEvent>
+#include <QPaintEvent>
 #include <QPainter>
+#include <QPalette>
 
 #include "views/theme/theme.h"
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <QKeyEvent>
+#include <QMouseEvent>
+#include <QPaintEvent>
 #include <QWidget>
 
 #include "core/tools/quantize/ranges.h"

@@ -1,5 +1,8 @@
 #include "views/samples/confusion_view.h"
 
+#include <QApplication>
+#include <QPalette>
+
 #include "core/tools/evaluate/evaluation_report.h"
 #include "views/document/plain_text.h"
 #include "views/theme/theme.h"

@@ -1,5 +1,20 @@
 #include <ranges>
 
+#include <QAbstractItemView>
+#include <QComboBox>
+#include <QFileDialog>
+#include <QFileInfo>
+#include <QItemSelectionModel>
+#include <QLabel>
+#include <QListView>
+#include <QPointer>
+#include <QPushButton>
+#include <QShowEvent>
+#include <QSignalBlocker>
+#include <QTableView>
+#include <QTreeWidget>
+#include <QTreeWidgetItem>
+
 #include "core/base/files.h"
 #include "core/tools/convert/conversion.h"
 #include "core/tools/evaluate/evaluation_report.h"

@@ -1,5 +1,10 @@
 #include "views/samples/gallery_model.h"
 
+#include <QImage>
+#include <QMetaObject>
+#include <QPainter>
+#include <QTransform>
+
 #include "core/base/files.h"
 #include "core/samples/front_end.h"
 #include "views/document/plain_text.h"

@@ -2,6 +2,7 @@
 
 #include <QAbstractListModel>
 #include <QCache>
+#include <QList>
 #include <QPixmap>
 
 #include "core/tools/evaluate/evaluation.h"

@@ -1,7 +1,13 @@
 #include "views/samples/sample_commands.h"
 
+#include <QFileDialog>
+#include <QFileInfo>
+#include <QPointer>
+#include <QTimer>
+
 #include "views/debug/debug_session.h"
 #include "views/document/plain_text.h"
+#include "views/document/remembered.h"
 #include "views/inputs/input_questions.h"
 #include "views/samples/sample_pages.h"
 
@@ -9,10 +15,60 @@ namespace flatlens {
 namespace {
 
 void evaluateSamples(Workbench& workbench, Document& document, const QString& path) {
-  if (!path.isEmpty()) workbench.addPage(makeEvaluationPage(workbench, document, path));
+  if (path.isEmpty()) return;
+  chooseSamples(workbench, document, path);
+  workbench.addPage(makeEvaluationPage(workbench, document, path));
+}
+
+RunInputs withSample(RunInputs inputs, const Model& model, const SampleSet& samples, int64_t index) {
+  const EntryPoint entry = inputs.entryPoint(model);
+  const InputRequest request = samples.request(index);
+  const std::vector<ArrayPtr> values = gatherInputs(model, entry, request).values;
+  for (size_t i = 0; i < values.size(); ++i)
+    inputs.sources[entry.inputs[i].tensor] = {RunInputs::Source::Kind::File, 0, samples.name(index),
+                                              writeNpy(*values[i])};
+  if (request.files.size() == 1 && values.size() == 1 && !request.options.frontEnd) {
+    inputs.options = request.options;
+    inputs.assign(model, request.files[0], entry.inputs[0].tensor);
+  }
+  return inputs;
+}
+
+/// Quietly: samples that are gone, or that raise a question, leave the inputs as they are.
+void feedFirstSample(Workbench& workbench, Document& document) {
+  const std::string path = rememberedChoice(document, Choice::Samples).toStdString();
+  DebugSession* session = DebugSession::of(&document);
+  if (path.empty() || !session->inputs().sources.empty()) return;
+  RunInputs given = session->inputs();
+  given.options.canAsk = false;
+  applyRememberedRange(document.file().bytes, given.options);
+  const auto load = [path, given](const ModelPtr& model, const Progress&) {
+    const SampleSet samples(*model, given.entryPoint(*model),
+                            {{.files = {path}, .options = given.options}, Splitting::Batches});
+    RunInputs inputs = withSample(given, *model, samples, 0);
+    inputs.options.canAsk = true;
+    return inputs;
+  };
+  const auto feed = [session](const RunInputs& inputs) {
+    if (session->inputs().sources.empty() && !session->run() && !session->isBusy()) session->setInputs(inputs);
+  };
+  workbench.jobs().run({}, document, load, feed, [](const QString&) {}).detach();
 }
 
 }  // namespace
+
+void chooseSamples(Workbench& workbench, Document& document, const QString& path) {
+  if (path.isEmpty()) return;
+  rememberChoice(document, Choice::Samples, QFileInfo(path).absoluteFilePath());
+  feedFirstSample(workbench, document);
+}
+
+QString samplesOf(Workbench& workbench, Document& document) {
+  const QString path = rememberedChoice(document, Choice::Samples);
+  return QFileInfo::exists(path) ? path
+                                 : QFileDialog::getExistingDirectory(&workbench, "Choose the Folder of Samples",
+                                                                     QFileInfo(document.path()).path());
+}
 
 bool holdsSamples(const Document& document, const QString& path) {
   bool holds = QFileInfo(path).isDir();
@@ -44,18 +100,8 @@ void withSampleOptions(Workbench& workbench, Document& document,
 void debugSamples(Workbench& workbench, Document& document, const SampleSet& samples, int64_t first, int64_t last) {
   DebugSession& session = *DebugSession::of(&document);
   const Model& model = *document.model();
-  RunInputs inputs = session.inputs();
-  const EntryPoint entry = inputs.entryPoint(model);
-  const InputRequest request = samples.request(first);
-  const std::vector<ArrayPtr> values = gatherInputs(model, entry, request).values;
-  for (size_t i = 0; i < values.size(); ++i)
-    inputs.sources[entry.inputs[i].tensor] = {RunInputs::Source::Kind::File, 0, samples.name(first),
-                                              writeNpy(*values[i])};
-  if (request.files.size() == 1 && values.size() == 1 && !request.options.frontEnd) {
-    inputs.options = request.options;
-    inputs.assign(model, request.files[0], entry.inputs[0].tensor);
-  }
-  session.setInputs(inputs);
+  const EntryPoint entry = session.inputs().entryPoint(model);
+  session.setInputs(withSample(session.inputs(), model, samples, first));
   session.stop();
   workbench.showDocument(document);
   session.move([=](Debugger& debugger, const Progress& progress) {
@@ -67,6 +113,13 @@ void debugSamples(Workbench& workbench, Document& document, const SampleSet& sam
 }
 
 void installSampleCommands(Workbench& workbench) {
+  // Queued, so that the document has its session.
+  QObject::connect(&workbench, &Workbench::documentOpened, &workbench, [&workbench](Document* document) {
+    QTimer::singleShot(0, document, [&workbench, document] { feedFirstSample(workbench, *document); });
+  });
+  workbench.addDocumentCommand(
+      MenuId::Tools, {"Evaluate on the Samples", QKeySequence("Ctrl+Shift+E"), "check", "Evaluate"},
+      [&workbench](Document& document) { evaluateSamples(workbench, document, samplesOf(workbench, document)); });
   workbench.addDocumentCommand(MenuId::Tools, {"&Evaluate on a Folder…"}, [&workbench](Document& document) {
     evaluateSamples(workbench, document, QFileDialog::getExistingDirectory(&workbench, "Choose the Folder of Samples"));
   });
@@ -82,7 +135,10 @@ void installSampleCommands(Workbench& workbench) {
     if (!document || paths.size() != 1) return false;
     const bool streams = paths[0].endsWith(".wav", Qt::CaseInsensitive) && keepsState(*document->model());
     if (!streams && !holdsSamples(*document, paths[0])) return false;
-    workbench.addPage((streams ? makeStreamPage : makeEvaluationPage)(workbench, *document, paths[0]));
+    if (streams)
+      workbench.addPage(makeStreamPage(workbench, *document, paths[0]));
+    else
+      evaluateSamples(workbench, *document, paths[0]);
     return true;
   });
 }

@@ -7,6 +7,11 @@
 namespace flatlens {
 
 /// Evaluating on a folder or a stack, and streaming a recording. It comes before the debugger, which takes other drops.
+/// The model's remembered samples, or else a folder that the user now chooses. Empty when they cancel.
+QString samplesOf(Workbench& workbench, Document& document);
+/// Remembers them, and feeds the first to runs that have no input yet.
+void chooseSamples(Workbench& workbench, Document& document, const QString& path);
+
 void installSampleCommands(Workbench& workbench);
 
 /// A folder, or an array or a table of more than one sample for a model that keeps no state.

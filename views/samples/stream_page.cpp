@@ -1,3 +1,12 @@
+#include <QComboBox>
+#include <QFileInfo>
+#include <QLabel>
+#include <QMouseEvent>
+#include <QPaintEvent>
+#include <QPainter>
+#include <QPointer>
+#include <QSpinBox>
+
 #include "core/samples/front_end.h"
 #include "views/debug/debug_session.h"
 #include "views/document/model_paths.h"

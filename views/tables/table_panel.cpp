@@ -178,12 +178,11 @@ void installTables(Workbench& workbench) {
   auto* tensors = new TablePanel(workbench, TableKind::Tensors);
   workbench.addDock("operators", "Operators", operators, Qt::BottomDockWidgetArea);
   workbench.addDock("tensors", "Tensors", tensors, Qt::BottomDockWidgetArea);
-  workbench.addToolBarActions({
-      workbench.addDocumentCommand(MenuId::View, {"Table of O&perators", QKeySequence("Ctrl+Shift+O"), "table"},
-                                   [&workbench, operators](Document&) { workbench.showDock(operators); }),
-      workbench.addDocumentCommand(MenuId::View, {"Table of Tenso&rs", QKeySequence("Ctrl+Shift+T"), "tensor"},
-                                   [&workbench, tensors](Document&) { workbench.showDock(tensors); }),
-  });
+
+  workbench.addDocumentCommand(MenuId::View, {"Table of O&perators", QKeySequence("Ctrl+Shift+O"), "table"},
+                               [&workbench, operators](Document&) { workbench.showDock(operators); });
+  workbench.addDocumentCommand(MenuId::View, {"Table of Tenso&rs", QKeySequence("Ctrl+Shift+T"), "tensor"},
+                               [&workbench, tensors](Document&) { workbench.showDock(tensors); });
 }
 
 }  // namespace flatlens

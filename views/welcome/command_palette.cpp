@@ -59,8 +59,8 @@ void CommandPalette::filter() {
   for (size_t i = 0; i < entries_.size(); ++i) {
     const auto& [path, action] = entries_[i];
     if (!action) continue;
-    const QString name = action->iconText();
-    const QString full = path + ' ' + name;
+    const QString name = action->property("hasWord").toBool() ? action->objectName() : action->iconText();
+    const QString full = path + ' ' + name + ' ' + action->statusTip();
     if (!std::ranges::all_of(words, [&](const QString& word) { return full.contains(word, Qt::CaseInsensitive); }))
       continue;
     auto* item = new QTreeWidgetItem({action->isChecked() ? name + "  ✓" : name, path + "  ",
@@ -100,7 +100,7 @@ void installHelp(Workbench& workbench) {
                        [&workbench] { (new CommandPalette(workbench))->show(); });
   workbench.addCommand(MenuId::Help, {"&About flatlens"}, [&workbench] {
     QMessageBox::about(&workbench, "About flatlens",
-                       QString("flatlens %1\n\nOpens, runs, debugs and edits TFLite and Circle models.\n"
+                       QString("flatlens %1\n\nOpens, runs, debugs and edits TFLite, Circle and ExecuTorch models.\n"
                                "It draws with Qt %2 and lays graphs out with Graphviz.")
                            .arg(QApplication::applicationVersion(), qVersion()));
   });

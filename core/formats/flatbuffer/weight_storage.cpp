@@ -32,7 +32,9 @@ std::vector<TensorRef> externalTensors(const Model& model) {
   std::vector<TensorRef> tensors;
   for (const SubgraphId subgraph : model.subgraphs.ids())
     for (const TensorId id : model.subgraphs[subgraph].tensors.ids())
-      if (externalBufferOf(model[TensorRef{subgraph, id}]) != 0) tensors.push_back({subgraph, id});
+      if (const Tensor& tensor = model[TensorRef{subgraph, id}];
+          externalBufferOf(tensor) != 0 || (model.format->dataFile && !model.format->dataFile->keyOf(tensor).empty()))
+        tensors.push_back({subgraph, id});
   return tensors;
 }
 
@@ -112,6 +114,9 @@ void loadExternalWeights(Model& model, const std::function<Bytes(const std::stri
 }
 
 std::string missingWeightsReason(const Model& model, const Tensor& tensor) {
+  if (const DataFile* kind = model.format->dataFile; kind && !model.isConstant(tensor) && !kind->keyOf(tensor).empty())
+    return fmt::format("it lies in a {0} file; put that beside the model, with the same name but for {0}",
+                       kind->extension);
   const uint32_t id = externalBufferOf(tensor);
   if (id == 0 || model.isConstant(tensor)) return {};
   for (const Record& range : rootTables(model, "external_buffers")) {
@@ -123,6 +128,10 @@ std::string missingWeightsReason(const Model& model, const Tensor& tensor) {
     return fmt::format("its file '{}' is missing, too short or outside the model's folder", printable(*name));
   }
   return fmt::format("there is no external buffer {}", id);
+}
+
+bool lacksWeights(const Model& model) {
+  return std::ranges::any_of(externalTensors(model), [&](TensorRef ref) { return !model.isConstant(model[ref]); });
 }
 
 void requireWeights(const Model& model) {

@@ -22,6 +22,7 @@ void loadExternalWeights(Model& model, const std::function<Bytes(const std::stri
 /// Why an external tensor has no data; empty for any other tensor.
 std::string missingWeightsReason(const Model& model, const Tensor& tensor);
 
+bool lacksWeights(const Model& model);
 /// Fails, naming the first tensor whose data is in a file that was not read.
 void requireWeights(const Model& model);
 

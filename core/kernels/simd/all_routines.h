@@ -18,6 +18,7 @@
 // Everything has internal linkage and uses nothing of the standard library; routines.h says why.
 
 #include "core/kernels/simd/elementwise_routines.h"
+#include "core/kernels/simd/exponential_routines.h"
 #include "core/kernels/simd/image_routines.h"
 #include "core/kernels/simd/layer_routines.h"
 #include "core/kernels/simd/stored_routines.h"
@@ -26,9 +27,24 @@ namespace flatlens::simd {
 namespace {
 
 constexpr Routines routinesNamed(const char* name) {
-  return {name,        lanes,           panelVectors,        hasQuads,          hasSignedQuads,
-          stagePieces, multiplyPanel,   multiplyStoredPanel, convolveDepthwise, poolLine,
-          resizeLine,  combineElements, quantizeFloats,      findLargestBytes};
+  return {name,
+          lanes,
+          panelVectors,
+          hasQuads,
+          hasSignedQuads,
+          stagePieces,
+          multiplyPanel,
+          multiplyStoredPanel,
+          convolveDepthwise,
+          poolLine,
+          resizeLine,
+          combineElements,
+          quantizeFloats,
+          findLargestBytes,
+          widenRange,
+          quantizeRowValues,
+          softmaxRow,
+          sigmoidOfFloats};
 }
 
 }  // namespace

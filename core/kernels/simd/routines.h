@@ -172,6 +172,16 @@ struct ArgMaxJob {
   int32_t* indices;
 };
 
+/// The values of a RowPlan, as bytes that are XORed with `flip`.
+struct RowJob {
+  const uint8_t* input;
+  int64_t count;
+  float gain, zero, lowest;
+  bool tiesToEven;
+  uint8_t flip;
+  uint8_t* output;
+};
+
 struct Routines {
   const char* name;
   int lanes;         ///< 32-bit words in a vector
@@ -187,6 +197,10 @@ struct Routines {
   void (*binary)(const BinaryJob&);
   void (*quantize)(const QuantizeJob&);
   void (*argMax)(const ArgMaxJob&);
+  void (*widenRange)(const uint8_t* floats, int64_t count, float& lowest, float& highest);
+  void (*quantizeRow)(const RowJob&);
+  void (*softmax)(const uint8_t* input, uint8_t* output, int64_t length, float beta);
+  void (*sigmoid)(const uint8_t* input, uint8_t* output, int64_t count);
 };
 
 extern const Routines portableRoutines;

@@ -40,6 +40,34 @@ template <typename Take>
   }
 }
 
+inline void widenRange(const uint8_t* floats, int64_t count, float& lowest, float& highest) {
+  Floats low{}, high{};
+  for (int64_t i = 0; i < count; i += lanes) {
+    const Floats x = asFloats(loadWords(floats + 4 * i, count - i));
+    low = smaller(low, x), high = larger(high, x);
+  }
+  // Floats of one sign are ordered as their bits are.
+  lowest = smaller(lowest, -asFloats(splat(largestLane(asBits(low) & INT32_MAX)))[0]);
+  highest = larger(highest, asFloats(splat(largestLane(asBits(high))))[0]);
+}
+
+inline void quantizeRowValues(const RowJob& shared) {
+  const RowJob job = shared;
+  for (int64_t i = 0; i < job.count; i += lanes) {
+    const Floats x = asFloats(loadWords(job.input + 4 * i, job.count - i)) * job.gain;
+    Ints whole;
+    if (job.tiesToEven) {
+      whole = truncated(smaller(larger(splat(-128 - job.zero), x), splat(127 - job.zero)) + 0x1.8p23F - 0x1.8p23F +
+                        job.zero);
+    } else {
+      const Floats limited = smaller(larger(splat(job.lowest), job.zero + x), splat(127.0F));
+      whole = truncated(limited);
+      whole += truncated((limited - toFloats(whole)) * 2);
+    }
+    storeBytes(job.output + i, whole ^ job.flip, job.count - i);
+  }
+}
+
 template <StoredAs storedAs>
 struct StoredForm {
   static constexpr Words words = storedAs == StoredAs::Floats ? Words::Float : hasQuads ? Words::Quads : Words::Pairs;
@@ -151,6 +179,7 @@ template <StoredAs storedAs, bool hasBlocks>
 class StoredPanel {
   using Form = StoredForm<storedAs>;
   using Vector = typename Form::Vector;
+  using Total = typename Lane<hasBlocks ? Words::Float : Form::words>::Vector;
 
  public:
   explicit StoredPanel(const StoredProductJob& job) : job_(job), panel_(reinterpret_cast<Vector*>(job.scratch)) {
@@ -198,7 +227,23 @@ class StoredPanel {
   }
 
   template <int rows>
-  [[gnu::noinline]] void multiplyTile(int64_t firstRow) const {
+  void multiplyTile(int64_t firstRow) const {
+    Total tile[rows * panelVectors];
+    sumTile<rows>(firstRow, tile);
+    finishTile(firstRow, rows, tile);
+  }
+
+  [[gnu::noinline]] void finishTile(int64_t firstRow, int rows, const Total* tile) const {
+    // A copy cannot be changed by the stores, so it stays in registers.
+    const StoredProductJob job = job_;
+    for (int v = 0; v * lanes < job.channels; ++v)
+      for (int r = 0; r < rows; ++r)
+        finishStored<Form>(job, firstRow + r, v * lanes, tile[v * rows + r], reinterpret_cast<Total>(weightSums_[v]));
+  }
+
+  /// It does nothing else, or the compiler spills its sums.
+  template <int rows>
+  [[gnu::noinline]] void sumTile(int64_t firstRow, Total* tile) const {
     const int64_t step = job_.inputRowStep, blockBytes = 4 * job_.blockWords * Form::spread;
     const uint8_t *input = job_.input + firstRow * step, *end = input + 4 * job_.depthWords * Form::spread;
     const Vector* next = panel_;
@@ -207,7 +252,7 @@ class StoredPanel {
     do {
       const Vector* block = next;
       FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
-          sums[v][r] = Form::words == Words::Float ? Vector{} : block[v];
+          sums[v][r] = hasBlocks ? block[v] : Vector{};
       next += 2 * panelVectors;
       const uint8_t* blockEnd = input + blockBytes;
       do {
@@ -224,14 +269,11 @@ class StoredPanel {
         FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
             totals[v][r] += toFloats(sums[v][r]) * asFloats(block[panelVectors + v]);
     } while (hasBlocks && input < end);
-    // A copy cannot be changed by the stores, so it stays in registers.
-    const StoredProductJob job = job_;
-    FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) if (v * lanes < job.channels)
-        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
+    FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
       if constexpr (hasBlocks)
-        finishStored<Form>(job, firstRow + r, v * lanes, totals[v][r], asFloats(weightSums_[v]));
+        tile[v * rows + r] = totals[v][r];
       else
-        finishStored<Form>(job, firstRow + r, v * lanes, sums[v][r], reinterpret_cast<Vector>(weightSums_[v]));
+        tile[v * rows + r] = Form::words == Words::Float ? sums[v][r] : sums[v][r] + panel_[v];
     }
   }
 

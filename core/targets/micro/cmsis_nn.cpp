@@ -1,5 +1,7 @@
 #include "core/targets/micro/cmsis_nn.h"
 
+#include <map>
+
 #include "core/model/declared_size.h"
 #include "core/ops/cost.h"
 #include "core/ops/op_spec.h"

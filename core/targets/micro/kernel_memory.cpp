@@ -79,7 +79,7 @@ void rewritesShape(Preparation& kernel) {
 template <int hostBytes, int deviceBytes>
 void keepsForInt8(Preparation& kernel) {
   kernel.viewAll();
-  if (kernel.type() == ElementType::Int8) kernel.keep(kernel.isHost ? hostBytes : deviceBytes);
+  if (kernel.type() == ElementType::Int8) kernel.keep(std::array{deviceBytes, hostBytes}[kernel.isHost]);
 }
 
 void preparesAddN(Preparation& kernel) {

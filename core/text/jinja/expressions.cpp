@@ -117,7 +117,7 @@ Expression TagReader::unary() {
 Expression TagReader::primary() {
   const std::string token = name();
   if (token == "(") {
-    const Expression inner = expression();
+    Expression inner = expression();
     expect(")");
     return inner;
   }

@@ -68,7 +68,7 @@ Value rangeFrom(const Value& arguments) {
 void Scope::step() { require(--stepsLeft > 0, "it does not end"); }
 
 bool isTrue(const Value& value) {
-  if (value.is_string()) return value != "";
+  if (value.is_string()) return !value.get_ref<const std::string&>().empty();
   if (value.is_number()) return value != 0;
   return value.is_boolean() ? value.get<bool>() : value.is_structured() && !value.empty();
 }

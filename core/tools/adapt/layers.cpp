@@ -101,7 +101,7 @@ bool expandLayer(GraphWriter& writer, OperatorId id, const Operator& op) {
   const size_t index = spec.has(Trait::Dequantizes) ? 0 : 1;
   if ((!form && !looksUp && index == 1) || !writer.isConstant(op.inputs[index])) return false;
   const DeclaredOp declared(writer.model, writer.graph, op);
-  if (const Tensor weights = declared.input(index);
+  if (const Tensor& weights = declared.input(index);
       (Int4 | Int2).contains(weights.type) && weights.quantization.isAffine() && !weights.quantization.details()) {
     Operator widened = op;
     widened.inputs[index] = writer.constant(Array({Int8, weights.shape}, writer.value(op.inputs[index]).bytes()),

@@ -27,6 +27,7 @@ class Movement {
     Shape part = result_;
     part[axis] = 1;
     std::vector<TensorId> parts;
+    parts.reserve(op_.inputs.size());
     for (const TensorId input : op_.inputs) parts.push_back(writer_.reshaped(input, part));
     return static_cast<bool>(writer_.joined(parts, axis, op_.outputs[0]));
   }

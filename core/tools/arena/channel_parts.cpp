@@ -1,5 +1,7 @@
 #include "core/tools/arena/channel_parts.h"
 
+#include <numeric>
+
 #include "core/ops/declared_op.h"
 #include "core/ops/tflite/elementwise/elementwise.h"
 #include "core/ops/tflite/layers/layer.h"

@@ -1,5 +1,7 @@
 #include "core/tools/arena/cuts.h"
 
+#include <numeric>
+
 #include "core/model/declared_size.h"
 #include "core/ops/cost.h"
 #include "core/targets/micro/kernel_memory.h"

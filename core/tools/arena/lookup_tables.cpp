@@ -29,7 +29,8 @@ std::optional<Tabled> asTables(const Tensor& tensor, const Array& value) {
   for (int64_t i = 0; i < value.size(); ++i) {
     auto& table = tables[i / run % channels];
     indices.push_back(table.try_emplace(value.bytes().text().substr(i * size, size), table.size()).first->second);
-    if ((entries = std::max(entries, table.size())) > mostEntries) return std::nullopt;
+    entries = std::max(entries, table.size());
+    if (entries > mostEntries) return std::nullopt;
   }
   const auto bits = static_cast<size_t>(std::bit_width(entries - 1));
   Tabled tabled{std::vector<uint8_t>((indices.size() * bits + 7) / 8),

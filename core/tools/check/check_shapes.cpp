@@ -137,7 +137,9 @@ class ShapeCheck {
       return;
     }
     if (refusal.empty()) return;
-    if (certain)
+    if (refusal.starts_with("flatlens") && model_.dialect().hasOwnRuntime)
+      findings_.warning("unchecked-operator", ref, refusal);
+    else if (certain)
       findings_.runError("operand-mismatch", ref, refusal);
     else if (!hasRefused_)
       findings_.warning("operand-mismatch", ref, refusal + " (at the stored sizes, which a run may change)");

@@ -48,7 +48,7 @@ void checkData(Findings& findings, TensorRef ref, const Tensor& tensor) {
           .fix = {"clear-data", referenceText(ref)};
     return;
   }
-  if (tensor.isVariable)
+  if (tensor.isVariable && !model.dialect().hasOwnRuntime)
     findings.error("variable-with-data", ref, "a variable cannot have data").fix = {"clear-data", referenceText(ref)};
   if (tensor.rest.is("circle.Tensor") && tensor.rest.integer("compression_type") != 0) return;
   if (tensor.type == ElementType::String || tensor.sparsity || isGgml(tensor.type) || isMx(tensor.type)) {

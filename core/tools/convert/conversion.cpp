@@ -1,10 +1,13 @@
 #include "core/tools/convert/conversion.h"
 
+#include <map>
+
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/formats/flatbuffer/weight_storage.h"
 #include "core/formats/graphdef/graph_reader.h"
 #include "core/formats/json/json.h"
+#include "core/ops/op_spec.h"
 #include "core/tools/convert/circle_conversion.h"
 #include "core/tools/edit/edit.h"
 
@@ -35,11 +38,24 @@ const Format* outputFormatOf(const std::string& path) {
   fail("cannot tell the format of {} from its extension; use one of {}", printable(path), fmt::join(known, ", "));
 }
 
+void requireKernels(const Model& model) {
+  std::map<std::string, std::string_view> lacking;
+  for (const SubgraphId id : model.subgraphs.ids())
+    for (const OperatorId op : model.subgraphs[id].order)
+      if (const OperatorCode& code = *model[OperatorRef{id, op}].code; !opSpec(code.type).runs())
+        lacking[code.type] = whyNotRun(code);
+  std::string lines;
+  for (const auto& [type, reason] : lacking) lines += fmt::format("\n  {}: {}", printable(type), reason);
+  require(lacking.empty(), "it cannot be run:{}", lines);
+}
+
 }  // namespace
 
 ModelPtr convertModel(const ModelPtr& model, const ConversionEnds& ends, const Format* format,
                       const Progress& progress) {
   if (model->format == &graphDefFormat) return convertGraphDef(*model, ends, format, progress);
+  require(&format->dialect == &model->dialect() || !model->dialect().hasOwnRuntime, "flatlens does not convert a {}",
+          model->format->noun);
   const ModelPtr part = partBetween(model, ends);
   return part->format == format ? part : convertSibling(*part, format);
 }
@@ -47,6 +63,7 @@ ModelPtr convertModel(const ModelPtr& model, const ConversionEnds& ends, const F
 ModelPtr runnableModel(const ModelPtr& model, const ConversionEnds& ends, const Progress& progress) {
   ModelPtr runnable = convertModel(model, ends, model->dialect().runs ? model->format : Format::TfLite, progress);
   requireWeights(*runnable);
+  if (runnable->dialect().hasOwnRuntime) requireKernels(*runnable);
   return runnable;
 }
 

@@ -176,6 +176,7 @@ std::string TensorDifference::summary() const {
 
 std::string DeviceMatch::explanation() const {
   std::vector<std::string_view> names;
+  names.reserve(explainedBy.size());
   for (const Target* target : explainedBy) names.push_back(target->name);
   return names.empty() ? "No other target gives the device's values."
                        : fmt::format("The device's values are those of the target {}.", fmt::join(names, " or "));

@@ -58,6 +58,8 @@ struct Change {
   Both<EntityRef> where;
   std::vector<ChangeDetail> details;
   std::optional<WeightChange> weights;
+  /// What it has in common with many others, where it only follows from quantizing; else empty.
+  std::string routine;
 
   /// B, unless only A has the entity.
   Side side() const { return where[SideB].index() == 0 && where[SideA].index() != 0 ? SideA : SideB; }

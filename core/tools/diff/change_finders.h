@@ -16,4 +16,7 @@ void findSignatureChanges(Comparison& comparison);
 /// "t:0:5 'input'"; nothing for "none".
 std::optional<std::string> operandText(const Model& model, TensorRef tensor);
 
+/// Once all changes are found: notes whether one model is the other quantized, and which changes follow from that.
+void findRoutineChanges(Comparison& comparison);
+
 }  // namespace flatlens

@@ -4,11 +4,13 @@
 #include <set>
 #include <unordered_set>
 
+#include "core/analysis/data_flow.h"
 #include "core/base/mapped_files.h"
 #include "core/formats/model_file.h"
 #include "core/model/references.h"
 #include "core/model/usage.h"
 #include "core/ops/cost.h"
+#include "core/tools/adapt/rewrites.h"
 #include "core/tools/diff/change_finders.h"
 
 namespace flatlens {
@@ -95,7 +97,26 @@ Properties propertiesWithOperands(const Model& model, const EntityRef& entity) {
   return list;
 }
 
+Both<ComparedModel> withDelegatesInPlace(Both<ComparedModel> sides) {
+  const Model &a = *sides[SideA].model, &b = *sides[SideB].model;
+  if (a.format == b.format && a.subgraphs.size() == b.subgraphs.size()) return sides;
+  for (ComparedModel& side : sides) {
+    if (!side.model->dialect().hasOwnRuntime) continue;
+    const auto flat = std::make_shared<Model>(*side.model);
+    replaceOperators(*flat, inlineCall);
+    const std::set<SubgraphId> needed = reachableSubgraphs(*flat, entrySubgraphs(*flat));
+    for (const SubgraphId id : flat->subgraphs.ids())
+      if (!needed.contains(id)) flat->subgraphs.remove(id);
+    side.model = flat;
+  }
+  return sides;
+}
+
 }  // namespace
+
+bool mixesLayouts(const Model& a, const Model& b) {
+  return a.dialect().hasChannelsFirst || b.dialect().hasChannelsFirst;
+}
 
 ComparedModel openComparedModel(const std::string& path) {
   const ModelFile file = openModelFile(path);
@@ -103,7 +124,7 @@ ComparedModel openComparedModel(const std::string& path) {
 }
 
 Comparison::Comparison(Both<ComparedModel> compared, const Progress& progress)
-    : sides(std::move(compared)),
+    : sides(withDelegatesInPlace(std::move(compared))),
       matching(model(SideA), model(SideB), progress),
       totals{totalsOf(model(SideA)), totalsOf(model(SideB))} {
   for (const SubgraphId id : model(SideB).subgraphs.ids()) {
@@ -118,6 +139,7 @@ Comparison::Comparison(Both<ComparedModel> compared, const Progress& progress)
     if (!matching.find(SideA, id)) changes.push_back({ChangeKind::Removed, {id, EntityRef()}});
   findSignatureChanges(*this);
   findModelChanges(*this);
+  findRoutineChanges(*this);
   for (const ComparedModel& side : sides)
     for (const BufferId id : side.model->buffers.ids()) requireUnchanged(side.model->buffers[id].data.text());
 }

@@ -23,8 +23,12 @@ struct ModelTotals {
   std::optional<int64_t> multiplyAccumulates;  ///< nothing where shapes need not be declared
 };
 
+/// Whether the same picture may be NCHW in one and NHWC in the other.
+bool mixesLayouts(const Model& a, const Model& b);
+
 /// What differs between two models, short of running them.
 struct Comparison {
+  /// Unless both have the same delegates, each delegate's nodes take the place of its call.
   Comparison(Both<ComparedModel> compared, const Progress& progress = {});
 
   const Model& model(Side side) const { return *sides[side].model; }
@@ -36,7 +40,8 @@ struct Comparison {
   std::vector<Change> changes;  ///< subgraph by subgraph in B's order of execution, then those of the whole model
   Both<ModelTotals> totals;
   int64_t matchedOperators = 0;
-  bool reordered = false;  ///< operators run in another order; that is a change only where it can alter a value
+  std::string quantization;  ///< "quantized to int8", where one model is that of the other
+  bool reordered = false;    ///< operators run in another order; that is a change only where it can alter a value
 };
 
 using ComparisonPtr = std::shared_ptr<const Comparison>;

@@ -107,7 +107,7 @@ void DiffDrawing::markChanges(const Comparison& comparison, const Subgraph& grap
     if (operators_[id.value].status == OperatorStatus::Same) operators_[id.value].status = OperatorStatus::Changed;
   };
   for (const Change& change : comparison.changes) {
-    if (ignored[static_cast<size_t>(change.kind)]) continue;
+    if (ignored[static_cast<size_t>(change.kind)] || !change.routine.empty()) continue;
     const EntityRef entity = drawn(change.where);
     if (const auto* op = std::get_if<OperatorRef>(&entity)) mark(op->id);
     if (const auto* tensor = std::get_if<TensorRef>(&entity)) changedTensors_.insert(tensor->id);

@@ -65,12 +65,13 @@ class LocalErrors {
     for (const TensorError& probe : probes) {
       const auto [a, b] = probe.tensors;
       const ArrayPtr own = finished[SideB]->value(b);
-      const ArrayPtr value = convertValue(comparison.model(SideA), a, finished[SideA]->value(a), b_.tensors[b.id]);
-      if (counterparts_[b.id.value] || !own || !value || !sameLayout(own->shape(), value->shape()) ||
-          comparison.model(SideB).isConstant(b_.tensors[b.id]))
-        continue;
+      const ArrayPtr value =
+          own ? laidOutLike(comparison,
+                            convertValue(comparison.model(SideA), a, finished[SideA]->value(a), b_.tensors[b.id]), *own)
+              : nullptr;
+      if (counterparts_[b.id.value] || !value || comparison.model(SideB).isConstant(b_.tensors[b.id])) continue;
       counterparts_[b.id.value] = a.id;
-      fedToB_[b.id.value] = value->shape() == own->shape() ? value : share(value->reshaped(own->shape()));
+      fedToB_[b.id.value] = value;
       probedInA_[a.id.value] = true;
       rounds_ |= !storeAlike(a_.tensors[a.id], b_.tensors[b.id]);
     }
@@ -107,7 +108,7 @@ class LocalErrors {
     if (!inB || counterparts_[inB.value] != id) return exact;
     const ArrayPtr rounded =
         convertValue(comparison_.model(SideB), {match_.ids[SideB], inB}, fedToB_[inB.value], a_.tensors[id]);
-    return rounded ? share(rounded->reshaped(exact->shape())) : exact;
+    return rounded ? laidOutLike(comparison_, rounded, *exact) : exact;
   }
 
   const Comparison& comparison_;
@@ -124,8 +125,13 @@ class LocalErrors {
 
 }  // namespace
 
-void addValues(ErrorStats& stats, const Comparison& comparison, Both<TensorRef> tensors, const Both<ArrayPtr>& values) {
-  if (!values[SideA] || !values[SideB] || !sameLayout(values[SideA]->shape(), values[SideB]->shape())) return;
+void addValues(ErrorStats& stats, const Comparison& comparison, Both<TensorRef> tensors, const Both<ArrayPtr>& given) {
+  if (!given[SideB]) return;
+  // Only where it must, since a scale for each channel goes by the shape.
+  const bool keepsShape = given[SideA] && !mixesLayouts(comparison.model(SideA), comparison.model(SideB));
+  const ArrayPtr aligned = laidOutLike(comparison, given[SideA], *given[SideB]);
+  if (!aligned) return;
+  const Both<ArrayPtr> values{keepsShape ? given[SideA] : aligned, given[SideB]};
   const auto real = [&](Side side) {
     return RealValues(comparison.model(side), tensors[side], complexParts(*values[side]));
   };

@@ -92,9 +92,11 @@ class NodeMaker {
   }
 
   Kind kindOf(const Operator& op) {
-    const auto [entry, isNew] = kinds_.try_emplace(op.type());
+    const auto counterpartOf = opSpec(op).counterpartOf;
+    const std::string_view type = counterpartOf ? counterpartOf(op) : op.type();
+    const auto [entry, isNew] = kinds_.try_emplace(type);
     if (isNew) {
-      const std::string kind = operatorKind(op.type());
+      const std::string kind = operatorKind(type);
       entry->second = {fingerprint(kind), opSpec(op).standing};
     }
     return entry->second;

@@ -71,7 +71,7 @@ class NumberComparer {
       addValues(probe.accumulated, comparison_, probe.tensors, values);
       if (options_.keepValues && !probe.values[SideA]) probe.values = values;
       if (!probe.isOutput || !values[SideA] || !values[SideB]) continue;
-      if (sameLayout(values[SideA]->shape(), values[SideB]->shape()))
+      if (laidOutLike(comparison_, values[SideA], *values[SideB]))
         countAgreement(probe.tensors, values);
       else
         misshapenOutputs_.insert(probe.tensors);

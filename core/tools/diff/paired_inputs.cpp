@@ -141,8 +141,9 @@ void PairedInputs::share(Both<size_t> ports, Both<InputSet>& sets, std::vector<s
   ArrayPtr same = reals(lead) ? holding(*reals(lead), tensor(other))
                               : convertValue(comparison_->model(lead), ref(lead), value(lead), tensor(other));
   if (same && !acceptsShape(tensor(other), same->shape()))
-    same =
-        sameLayout(tensor(other).shape, same->shape()) ? flatlens::share(same->reshaped(tensor(other).shape)) : nullptr;
+    same = elementCount(tensor(other).shape) == same->size()
+               ? laidOutLike(*comparison_, same, Array::zeros({ElementType::Bool, tensor(other).shape}))
+               : nullptr;
   if (!same && !value(other)) return;
 
   const std::string name = printable(entries_[lead].inputs[ports[lead]].name());

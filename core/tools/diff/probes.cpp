@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "core/kernels/moving.h"
 #include "core/ops/op_spec.h"
 #include "core/samples/tensor_values.h"
 #include "core/tools/diff/error_stats.h"
@@ -27,6 +28,16 @@ std::vector<bool> varyingTensors(const Subgraph& subgraph) {
     if (readsVarying || opSpec(op.type()).hasEffects) mark(op.outputs);
   }
   return varying;
+}
+
+double covariance(const Array& a, const Array& b) {
+  double sumOfA = 0, sumOfB = 0, products = 0;
+  for (int64_t i = 0; i < a.size(); ++i) {
+    sumOfA += a.number(i);
+    sumOfB += b.number(i);
+    products += a.number(i) * b.number(i);
+  }
+  return products - sumOfA * sumOfB / static_cast<double>(a.size());
 }
 
 }  // namespace
@@ -74,6 +85,23 @@ std::vector<TensorError> findProbes(const Comparison& comparison, const Subgraph
   for (const auto [x, y] : std::set(outputs))
     if (isEntry && a.tensors.find(x) && b.tensors.find(y)) add(x, y, producers[y.value]);
   return probes;
+}
+
+ArrayPtr laidOutLike(const ArrayPtr& value, const Array& like, bool mayTranspose) {
+  if (!value) return nullptr;
+  ArrayPtr best = value->shape() == like.shape()             ? value
+                  : sameLayout(value->shape(), like.shape()) ? share(value->reshaped(like.shape()))
+                                                             : nullptr;
+  if (!mayTranspose || value->rank() != 4 || !holdsRealValues(value->type()) || !holdsRealValues(like.type()))
+    return best;
+  for (const auto& order : {std::vector<int64_t>{0, 2, 3, 1}, std::vector<int64_t>{0, 3, 1, 2},
+                            std::vector<int64_t>{1, 2, 3, 0}, std::vector<int64_t>{3, 0, 1, 2}}) {
+    const StridedView view = StridedView(value->shape()).permuted(order);
+    if (view.shape != like.shape()) continue;
+    const ArrayPtr turned = share(takeView(*value, view, view.shape));
+    if (!best || covariance(*turned, like) > covariance(*best, like)) best = turned;
+  }
+  return best;
 }
 
 bool storeAlike(const Tensor& a, const Tensor& b) {

@@ -28,4 +28,11 @@ bool storeAlike(const Tensor& a, const Tensor& b);
 /// A value of tensor `from` as `to` would hold the same real numbers. Null when it cannot hold them.
 ArrayPtr convertValue(const Model& model, TensorRef from, const ArrayPtr& value, const Tensor& to);
 
+/// The value's elements in the order and shape of `like`'s, or null when they do not correspond. With `mayTranspose`,
+/// a picture or a filter may have its channels elsewhere, and of several ways the one most like `like` is taken.
+ArrayPtr laidOutLike(const ArrayPtr& value, const Array& like, bool mayTranspose);
+inline ArrayPtr laidOutLike(const Comparison& comparison, const ArrayPtr& value, const Array& like) {
+  return laidOutLike(value, like, mixesLayouts(comparison.model(SideA), comparison.model(SideB)));
+}
+
 }  // namespace flatlens

@@ -183,7 +183,8 @@ Properties propertiesOf(const Model& model, const Tensor& tensor) {
   addFields(list, quantization.rest, ChangeKind::Quantized, "");
 
   addFields(list, tensor.sparsity, ChangeKind::Type, "sparsity.");
-  addFields(list, tensor.rest, ChangeKind::Type, "");
+  // Where a plan puts a tensor follows from all the others.
+  if (!model.format->statedPlan) addFields(list, tensor.rest, ChangeKind::Type, "");
   // LiteRT takes a stored list of no bytes for a constant.
   if (const Buffer* buffer = model.buffers.find(tensor.buffer);
       buffer && tensor.buffer.value != 0 && buffer->data.empty() && buffer->rest.has("data"))

@@ -2,6 +2,8 @@
 
 #include "core/tools/diff/report.h"
 
+#include <map>
+
 #include "core/base/text.h"
 #include "core/model/references.h"
 
@@ -31,6 +33,7 @@ ReportTable changesTable(const Report& report, size_t mostRows) {
   ReportTable table{"Changes", {{"kind", "A", "B", "what", "change"}}};
   std::array<size_t, changeKindNames.size()> shown{};
   for (const Change* change : report.changes()) {
+    if (!change->routine.empty() && !report.listsRoutine) continue;
     if (shown[static_cast<size_t>(change->kind)]++ >= mostRows)
       ++table.rowsLeftOut;
     else
@@ -148,10 +151,49 @@ std::vector<std::string> errorCells(const ErrorStats& stats) {
           fmt::format("{:.1f}%", 100 * stats.saturation())};
 }
 
+std::string reportHeadline(const Report& report) {
+  constexpr std::array<std::string_view, changeKindNames.size()> nouns{"addition",
+                                                                       "removal",
+                                                                       "rewired operator",
+                                                                       "operator with other options",
+                                                                       "tensor of another type",
+                                                                       "tensor of another shape",
+                                                                       "tensor with other scales",
+                                                                       "constant with other values",
+                                                                       "new name",
+                                                                       "change of the interface",
+                                                                       "change of metadata"};
+  std::array<uint64_t, changeKindNames.size()> counts{};
+  const std::vector<const Change*> changes = report.changes();
+  for (const Change* change : changes) counts[static_cast<size_t>(change->kind)] += change->routine.empty();
+  std::vector<std::string> parts;
+  for (size_t kind = 0; kind < counts.size(); ++kind) {
+    // The plural goes on the noun, which stands before its qualifier.
+    const size_t end = std::min({nouns[kind].find(" with"), nouns[kind].find(" of"), nouns[kind].size()});
+    if (counts[kind] > 0)
+      parts.push_back(counted(counts[kind], nouns[kind].substr(0, end)) + std::string(nouns[kind].substr(end)));
+  }
+  const std::string& quantization = report.comparison.quantization;
+  if (changes.empty())
+    return report.comparison.changes.empty() ? "The models are the same." : "Only what is ignored changed.";
+  if (quantization.empty()) return fmt::format("B has {}.", fmt::join(parts, ", "));
+  return parts.empty() ? quantization + "; nothing else changed."
+                       : fmt::format("{}; besides that, B has {}.", quantization, fmt::join(parts, ", "));
+}
+
+ReportTable routineTable(const Report& report) {
+  std::map<std::string_view, int64_t> counts;
+  for (const Change* change : report.changes())
+    if (!change->routine.empty()) ++counts[change->routine];
+  ReportTable table{"What quantizing brings", {{"count", "changes"}}};
+  for (const auto& [sort, count] : counts) table.rows.push_back({groupedDigits(count), std::string(sort)});
+  return table;
+}
+
 std::vector<std::string> reportSummary(const Report& report) {
   const Comparison& comparison = report.comparison;
   std::vector<std::string> lines{
-      changeCounts(report),
+      reportHeadline(report), changeCounts(report),
       fmt::format("Matched {} of {} in A and {} in B{}.", counted(comparison.matchedOperators, "operator"),
                   comparison.totals[SideA].operators, comparison.totals[SideB].operators,
                   comparison.reordered ? "; they run in another order" : "")};
@@ -178,6 +220,7 @@ std::vector<ReportTable> reportTables(const Report& report, size_t mostRows) {
   std::vector<ReportTable> tables{totalsTable(report.comparison)};
   if (report.numbers) tables.push_back(blameTable(report.comparison, *report.numbers, mostRows));
   if (report.numbers) addErrorTables(tables, report.comparison, *report.numbers, mostRows);
+  tables.push_back(routineTable(report));
   tables.push_back(changesTable(report, mostRows));
   std::erase_if(tables, [](const ReportTable& table) { return table.rows.size() == 1; });
   return tables;

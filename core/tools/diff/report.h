@@ -9,6 +9,7 @@ struct Report {
   const Comparison& comparison;
   const NumericComparison* numbers = nullptr;  ///< null when the models were not run
   ChangeKinds ignored;
+  bool listsRoutine = false;  ///< for people too, who otherwise get them counted
 
   /// Those that are not ignored.
   std::vector<const Change*> changes() const;
@@ -22,6 +23,11 @@ struct ReportTable {
   std::vector<std::vector<std::string>> rows;
   int64_t rowsLeftOut = 0;
 };
+
+/// "Quantized to int8; nothing else changed."
+std::string reportHeadline(const Report& report);
+/// How many routine changes there are of each sort.
+ReportTable routineTable(const Report& report);
 
 /// What the text and the HTML report show: a few sentences, then tables.
 std::vector<std::string> reportSummary(const Report& report);

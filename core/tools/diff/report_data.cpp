@@ -25,6 +25,7 @@ ReportJson changeJson(const Change& change) {
   json["kind"] = kindName(change.kind);
   json["a"] = referenceJson(change.where[SideA]);
   json["b"] = referenceJson(change.where[SideB]);
+  json["routine"] = !change.routine.empty();
   ReportJson& details = json["details"] = ReportJson::array();
   for (const auto& [field, values] : change.details) {
     ReportJson& detail = details.emplace_back();
@@ -108,6 +109,7 @@ std::string jsonReport(const Report& report) {
     const std::optional<int64_t> products = comparison.totals[side].multiplyAccumulates;
     model["macs"] = products ? ReportJson(*products) : ReportJson();
   }
+  json["summary"] = reportHeadline(report);
   json["matched_operators"] = comparison.matchedOperators;
   json["reordered"] = comparison.reordered;
   for (const Change* change : report.changes()) changes.push_back(changeJson(*change));

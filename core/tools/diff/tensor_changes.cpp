@@ -3,6 +3,7 @@
 #include "core/model/constants.h"
 #include "core/tools/diff/change_finders.h"
 #include "core/tools/diff/error_stats.h"
+#include "core/tools/diff/probes.h"
 
 namespace flatlens {
 namespace {
@@ -103,6 +104,9 @@ std::optional<Both<RealValues>> pairedWeights(Both<const Model*> models, Both<Te
   try {
     Both<RealValues> values{read(SideA), read(SideB)};
     if (sameLayout(values[SideA].stored().shape(), values[SideB].stored().shape())) return values;
+    if (!mixesLayouts(*models[SideA], *models[SideB]) || values[SideA].isQuantized()) return std::nullopt;
+    if (const ArrayPtr turned = laidOutLike(share(values[SideA].stored()), values[SideB].stored(), true))
+      return Both<RealValues>{RealValues(*models[SideA], tensors[SideA], *turned), values[SideB]};
   } catch (const Error&) {
     // Broken models are compared too.
   }

@@ -31,13 +31,19 @@ const std::vector<EditVerb>& editVerbs() {
 EditResult performEdit(const Model& model, const Edit& edit, const Progress& progress) {
   require(!edit.words.empty(), "the edit is empty");
   return within(edit.summary(), [&] {
-    require(model.dialect().canBeEdited, "a {} cannot be edited; convert it to .tflite first", model.format->title);
+    require(model.format->takesNewValues(), "a {} cannot be edited; convert it to .tflite first", model.format->title);
     const EditVerb& verb = findVerb(edit.words.front());
+    require(model.dialect().canBeEdited || verb.changesOnlyValues,
+            "a {} fixes its memory and its delegates when it is exported, so only set-values and set-data apply",
+            model.format->noun);
     const auto edited = std::make_shared<Model>(model);
     Editing editing(*edited, model, edit, verb);
     editing.progress = progress;
     verb.apply(editing);
-    settle(editing);
+    if (model.format->patch)
+      model.format->patch(*edited);
+    else
+      settle(editing);
     return EditResult{edit, edited, std::move(editing.notes), std::move(editing.named), std::move(editing.report)};
   });
 }

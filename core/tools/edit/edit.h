@@ -66,6 +66,7 @@ struct EditVerb {
   std::string_view arguments;  ///< "TENSOR NAME", "OP...", "[AXIS]", "[--to TENSOR]...", "[--real]"
   std::string_view help;
   void (*apply)(Editing& editing);
+  bool changesOnlyValues = false;  ///< of a constant, which is all that some formats allow
 };
 
 const std::vector<EditVerb>& editVerbs();

@@ -1,5 +1,9 @@
 #include "core/tools/edit/model_info.h"
 
+#include <set>
+
+#include "core/base/text.h"
+#include "core/base/zip.h"
 #include "core/formats/flatbuffer/records.h"
 #include "core/model/references.h"
 
@@ -118,6 +122,32 @@ void writePortInfo(Model& model, TensorRef port, Record portInfo) {
     mainInfo.setTables(listField(side), std::move(ports));
   }
   writeMainInfo(model, info, std::move(mainInfo));
+}
+
+void dropFilesOfFormerOutputs(Editing& editing) {
+  const Model& before = editing.before;
+  if (before.appendix.archive.empty()) return;
+  const SubgraphId main = before.mainSubgraph();
+  std::set<std::string> lost, kept;
+  std::vector<ZipMember> members;
+  try {
+    members = readZip(before.appendix.archive);
+    for (const TensorId output : before.subgraphs[main].outputs) {
+      const bool stays =
+          editing.model.mainSubgraph() == main && contains(editing.model.subgraphs[main].outputs, output);
+      const Record info = readPortInfo(before, {main, output});
+      for (const Record& file : info.tables("associated_files")) (stays ? kept : lost).emplace(file.text("name"));
+      for (const ZipMember& member : members)
+        if (!info && lowerCase(member.name).find("label") != std::string::npos)
+          (stays ? kept : lost).insert(member.name);
+    }
+  } catch (const Error&) {
+    return;  // what is damaged stays as it is
+  }
+  const auto goes = [&](const ZipMember& member) { return lost.contains(member.name) && !kept.contains(member.name); };
+  for (const ZipMember& member : members)
+    if (goes(member)) editing.note({}, fmt::format("'{}' is left out, since its output is", printable(member.name)));
+  if (std::erase_if(members, goes) > 0) editing.model.appendix.archive = members.empty() ? Bytes() : writeZip(members);
 }
 
 void followPortsInModelInfo(Editing& editing) {

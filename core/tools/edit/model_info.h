@@ -21,6 +21,9 @@ Record readPortInfo(const Model& model, TensorRef port);
 /// Fails for any other tensor.
 void writePortInfo(Model& model, TensorRef port, Record portInfo);
 
+/// Removes the packed files that only former outputs mention. Without metadata, labels go when all outputs do.
+void dropFilesOfFormerOutputs(Editing& editing);
+
 /// TFLITE_METADATA describes inputs and outputs by position, so its lists must move as they do.
 void followPortsInModelInfo(Editing& editing);
 

@@ -35,6 +35,21 @@ class ArenaPlanner {
   ArenaPlanner(const Model& model, const Target& target, const Progress& progress)
       : model_(model), progress_(progress), lifetimes_(findLifetimes(model, progress)), plan_{.target = &target} {}
 
+  ArenaPlan follow(const StatedPlan& stated) && {
+    for (const auto& [ref, offset] : stated.offsets) {
+      const Lifetime life = model_[ref].isVariable ? Lifetime{0, static_cast<int>(lifetimes_.steps.size()) - 1}
+                                                   : lifetimes_.tensors[ref.subgraph.value][ref.id.value];
+      const int64_t bytes = alignedBytes(model_, ref);
+      if (bytes > 0) plan_.blocks.push_back({ref, offset, bytes, life.first, life.last, true});
+    }
+    plan_.requiredBytes = plan_.bytes = stated.bytes;
+    plan_.offline = true;
+    plan_.missing.emplace_back("what the runtime and its delegates allocate for themselves");
+    numberSteps();
+    findPeak();
+    return std::move(plan_);
+  }
+
   ArenaPlan plan() && {
     if (const auto offsets = offlineOffsets(model_))
       offsets_ = *offsets;
@@ -199,6 +214,9 @@ std::string arenaCaveat(const ArenaPlan& plan) {
 ArenaPlan planArena(const Model& model, const Target& target, const Progress& progress) {
   require(model.dialect().declaresShapes, "a {} does not state its tensors' sizes; convert it to .tflite first",
           model.format->title);
+  static constexpr Target ownRuntime{"its own plan", "the file's own plan"};
+  if (model.format->statedPlan)
+    return ArenaPlanner(model, ownRuntime, progress).follow(model.format->statedPlan(model));
   return ArenaPlanner(model, target.runtime == Runtime::Micro ? target : microTarget, progress).plan();
 }
 

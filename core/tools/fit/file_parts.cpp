@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "core/model/usage.h"
 #include "core/targets/micro/compressed_tensors.h"
 
 namespace flatlens {
@@ -117,6 +118,14 @@ class PartCounter {
 FileParts measureFileParts(const Model& model, const ModelFile& origin) {
   int64_t bytes = 0;
   for (const Bytes& piece : serializeModel(model, origin, UnknownContent::Drop)) bytes += std::ssize(piece);
+  if (model.format->patch) {
+    int64_t weights = 0;
+    const std::vector<bool> used = usedBuffers(model);
+    for (const BufferId id : model.buffers.ids())
+      weights += !used[id.value] || model.buffers[id].external ? 0 : std::ssize(model.buffers[id].data);
+    weights = std::min(weights, bytes);
+    return {bytes, {{"weights", "Weights", weights}, {"program", "Instructions and delegates", bytes - weights}}};
+  }
   // Without a writer, the sizes of constants in memory say nothing about how the file spells them.
   if (!model.format->write) return {bytes, {{"nodes", "Nodes and their constants", bytes}}};
   return PartCounter(model).finish(bytes);

@@ -1,6 +1,7 @@
 #include "core/tools/fit/fit_report.h"
 
 #include "core/base/text.h"
+#include "core/model/connections.h"
 #include "core/tools/check/validator.h"
 
 namespace flatlens {
@@ -18,7 +19,7 @@ void findDelegation(FitReport& report, const Model& model) {
     const Placements placements = report.target->place(model, id);
     for (const OperatorId op : model.subgraphs[id].order)
       if (placements[op.value].isDelegated)
-        ++report.delegated;
+        report.delegated += !model.dialect().hasOwnRuntime || calledSubgraphs(model[OperatorRef{id, op}]).empty();
       else
         report.notDelegated.emplace_back(OperatorRef{id, op}, placements[op.value].whyNotDelegated);
   }
@@ -32,7 +33,7 @@ void addArenaFigures(std::vector<FitFigure>& figures, const Model& model, const 
   figures.push_back({hasScratch ? "Activations and scratch" : "Activations",
                      exactBytesText(arena.bytes) + (arena.offline ? ", planned offline" : "")});
   if (arena.variableBytes > 0) figures.push_back({"Variables", exactBytesText(arena.variableBytes)});
-  figures.push_back({"Interpreter's records", exactBytesText(arena.recordBytes)});
+  if (arena.recordBytes > 0) figures.push_back({"Interpreter's records", exactBytesText(arena.recordBytes)});
   if (arena.kernelBytes > 0) figures.push_back({"Kernels' state", exactBytesText(arena.kernelBytes)});
   if (arena.requiredBytes > arena.runningBytes())
     figures.push_back({"More while it plans", exactBytesText(arena.requiredBytes - arena.runningBytes())});
@@ -57,6 +58,7 @@ FitReport reportFit(const Model& model, const ModelFile& origin, const Progress&
   } catch (const Error& error) {
     report.whyNoArena = error.what();
   }
+  if (model.dialect().hasOwnRuntime) findDelegation(report, model);
   if (!model.dialect().hasTargets) return report;
   progress.report(0.9);
   report.runtime = findRuntimeNeeds(model);
@@ -106,6 +108,9 @@ std::vector<FitFigure> summarizeFit(const Model& model, const FitReport& report)
     figures.push_back(
         {report.target->delegate, fmt::format("runs {} of {}", report.delegated,
                                               counted(report.delegated + report.notDelegated.size(), "operator"))});
+  if (model.dialect().hasOwnRuntime)
+    figures.push_back({"Delegated", fmt::format("{} of {}", report.delegated,
+                                                counted(report.delegated + report.notDelegated.size(), "operator"))});
   if (!model.dialect().hasTargets) return figures;
   figures.push_back({"Oldest runtime", oldestRuntimeText(report.runtime)});
   figures.push_back({"TFLite Micro", microVerdict(report.microProblems)});

@@ -14,6 +14,7 @@ Blame blameOfActivation(TensorRef where, const Tensor& tensor, const Observed& s
   const ValueRange has = rangeOf(tensor), best = tensor.type == ElementType::Int16 ? seen.range : seen.bestRange();
   const auto [clipping, rounding] = seen.errorsWithin(has);
   std::vector<float> magnitudes;
+  magnitudes.reserve(seen.channels.size());
   for (const ValueRange& channel : seen.channels) magnitudes.push_back(channel.magnitude());
   std::ranges::sort(magnitudes);
   const bool isUnequal = magnitudes.size() > 3 && 8 * magnitudes[magnitudes.size() / 4] < magnitudes.back();

@@ -50,6 +50,9 @@ struct QuantizeReport {
 /// Headings, and a row for the model before, after, and each other that was tried.
 std::vector<std::vector<std::string>> trialRows(const QuantizeReport& report);
 
+/// One line.
+std::string quantizeJson(const QuantizeReport& report);
+
 /// A quantized model is calibrated again. Fails when a budget cannot be met.
 QuantizeReport quantizeModel(Model& model, const QuantizeOptions& options, const Progress& progress = {});
 

@@ -23,9 +23,26 @@ class FastKernelsTest : public QObject {
  private slots:
   void equalTheReference_data() {
     QTest::addColumn<QString>("type");
-    for (const char* type : {"CONV_2D", "DEPTHWISE_CONV_2D", "TRANSPOSE_CONV", "FULLY_CONNECTED", "BATCH_MATMUL",
-                             "AVERAGE_POOL_2D", "MAX_POOL_2D", "RESIZE_BILINEAR", "ADD", "SUB", "MUL", "DIV", "PRELU",
-                             "RELU", "QUANTIZE", "ARG_MAX", "ARG_MIN"})
+    for (const char* type : {"CONV_2D",
+                             "DEPTHWISE_CONV_2D",
+                             "TRANSPOSE_CONV",
+                             "FULLY_CONNECTED",
+                             "BATCH_MATMUL",
+                             "AVERAGE_POOL_2D",
+                             "MAX_POOL_2D",
+                             "RESIZE_BILINEAR",
+                             "ADD",
+                             "SUB",
+                             "MUL",
+                             "DIV",
+                             "PRELU",
+                             "RELU",
+                             "LOGISTIC",
+                             "GELU",
+                             "SOFTMAX",
+                             "QUANTIZE",
+                             "ARG_MAX",
+                             "ARG_MIN"})
       QTest::newRow(type) << type;
   }
 

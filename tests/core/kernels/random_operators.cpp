@@ -11,7 +11,10 @@ SingleOperator RandomOperators::next(const std::string& type) {
   if (type == "FULLY_CONNECTED" || type == "BATCH_MATMUL") return matrixProduct(type);
   if (type.ends_with("POOL_2D")) return pooling(type);
   if (type == "RESIZE_BILINEAR") return resize();
-  if (type == "RELU")
+  if (type == "SOFTMAX")
+    return SingleOperator(type, Record("SoftmaxOptions").setReal("beta", 9.5F))
+        .input(values(Float32, {extent(1), extent(1), 4 * channelCount() + 1}));
+  if (type == "RELU" || type == "LOGISTIC" || type == "GELU")
     return SingleOperator(type).input(values(Float32, {extent(1), extent(1), 4 * channelCount() + 1}));
   if (type == "QUANTIZE") return quantize();
   if (type.starts_with("ARG_")) return argExtreme(type);

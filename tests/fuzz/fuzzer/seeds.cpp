@@ -17,7 +17,7 @@ namespace {
 std::vector<Bytes> caseFiles(std::string_view extension, size_t stride, size_t mostBytes = 8 << 10) {
   std::vector<Bytes> files;
   size_t seen = 0;
-  for (const std::string archive : {"operator_cases.zip", "litert_cases.zip", "graph_cases.zip"})
+  for (const std::string archive : {"operator_cases.zip", "litert_cases.zip", "graph_cases.zip", "executorch.zip"})
     for (const ZipMember& member : readZip(readFile(test::sourcePath("tests/data/" + archive))))
       if (member.name.ends_with(extension) && member.content.size() <= mostBytes && seen++ % stride == 0)
         files.push_back(member.content);
@@ -121,6 +121,7 @@ std::vector<Bytes> jsonModels() {
 
 std::vector<Bytes> seedsFor(std::string_view target) {
   if (target == "graphdef") return graphs();
+  if (target == "program") return caseFiles(".pte", 1, 32 << 10);
   if (target == "npy") return arrays();
   if (target == "edit") return scripts("infer-shapes\n");
   if (target == "debug") return scripts("step\nback\n");

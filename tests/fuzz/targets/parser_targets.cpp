@@ -103,6 +103,19 @@ void feedModel(const Bytes& input) {
   saveAndReopen(*convertModel(file.model, {}, siblingOf(model.format)));
 }
 
+void feedProgram(const Bytes& input) {
+  const ModelFile file = parseModelFile(input);
+  const Model& model = *file.model;
+  if (!model.format->patch) return;
+  expect(joined(serializeModel(model)) == input, "a program is saved as it was read");
+  if (!isSmall(model)) return;
+  checkModel(model, file);
+  inspectEntities(model);
+  summarizeFit(model, reportFit(model, file));
+  attempt([&] { compare(file.model, disguised(model)); });
+  runWithBothKernels(file.model);
+}
+
 void feedCArray(const Bytes& input) {
   for (const ModelArray& array : modelArraysIn(input)) {
     const Bytes longer = Bytes::copyOf(std::string(array.content.text()) + "more");

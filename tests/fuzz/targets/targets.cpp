@@ -12,9 +12,16 @@ void Target::run(const Bytes& input) const {
 
 std::span<const Target> targets() {
   static const std::vector<Target> all{
-      {"model", feedModel},    {"run", feedRun, true},         {"graphdef", feedGraphDef, true},
-      {"npy", feedNpy},        {"edit", feedEditScript, true}, {"debug", feedDebuggerCommands, true},
-      {"c_array", feedCArray}, {"bundle", feedBundle, true},   {"json", feedJson},
+      {"model", feedModel},
+      {"run", feedRun, true},
+      {"graphdef", feedGraphDef, true},
+      {"npy", feedNpy},
+      {"edit", feedEditScript, true},
+      {"debug", feedDebuggerCommands, true},
+      {"c_array", feedCArray},
+      {"bundle", feedBundle, true},
+      {"json", feedJson},
+      {"program", feedProgram, true},
   };
   return all;
 }

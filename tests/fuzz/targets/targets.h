@@ -50,6 +50,7 @@ void expect(bool holds, const std::string& promise);
 
 // parser_targets.cpp
 void feedModel(const Bytes& input);
+void feedProgram(const Bytes& input);
 void feedCArray(const Bytes& input);
 void feedBundle(const Bytes& input);
 void feedJson(const Bytes& input);

@@ -169,6 +169,32 @@ ElementMap prepareLogistic(const KernelSetup& op) {
   return mapRealFunction(op, isInteger(op.type(0)) ? plainSigmoid : cutSigmoid, "sigmoid");
 }
 
+/// Shares a costly function of floats out among the threads.
+template <typename Function>
+Evaluate spreadOverFloats(Function function) {
+  return [function](KernelCall& call) {
+    const std::span<const float> input = call.input<float>(0);
+    float* output = call.output<float>().data();
+    fast::spread(call.threads(), std::ssize(input), 8 * std::ssize(input),
+                 [&](int64_t begin, int64_t end) { function(input.subspan(begin, end - begin), output + begin); });
+  };
+}
+
+Evaluate fastLogistic(const KernelSetup& op, const simd::Routines& routines) {
+  if (op.type(0) != ElementType::Float32) return {};
+  return spreadOverFloats([&routines](std::span<const float> input, float* output) {
+    routines.sigmoid(reinterpret_cast<const uint8_t*>(input.data()), reinterpret_cast<uint8_t*>(output),
+                     std::ssize(input));
+  });
+}
+
+Evaluate fastGelu(const KernelSetup& op, const simd::Routines& /*routines*/) {
+  if (op.type(0) != ElementType::Float32) return {};
+  return spreadOverFloats(
+      [gelu = op.options().flag("approximate") ? approximateGelu : exactGelu](
+          std::span<const float> input, float* output) { std::ranges::transform(input, output, gelu); });
+}
+
 ElementMap prepareTanh(const KernelSetup& op) {
   return op.type(0) == ElementType::Int16 ? sigmoidOfInt16(op, true) : mapRealFunction(op, tanhf, "tanh");
 }
@@ -216,6 +242,7 @@ const Family activations([](Catalog& ops) {
           "Multiplies each x by the chance that a standard normal value is below x.")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareGelu, "gelu({})"})
+      .fast(fastGelu)
       .versions({"2.9", since("2.9", takes<Int8 | UInt8>), "2.23"});
   ops.add("HARD_SWISH", Category::Activation, {"input"}, "HardSwishOptions", "Computes x * relu6(x + 3) / 6.")
       .computes(likeInput, elementwise(floats | byteTypes))
@@ -224,6 +251,7 @@ const Family activations([](Catalog& ops) {
   ops.add("LOGISTIC", Category::Activation, {"input"}, "", "Computes the sigmoid, 1 / (1 + exp(-x)).")
       .computes(likeInput, elementwise(floats | quantizedTypes))
       .form(ElementwiseForm{prepareLogistic, "1 / (1 + exp(-({})))"})
+      .fast(fastLogistic)
       .fixesOutput([](ElementType type) { return fixedForAll(type, 1.0F / 256, -128); })
       .versions({"1.14", since("1.14", takes<Int8>), since("2.3", takes<Int16>)});
   ops.add("TANH", Category::Activation, {"input"}, "", "Computes the hyperbolic tangent.")

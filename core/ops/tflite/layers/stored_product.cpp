@@ -56,6 +56,7 @@ class StoredProduct {
     const int64_t width = int64_t{routines_->lanes} * routines_->panelVectors,
                   panels = divideUp(product_.columns, width);
     const int64_t blocks = job_.depthWords / job_.blockWords, matrixBytes = 4 * job_.depthWords * product_.columns;
+    const int64_t usedDepth = job_.depthStep > 0 ? depthBeforeZeros(call) : 0;
     // Reading a weight takes about as long as multiplying it by eight rows.
     spread(call.threads(), product_.batches() * panels, product_.batches() * (product_.rows + 8) * matrixBytes / 32,
            [&](int64_t begin, int64_t end) {
@@ -70,6 +71,7 @@ class StoredProduct {
                              4 * channel * (job.depthStep > 0 ? 1 : job.depthWords);
                job.channels = std::min(width, product_.columns - channel);
                job.input = staged.words.data() + row * job.inputRowStep;
+               if (job.depthStep > 0) job.depthWords = job.blockWords = usedDepth;
                if (!staged.scales.empty()) job.inputScales = &staged.scales[row], job.inputZeros = &staged.zeros[row];
                if (!weightScales_.empty()) job.weightScales = &weightScales_[channel];
                if (!blockScales_.empty()) job.blockScales = blockScales_.data() + 2 * channel * blocks;
@@ -83,12 +85,33 @@ class StoredProduct {
 
  private:
   template <typename Staged, int perWord>
-  static void arrange(std::span<const int8_t> bytes, uint8_t flip, uint8_t* target) {
+  static void arrange(std::span<const int8_t> bytes, uint8_t* target) {
     constexpr int perPart = 4 / sizeof(Staged), parts = perWord / perPart;
-    auto* to = reinterpret_cast<Staged*>(target);
-    for (size_t first = 0; first < bytes.size(); first += perWord)
-      for (int i = 0; i < perWord; ++i)
-        to[first + i] = static_cast<Staged>(bytes[first + i / perPart + i % perPart * parts] ^ flip);
+    for (const int8_t* from = bytes.data(); from < bytes.data() + bytes.size();
+         from += perWord, target += perWord * sizeof(Staged)) {
+      std::array<Staged, perWord> word;
+#pragma GCC unroll 8
+      for (int i = 0; i < perWord; ++i) word[i] = from[i / perPart + i % perPart * parts];
+      std::memcpy(target, word.data(), sizeof word);
+    }
+  }
+
+  /// Attention gives the unused end of a cache the weight 0, which adds nothing as long as that end is finite.
+  int64_t depthBeforeZeros(const KernelCall& call) const {
+    constexpr int64_t rowsWorthIt = 16;
+    if (product_.rows < rowsWorthIt) return product_.depth;
+    const std::span<const float> input = call.input<float>(0);
+    int64_t used = 1;
+    const std::vector<float> zeros(product_.depth);
+    for (int64_t row = std::ssize(input) / product_.depth; row-- > 0 && used < product_.depth;)
+      if (const float* values = &input[row * product_.depth];
+          std::memcmp(values + used, zeros.data(), 4 * (product_.depth - used)) != 0)
+        for (used = product_.depth; std::bit_cast<uint32_t>(values[used - 1]) == 0;) --used;
+    constexpr uint32_t exponent = 0x7F800000;
+    uint32_t highest = 0;
+    for (const float weight : used < product_.depth ? call.input<float>(1) : std::span<const float>())
+      highest = std::max(highest, std::bit_cast<uint32_t>(weight) & exponent);
+    return highest == exponent ? product_.depth : used;
   }
 
   StagedRows stage(KernelCall& call) const {
@@ -100,11 +123,18 @@ class StoredProduct {
     spread(call.threads(), rows, 4 * std::ssize(input), [&](int64_t begin, int64_t end) {
       std::vector<int8_t> bytes(product_.depth);
       for (int64_t row = begin; row < end; ++row) {
-        const RowScale scale = quantizeRow(input.subspan(row * product_.depth, product_.depth), bytes, rowRule_);
-        staged.scales[row] = scale.scale;
-        staged.zeros[row] = scale.zeroPoint;
-        put(bytes, routines_->hasQuads && !routines_->hasSignedQuads ? 0x80 : 0,
-            staged.words.writable() + row * job_.inputRowStep);
+        const auto* values = reinterpret_cast<const uint8_t*>(&input[row * product_.depth]);
+        float lowest = 0, highest = 0;
+        routines_->widenRange(values, product_.depth, lowest, highest);
+        const RowPlan plan = lowest == highest ? RowPlan{.lowest = 0} : planRow(lowest, highest, rowRule_);
+        staged.scales[row] = plan.scale.scale;
+        staged.zeros[row] = plan.scale.zeroPoint;
+        uint8_t* target = staged.words.writable() + row * job_.inputRowStep;
+        routines_->quantizeRow({values, product_.depth, plan.gain, static_cast<float>(plan.scale.zeroPoint),
+                                plan.lowest, rowRule_ == RowRule::TiesToEven && lowest != highest,
+                                static_cast<uint8_t>(routines_->hasQuads && !routines_->hasSignedQuads ? 0x80 : 0),
+                                spread_ == 1 ? target : reinterpret_cast<uint8_t*>(bytes.data())});
+        if (spread_ > 1) put(bytes, target);
       }
     });
     return staged;

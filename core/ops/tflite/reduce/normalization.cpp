@@ -5,6 +5,7 @@
 #include "core/kernels/fixed_point.h"
 #include "core/kernels/fused_activation.h"
 #include "core/kernels/lookup_table.h"
+#include "core/kernels/simd/instruction_sets.h"
 #include "core/ops/affine.h"
 #include "core/ops/catalog.h"
 #include "core/ops/tflite/reduce/rows.h"
@@ -137,6 +138,19 @@ Evaluate softmaxOfFloats(float beta) {
   });
 }
 
+Evaluate fastSoftmax(const KernelSetup& op, const simd::Routines& routines) {
+  if (op.type(0) != ElementType::Float32) return {};
+  return [&routines, beta = op.options().real("beta"), length = int64_t{op.shape(0).back()}](KernelCall& call) {
+    const uint8_t* input = call.value(0).bytes().data();
+    uint8_t* output = call.outputArray().writableBytes();
+    fast::spread(call.threads(), call.value(0).size() / length, 4 * call.value(0).size(),
+                 [&](int64_t begin, int64_t end) {
+                   for (int64_t row = begin; row < end; ++row)
+                     routines.softmax(input + 4 * row * length, output + 4 * row * length, length, beta);
+                 });
+  };
+}
+
 Evaluate prepareSoftmax(const KernelSetup& op) {
   const float beta = op.options().real("beta");
   if (op.type(0) == ElementType::Int16) return softmaxOfInt16(op, beta);
@@ -229,6 +243,7 @@ const Family rowFunctions([](Catalog& ops) {
   ops.add("SOFTMAX", Category::Activation, {"input"}, "SoftmaxOptions",
           "Turns scores along the last axis into probabilities that sum to 1.")
       .computes(softmaxRule, {Float32 | Float16 | quantizedTypes, prepareSoftmax})
+      .fast(fastSoftmax)
       .fixesOutput(softmaxOutput)
       .versions({"1.5", since("1.14", takes<Int8>), since("2.3", takes<Int16>), "2.23"});
   ops.add("LOG_SOFTMAX", Category::Activation, {"input"}, "LogSoftmaxOptions",

@@ -20,8 +20,8 @@ bool assignsVariable(const Operator& op) {
 
 class ResizeStage {
  public:
-  ResizeStage(Editing& editing, std::optional<BatchChange> batch, OperatorRef& firstGuess)
-      : e_(editing), model_(editing.model), former_(editing.model), batch_(batch), firstGuess_(firstGuess) {}
+  ResizeStage(Editing& editing, std::optional<BatchChange> batch, OperatorRef& firstGuess, bool isText)
+ : e_(editing), model_(editing.model), former_(editing.model), batch_(batch), firstGuess_(firstGuess), isText_(isText) {}
 
   void run(const InputShapes& shapes) {
     const size_t noteCount = e_.notes.size();
@@ -46,6 +46,7 @@ class ResizeStage {
     growLoopConstants(constants);
     growVariables(constants);
     SizePatcher patcher(e_, former_, batch_);
+ patcher.keepsFirstPlace = isText_;
     const auto blockedBy = [&](OperatorRef ref) { return describe(model_, ref) + " blocks the resize"; };
     const auto prepare = [&](OperatorRef ref) {
       try {
@@ -236,6 +237,7 @@ class ResizeStage {
   const Model former_;
   std::optional<BatchChange> batch_;
   OperatorRef& firstGuess_;
+  bool isText_;
   std::set<TensorRef> unsure_;  ///< those whose shape only a run tells
   std::map<std::pair<OperatorRef, size_t>, Shape> grownArguments_;
   std::set<std::string> grownVariables_;
@@ -245,8 +247,8 @@ class ResizeStage {
 }  // namespace
 
 void resizeStage(Editing& editing, const InputShapes& shapes, std::optional<BatchChange> batch,
-                 OperatorRef& firstGuess) {
-  ResizeStage(editing, batch, firstGuess).run(shapes);
+                 OperatorRef& firstGuess, bool isText) {
+ ResizeStage(editing, batch, firstGuess, isText).run(shapes);
 }
 
 }  // namespace flatlens

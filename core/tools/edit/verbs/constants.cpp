@@ -101,9 +101,9 @@ void rescaleBias(Editing& e) {
 
 std::vector<EditVerb> constantVerbs() {
   return {
-      {"set-data", "TENSOR FILE.npy [--reshape]", "Makes a tensor a constant with an array's values.", setData},
+      {"set-data", "TENSOR FILE.npy [--reshape]", "Makes a tensor a constant with an array's values.", setData, true},
       {"set-values", "TENSOR VALUES [--at INDEX] [--real]",
-       "Sets all elements of a constant, or those from a row-major index on; --real quantizes them.", setValues},
+       "Sets all elements of a constant, or those from a row-major index on; --real quantizes them.", setValues, true},
       {"clear-data", "TENSOR", "Removes a constant's data.", clearValues},
       {"rescale-bias", "OP", "Quantizes a layer's bias again, with the scale that its input and weights call for.",
        rescaleBias},

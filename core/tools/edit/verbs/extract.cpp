@@ -6,6 +6,7 @@
 #include "core/model/references.h"
 #include "core/model/usage.h"
 #include "core/ops/state_names.h"
+#include "core/tools/edit/model_info.h"
 #include "core/tools/edit/verbs/families.h"
 
 namespace flatlens {
@@ -265,12 +266,17 @@ class Extraction {
   StateKeys state_;
 };
 
+void extract(Editing& e) {
+  Extraction(e).run();
+  dropFilesOfFormerOutputs(e);
+}
+
 }  // namespace
 
 std::vector<EditVerb> extractVerbs() {
   return {{"extract", "[--from TENSOR]... [--to TENSOR]... [--op OP]... [--in SUBGRAPH] [--without-state]",
            "Keeps only the part between those tensors, or those operators, with the subgraphs and state it needs.",
-           [](Editing& e) { Extraction(e).run(); }}};
+           extract}};
 }
 
 }  // namespace flatlens

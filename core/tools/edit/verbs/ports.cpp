@@ -194,6 +194,7 @@ void foldNormalization(Editing& e) {
       return writer.constant(Array::of({toDimension(std::ssize(numbers))}, numbers));
     };
     std::vector<float> factors;
+    factors.reserve(range.deviation.size());
     for (const float each : range.deviation) factors.push_back(1 / each);
     if (subtracts) value = writer.add("SUB", {value, list(range.mean)});
     writer.deliver(divides ? writer.add("MUL", {value, list(factors)}) : value, to);

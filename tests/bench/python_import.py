@@ -1,0 +1,20 @@
+"""Importing flatlens beside importing LiteRT's interpreter. Needs `./dev wheel` first."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def least_milliseconds(statement, folder):
+    code = f"import time; start = time.perf_counter(); {statement}; print(time.perf_counter() - start)"
+    return 1000 * min(float(subprocess.check_output([sys.executable, "-c", code], cwd=folder)) for _ in range(20))
+
+
+with tempfile.TemporaryDirectory() as target:
+    wheel = next((ROOT / "build/packages").glob("*.whl"))
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", target, wheel], check=True)
+    for line in "import flatlens", "from ai_edge_litert.interpreter import Interpreter", "import numpy":
+        print(f"| `{line}` | {least_milliseconds(line, target):.0f} |")
