@@ -83,8 +83,8 @@ core_module(tools/diff USES core_quantize PRIVATE core_adapt nlohmann_json::nloh
 
 core_module(tools/evaluate USES core_diff PRIVATE nlohmann_json::nlohmann_json ${STB})
 
+core_module(tools/layout USES core_base EXCLUDE /layout/worker/)
 if(FLATLENS_WINDOW)
-  core_module(tools/layout USES core_base EXCLUDE /layout/worker/)
   add_subdirectory(tools/layout/worker)
 endif()
 

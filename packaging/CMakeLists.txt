@@ -48,7 +48,7 @@ install_printed(fish/vendor_completions.d/flatlens.fish completion fish)
 
 install(FILES desktop/flatlens.desktop DESTINATION ${data}/applications)
 install(FILES desktop/flatlens.xml DESTINATION ${data}/mime/packages)
-install(FILES desktop/org.flatlens.flatlens.metainfo.xml DESTINATION ${data}/metainfo)
+install(FILES desktop/flatlens.metainfo.xml DESTINATION ${data}/metainfo)
 install(FILES ${source}/resources/flatlens.svg DESTINATION ${data}/icons/hicolor/scalable/apps)
 install(DIRECTORY ${source}/resources/samples DESTINATION ${data}/flatlens)
 install(FILES ${source}/README.md ${source}/CHANGELOG.md ${source}/CONTRIBUTING.md ${source}/LICENSE ${source}/NOTICE
@@ -65,6 +65,10 @@ install(EXPORT flatlens NAMESPACE flatlens:: FILE flatlensConfig.cmake DESTINATI
 write_basic_package_version_file(flatlensConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/flatlensConfigVersion.cmake DESTINATION ${package})
 install(DIRECTORY example DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+# make_appimage.sh builds this for each image. The target lets the linter see it.
+add_library(appimage_runtime OBJECT EXCLUDE_FROM_ALL appimage/runtime.cpp)
+target_compile_definitions(appimage_runtime PRIVATE IMAGE_DIGEST="")
 
 # install_test builds the example as a user does. This target lets the linter see it.
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/include)

@@ -48,11 +48,15 @@ def members(unit: Path) -> list[Path]:
 
 def tidy_commands(sources: set[Path]) -> list[Command]:
     batches: dict[tuple[Path, tuple[str, ...]], list[Path]] = defaultdict(list)
-    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        for source in sources.intersection(members(Path(entry["file"]))):
+    # Only the wheel's build knows the Python module.
+    databases = [folder / "compile_commands.json" for folder in (BUILD, ROOT / "build-wheel")]
+    unseen = set(sources)
+    for entry in (entry for path in databases if path.exists() for entry in json.loads(path.read_text())):
+        for source in unseen.intersection(members(Path(entry["file"]))):
+            unseen.remove(source)
             batches[source.parent, clang_flags(entry["command"])].append(source)
     (BUILD / "lint").mkdir(exist_ok=True)
-    ours = f"^{ROOT}/(app|core|views|tests|packaging|build/include)/"
+    ours = f"^{ROOT}/(app|core|views|tests|packaging|python|build/include)/"
     commands: list[Command] = []
     for index, ((_, flags), files) in enumerate(sorted(batches.items(), key=lambda batch: -len(batch[1]))):
         unit = BUILD / "lint" / f"batch_{index}.cpp"
@@ -64,7 +68,7 @@ def tidy_commands(sources: set[Path]) -> list[Command]:
 
 def commands_for(files: list[Path], fix: bool) -> list[Command]:
     cpp = [file for file in files if file.suffix in (".cpp", ".h")]
-    python = [file for file in files if file.suffix == ".py"]
+    python = [file for file in files if file.suffix in (".py", ".pyi")]
     typed = [file for file in python if not file.is_relative_to(ROOT / "tests")]
     shell = [file for file in files if file in (ROOT / "dev", ROOT / ".ci/run") or file.suffix == ".sh"]
     tools: list[tuple[Command, list[Path]]] = [

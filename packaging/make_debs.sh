@@ -14,12 +14,19 @@ mkdir -p "$work/flatlens" "$out"
 cp -r "$here/debian" "$work/flatlens"
 debian=$work/flatlens/debian
 
+# The project has no address. Who distributes the packages can give theirs, as Debian's tools take it.
+excused=(--suppress-tags malformed-contact)
+if [ -n "${DEBEMAIL:-}" ]; then
+  sed -i "s/^Maintainer: .*/Maintainer: ${DEBFULLNAME:?} <$DEBEMAIL>/" "$debian/control"
+  excused=()
+fi
+
 cat >"$debian/changelog" <<END
 flatlens ($version) unstable; urgency=medium
 
   * Version $version.
 
- -- $(sed -n 's/^Maintainer: //p' "$debian/control")  $(date -R -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
+ -- ${DEBFULLNAME:-The flatlens authors} <${DEBEMAIL:-}>  $(date -R -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
 END
 
 # The notices of the libraries whose code is compiled into ours go with every copy of it.
@@ -35,5 +42,5 @@ echo debian/licenses | tee "$debian/flatlens.docs" >"$debian/libflatlens0.docs"
 } >"$debian/copyright"
 
 (cd "$work/flatlens" && BUILD=$build DEB_RULES_REQUIRES_ROOT=no debian/rules binary) >&2
-lintian --allow-root --fail-on error "$work"/*.deb >&2
+lintian --allow-root --fail-on error "${excused[@]}" "$work"/*.deb >&2
 mv -v "$work"/*.deb "$out" >&2

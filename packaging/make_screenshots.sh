@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# make_screenshots.sh FLATLENS OUT: takes the README's pictures of the samples. It needs an empty X display.
+# make_screenshots.sh FLATLENS OUT: follows the tutorials in the window, and takes their pictures.
+# It needs an empty X display.
 set -euo pipefail
 
 flatlens=$(realpath "$1")
 out=$(realpath "$2")
-cd "$(dirname "$0")/../resources/samples"
 work=$(mktemp -d)
+cp -r "$(dirname "$0")/../resources/samples" "$work"
+cd "$work/samples"
 openbox &
 trap 'jobs -p | xargs kill; rm -rf "$work"' EXIT
 timeout 60 sh -c 'until xdotool get_num_desktops; do sleep 0.2; done' &>/dev/null # the window manager is up
@@ -14,7 +16,7 @@ timeout 60 sh -c 'until xdotool get_num_desktops; do sleep 0.2; done' &>/dev/nul
 settle() {
   local before='' now=none
   until [ "$now" = "$before" ]; do
-    sleep 2
+    sleep 1
     before=$now
     import -silent -window "$window" "$work/shot.ppm"
     now=$(cksum <"$work/shot.ppm")
@@ -29,32 +31,62 @@ launch() {
     "$flatlens" "$@" &
   program=$!
   window=$(timeout 60 xdotool search --sync --onlyvisible --pid "$program")
-  xdotool windowsize --sync "$window" 1280 800 windowactivate --sync "$window" mousemove 0 0
+  xdotool windowsize --sync "$window" 1280 720 windowactivate --sync "$window" mousemove 0 0
   settle
 }
 
-# press KEYS TIMES
 press() {
-  xdotool key --repeat "$2" --repeat-delay 500 "$1"
+  xdotool key "$@"
   settle
 }
 
-save() {
-  convert "$work/shot.ppm" +dither -colors 255 -strip -quality 95 "PNG8:$out/screenshot-$1.png"
+# choose COMMAND [FILE]: through the command palette.
+choose() {
+  xdotool key ctrl+shift+p sleep 0.5 type "$1"
+  press Return
+  [ $# -eq 1 ] || { xdotool type "$PWD/$2" && press Return; }
+}
+
+save() { convert "$work/shot.ppm" +dither -colors 255 -strip -quality 95 "PNG8:$out/$1.png"; }
+
+quit() {
   kill "$program"
   wait "$program" || true
 }
 
 launch digits_int8.tflite
-xdotool key ctrl+f type conv
-settle
-press Return 2
-save graph
+save look-summary
+choose 'Feed Input' digit.png
+press F5
+save look-run
+quit
 
-launch running_sum_rnn.tflite
-press F11 32
-save debugger
+launch digits_float.tflite
+choose 'micro: TFLite'
+choose 'Quantize on the Samples' digits
+save quantize-draft
+press alt+a
+choose 'Evaluate on the Samples'
+save quantize-evaluate
+quit
 
-launch diff --gui digits_float.tflite digits_int8.tflite --input digit.png
-press ctrl+2 1
-save comparison
+launch digits_int8.tflite
+choose 'micro: TFLite'
+press ctrl+shift+m
+save fit-arena
+quit
+
+launch digits_int8.tflite
+choose 'micro: TFLite'
+choose 'Feed Input' digits/seven/00.png
+choose "Match a Device's Log" board.log
+save disagree-match
+quit
+
+"$flatlens" quantize digits_float.tflite --weights 16 -o downloaded.tflite >/dev/null
+launch downloaded.tflite
+choose 'micro: TFLite'
+save cure-summary
+choose 'Adapt to'
+save cure-preview
+quit

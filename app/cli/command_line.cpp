@@ -104,7 +104,7 @@ int runCommandLine(int argc, char** argv, Graphics& graphics) {
     add(quantizeCommand(), "flatlens quantize float.tflite --input pictures -o int8.tflite");
     add(debugCommand(), "flatlens debug model.tflite --input picture.png -e 'match board.log'");
     add(editCommand(), "flatlens edit model.tflite --target micro -e adapt -e shrink-arena -o board.tflite");
-    add(convertCommand(), "flatlens convert model.tflite -o model.cc");
+    add(convertCommand(), "flatlens convert model.tflite model.cc");
     add(unpackCommand(), "flatlens unpack model.tflite -o files");
     add(packCommand(), "flatlens pack model.litertlm --template chat.jinja -o changed.litertlm");
     add(exportCommand(graphics), "flatlens export model.tflite --format svg,html -o reports");

@@ -31,10 +31,10 @@ Model readBareModel(const Bytes& bytes) {
   std::vector<std::string_view> titles, identifiers;
   std::string others;
   for (const Format* format : allFormats()) {
-    if (format->identifier && format->write) {
+    if (format->identifier) {
       titles.push_back(format->title);
       identifiers.emplace_back(format->identifier);
-    } else if (std::optional<Model> model = format->identifier ? std::nullopt : format->read(bytes)) {
+    } else if (std::optional<Model> model = format->read(bytes)) {
       return std::move(*model);
     } else {
       others += fmt::format(" or a {}", format->noun);

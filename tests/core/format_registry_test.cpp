@@ -3,6 +3,7 @@
 #include <QTemporaryDir>
 
 #include "core/base/files.h"
+#include "core/base/zip.h"
 #include "core/formats/model_file.h"
 #include "core/ops/op_spec.h"
 #include "core/tools/check/validator.h"
@@ -20,6 +21,9 @@ class FormatRegistryTest : public QObject {
   /// A format that cannot be written needs a line here.
   static ModelFile sampleOf(const Format* format) {
     if (format->name == "graphdef") return openModelFile(sourcePath("resources/samples/two_heads.pbtxt"));
+    if (format->name == "executorch")
+      for (const ZipMember& member : readZip(readFile(sourcePath("tests/data/executorch.zip"))))
+        if (member.name == "network_xnnpack.pte") return parseModelFile(member.content);
     const ModelPtr digits = openModelFile(sourcePath("resources/samples/digits_float.tflite")).model;
     return parseModelFile(joinedBytes(serializeModel(*convertModel(digits, {}, format))));
   }
@@ -59,7 +63,7 @@ class FormatRegistryTest : public QObject {
       if (format->dialect.canBeEdited)
         QVERIFY(format->read(joinedBytes(format->write(*applyEdit(model, edit)))).value().description == "new");
       else
-        VERIFY_FAILS_WITH(applyEdit(model, edit), "cannot be edited");
+        VERIFY_FAILS_WITH(applyEdit(model, edit), format->patch ? "only set-values" : "cannot be edited");
       const ModelPtr runnable = runnableModel(file.model);
       QCOMPARE(runnable == file.model, format->dialect.runs);
       QCOMPARE(countErrors(checkModel(*runnable)), 0);
@@ -67,7 +71,7 @@ class FormatRegistryTest : public QObject {
   }
 
   void listsWhatTheManualDoes() {
-    QVERIFY(listed(FileUse::Search) == ".tflite .circle .pb .pbtxt .task .litertlm");
+    QVERIFY(listed(FileUse::Search) == ".tflite .circle .pte .pb .pbtxt .task .litertlm");
     QVERIFY(listed(FileUse::Convert) == ".tflite .circle .cc .cpp .c .h .json");
   }
 

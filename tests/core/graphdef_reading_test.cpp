@@ -134,8 +134,10 @@ class GraphDefReadingTest : public QObject {
   }
 
   void namesWhatIsWrong() {
-    VERIFY_FAILS_WITH(parse("version: 2\njobs: none\n"), "not a TFLite or Circle model or a TensorFlow graph");
-    VERIFY_FAILS_WITH(parse("\x89PNG\r\n\x1a\n...."), "not a TFLite or Circle model or a TensorFlow graph");
+    VERIFY_FAILS_WITH(parse("version: 2\njobs: none\n"),
+                      "not a TFLite or Circle or ExecuTorch model or a TensorFlow graph");
+    VERIFY_FAILS_WITH(parse("\x89PNG\r\n\x1a\n...."),
+                      "not a TFLite or Circle or ExecuTorch model or a TensorFlow graph");
     VERIFY_FAILS_WITH(parse("node {\n name: 'a' op: 'Neg'\n inptu: 'b' }"), "line 3");
     VERIFY_FAILS_WITH(readGraph(node("a", "NoOp") + node("a", "NoOp")), "two nodes are named 'a'");
     VERIFY_FAILS_WITH(valueOf({2}, "tensor_content: 'abc'", "DT_FLOAT"),

@@ -4,6 +4,7 @@
 
 #include "core/base/files.h"
 #include "tests/support/paths.h"
+#include "tests/support/program.h"
 #include "tests/support/testing.h"
 
 namespace flatlens::test {
@@ -34,8 +35,7 @@ class ManualTest : public QObject {
   /// A repository with the samples and the program where a checkout has them, and only harmless tools in bin.
   static void furnish(const QDir& folder) {
     for (const char* name : {"bin", "build", "resources/samples"}) QVERIFY(folder.mkpath(name));
-    for (const QFileInfo& sample : QDir(inCheckout("resources/samples")).entryInfoList(QDir::Files))
-      QVERIFY(QFile::copy(sample.filePath(), folder.filePath("resources/samples/" + sample.fileName())));
+    QCOMPARE(QProcess::execute("cp", {"-r", inCheckout("resources/samples"), folder.filePath("resources")}), 0);
     for (const char* link : {"bin/flatlens", "build/flatlens"})
       QVERIFY(QFile::link(QString::fromStdString(buildPath("flatlens")), folder.filePath(link)));
     for (const QString tool : {"cat", "cmp", "cp", "git", "grep", "head", "ls", "mkdir"})
@@ -45,7 +45,7 @@ class ManualTest : public QObject {
 
   static QFileInfoList pages() {
     QFileInfoList found = QDir(inCheckout("")).entryInfoList({"*.md"});
-    for (const char* part : {"docs/guide", "docs/reference", "docs/internals"})
+    for (const char* part : {"docs", "docs/tutorials", "docs/guide", "docs/reference", "docs/internals"})
       found += QDir(inCheckout(part)).entryInfoList({"*.md"});
     return found;
   }
@@ -82,6 +82,17 @@ class ManualTest : public QObject {
              (QStringList{"mkdir x", "flatlens info     a", "flatlens run b"}));
   }
 
+  void eachCommandsHelpHasAnExample() {
+    static const QRegularExpression subcommand(R"(^  ([a-z][a-z-]+)  )", QRegularExpression::MultilineOption);
+    int count = 0;
+    for (const auto& match : subcommand.globalMatch(runFlatlens({"--help"}).out)) {
+      const QString example = QString(runFlatlens({match.captured(1), "--help"}).out).section("Example:", 1);
+      QVERIFY2(example.contains("flatlens " + match.captured(1)), qPrintable(match.captured(1)));
+      ++count;
+    }
+    QVERIFY(count >= 16);
+  }
+
   void examplesRun_data() {
     QTest::addColumn<QStringList>("commands");
     for (const QFileInfo& page : pages()) {
@@ -103,7 +114,8 @@ class ManualTest : public QObject {
       shell.start("/bin/bash", {"--norc", "-c", command});
       QVERIFY2(shell.waitForFinished(120'000) && shell.exitStatus() == QProcess::NormalExit, qPrintable(command));
       const bool isDifference = shell.exitCode() == 1 && command.contains("flatlens diff ");
-      QVERIFY2(shell.exitCode() == 0 || isDifference, qPrintable(command + '\n' + shell.readAllStandardError()));
+      const int expected = command.endsWith("# exits with 1") ? 1 : 0;
+      QVERIFY2(shell.exitCode() == expected || isDifference, qPrintable(command + '\n' + shell.readAllStandardError()));
     }
   }
 };

@@ -24,7 +24,7 @@ def shared():
     """The folder with the corpus and the acceptance suites."""
     folder = Path(os.environ.get("FLATLENS_SHARED", ROOT.parent / "shared"))
     if not (folder / "corpus").is_dir():
-        pytest.skip(f"there is no corpus in {folder}")
+        pytest.fail(f"there is no corpus in {folder}")
     return folder
 
 

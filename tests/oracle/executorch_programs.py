@@ -54,7 +54,7 @@ class Cache(nn.Module):
 
     def forward(self, x, place):
         self.rows.index_put_((place,), x + self.rows.sum(0, True))
-        return self.rows.reshape(-1) * 2
+        return self.rows * 2
 
 
 class Encoder(nn.Module):

@@ -5,7 +5,8 @@ import signal
 import subprocess
 import sys
 
-import circle_models
+import circle_modelsimport importlib
+
 import numpy as np
 import onert
 import pytest
@@ -297,7 +298,7 @@ def test_onert_computes_the_same_from_tflite(edit, convert):
 
 def test_every_field_comes_back(shared, convert, monkeypatch):
     monkeypatch.syspath_prepend(shared / "accept")
-    flatmodel = pytest.importorskip("flatmodel")
+    flatmodel = importlib.import_module("flatmodel")
     paths = [path for path in sorted(shared.glob("corpus/real/*/*.tflite")) if path.stat().st_size < 300_000]
     assert paths
     for path in paths:

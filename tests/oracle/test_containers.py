@@ -1,6 +1,7 @@
 """C arrays, bundles and JSON, against the compiler, zipfile, flatc and LiteRT."""
 
 import csv
+import importlib
 import json
 import subprocess
 import zipfile
@@ -121,7 +122,7 @@ def flatc(*arguments):
 )
 def test_json_goes_through_flatc_both_ways(flatlens, shared, tmp_path, monkeypatch, name):
     monkeypatch.syspath_prepend(shared / "accept")
-    flatmodel = pytest.importorskip("flatmodel")
+    flatmodel = importlib.import_module("flatmodel")
     model = shared / "corpus" / name
     dialect = model.suffix[1:]
     declarations = schema_from_facts(shared, dialect, "Model", "TFL3" if dialect == "tflite" else "CIR0", tmp_path)

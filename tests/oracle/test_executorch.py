@@ -46,10 +46,10 @@ def described(flatlens, program):
 
 def weight_of(flatlens, program, folder, shape):
     flatlens("export", program, "--format", "json", "-o", folder)
-    for s, subgraph in enumerate(json.loads((folder / f"{program.stem}.json").read_text())["subgraphs"]):
+    for subgraph in json.loads((folder / f"{program.stem}.json").read_text())["subgraphs"]:
         for tensor in subgraph["tensors"]:
             if tensor["shape"] == shape and tensor["constant"]:
-                return f"t:{s}:{tensor['index']}"
+                return tensor["id"]
     raise AssertionError(shape)
 
 
@@ -110,7 +110,7 @@ def test_other_edits_are_refused_with_the_reason(flatlens, programs, tmp_path):
     assert "part of the program's plan" in refusal("network", f"set-data {bias} {tmp_path}/long.npy --reshape")
     bias = weight_of(flatlens, programs / "external.pte", tmp_path, [5])
     assert ".ptd" in refusal("external", f"set-values {bias} 1")
-    assert "does not convert" in flatlens("convert", programs / "network.pte", "-o", tmp_path / "m.tflite", status=2).stderr
+    assert "does not convert" in flatlens("convert", programs / "network.pte", tmp_path / "m.tflite", status=2).stderr
     assert not (tmp_path / "out.pte").exists()
 
 

@@ -257,6 +257,23 @@ def test_the_cache_gets_another_length_and_a_signature_is_dropped(flatlens, tiny
     assert len(json.loads(flatlens("info", short, "--json").stdout)["subgraphs"]) == 1
 
 
+def test_an_encoder_gets_a_shorter_text(flatlens, tmp_path):
+    m, random = Case("Encoder", "tiny"), np.random.default_rng(1)
+    table, positions = random.random((20, 8), "f4"), random.random((1, 16, 8), "f4")
+    ids = m.parameter("int32", [1, 16])
+    m.graph.tensors[0].name = "input_ids"
+    words = m.op("GATHER", [m.constant(table), ids], type="float32", shape=[1, 16, 8])
+    placed = m.op("ADD", [words, m.constant(positions)], shape=[1, 16, 8])
+    first = m.op("SLICE", [placed, m.constant(np.int32([0, 0, 0])), m.constant(np.int32([1, 1, 8]))], shape=[1, 1, 8])
+    (model := tmp_path / "encoder.tflite").write_bytes(m.outputs(placed, first).file_bytes())
+    assert "1 to 16" in flatlens("edit", model, "-e", "set-text-length 17", "-o", model, status=2).stderr
+    flatlens("edit", model, "-e", "set-text-length 3", "-o", model)
+    np.save(tmp_path / "ids.npy", np.int32([[4, 9, 2]]))
+    flatlens("run", model, "--input", tmp_path / "ids.npy", "-o", tmp_path / "out.npz")
+    expected = table[[4, 9, 2]] + positions[:, :3]
+    np.testing.assert_equal(arrays(tmp_path / "out.npz"), [expected, expected[:, :1]])
+
+
 def test_the_debugger_carries_the_cache_and_knows_the_signatures_names(flatlens, tiny):
     tokens = [*tiny.tokenizer.encode("one two").ids, 7]
     mask = np.where(np.arange(ROOM) < len(tokens), 0, -1e30).astype("f4")[None, None]

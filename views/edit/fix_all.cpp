@@ -28,7 +28,7 @@ void offerToFixAll(Workbench& workbench, Document& document) {
   QLabel* notes = plainLabel(lines.join('\n'));
   notes->setObjectName("fixAllNotes");
   notes->setWordWrap(true);
-  auto* apply = new QPushButton(themedIcon("check"), "Apply");
+  auto* apply = new QPushButton(themedIcon("check"), "&Apply");
   auto* discard = new QPushButton("Discard");
   apply->setObjectName("applyFixAll");
   apply->setEnabled(!comparison->changes.empty());

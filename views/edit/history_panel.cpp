@@ -129,6 +129,7 @@ void installHistory(Workbench& workbench) {
   workbench.addDocumentCommand(MenuId::Edit, {"Show &History", QKeySequence("Ctrl+H")},
                                [&workbench, panel](Document&) { workbench.showDock(panel); });
   QMenu* verbs = workbench.menu(MenuId::Edit).addMenu("Type an Edit");
+  verbs->setObjectName("typeAnEdit");
   QObject::connect(&workbench, &Workbench::currentDocumentChanged, verbs,
                    [verbs](const Document* document) { verbs->setEnabled(document != nullptr); });
   // Filled on first use, which keeps a hundred actions out of the start.

@@ -141,7 +141,7 @@ class ShrinkPage : public DocumentPanel {
   QLineEdit* ram_ = new QLineEdit;
   QLineEdit* flash_ = new QLineEdit;
   QLabel* verdict_ = plainLabel();
-  QPushButton* apply_ = new QPushButton("Apply");
+  QPushButton* apply_ = new QPushButton("&Apply");
   TradeOffChart* curve_ = new TradeOffChart({"Extra MACs", [](double share) { return QString("%1%").arg(share); }},
                                             {"Arena", [](double size) { return QString("%1 KiB").arg(size); }});
   ArenaChart* before_ = new ArenaChart;

@@ -122,6 +122,7 @@ void PropertySheet::addChoice(const QString& label, const QString& value,
 }
 
 void PropertySheet::addFlag(const QString& label, bool value, const EditStart& edit) {
+  if (!model().dialect().canBeEdited) return addText(label, value ? "true" : "false");
   auto* box = new QCheckBox(value ? "true" : "false");
   box->setAccessibleName(label);
   box->setChecked(value);

@@ -216,7 +216,7 @@ class QuantizePage : public QWidget {
                                                         {"8-bit activations", "8"},
                                                         {"16-bit activations", "16"},
                                                         {"Float activations", "float"}});
-  QPushButton* apply_ = new QPushButton("Apply");
+  QPushButton* apply_ = new QPushButton("&Apply");
   TradeOffChart* chart_ =
       new TradeOffChart({"File size", [](double size) { return QString("%1 KiB").arg(size); }}, {"Accuracy"});
   QTreeWidget* trials_ = flatList({"Model", "Bytes", "Arena", "Same class", "SQNR"}, "quantizeTrials");

@@ -2,6 +2,7 @@
 
 #include "core/model/connections.h"
 #include "core/model/graph_nodes.h"
+#include "core/ops/op_spec.h"
 #include "core/tools/diff/matching.h"
 
 namespace flatlens {
@@ -62,12 +63,19 @@ void DiffDrawing::addWhatWasRemoved(const Comparison& comparison, Model& model, 
   const Model& modelA = comparison.model(SideA);
   const Subgraph& a = modelA.subgraphs[subgraphs_[SideA]];
   const Connections connections(a);
+  // The card that reads such weights would take this operator in, and look removed itself.
+  const auto decodesWeights = [&](OperatorId id) {
+    const Operator* op = a.operators.find(id);
+    const Tensor* data = op && op->inputs.size() == 1 ? a.tensors.find(op->inputs[0]) : nullptr;
+    return data && modelA.isConstant(*data) && opSpec(*op).has(Trait::Dequantizes) && !comparison.quantization.empty();
+  };
   // What a removed operator computes is drawn apart, even where another now computes its partner.
   std::map<TensorId, TensorId> apart;
   for (const TensorId id : a.tensors.ids()) {
     const OperatorId producer = connections.producer(id);
     const TensorId partner = match.tensors.partner(SideA, id);
     if (partner && (!producer || match.operators.partner(SideA, producer))) continue;
+    if (decodesWeights(producer)) continue;
     Tensor tensor = a.tensors[id];
     tensor.buffer = modelA.isConstant(tensor) ? model.buffers.add(modelA.buffers[tensor.buffer]) : BufferId();
     apart[id] = graph.tensors.add(std::move(tensor));
@@ -91,6 +99,7 @@ void DiffDrawing::addWhatWasRemoved(const Comparison& comparison, Model& model, 
       }
       continue;
     }
+    if (decodesWeights(id)) continue;
     Operator op = a.operators[id];
     op.code = std::make_shared<const OperatorCode>(
         OperatorCode{.builtin = drawnOnlyCode, .custom = fmt::format("A {}", id.value), .type = op.type()});

@@ -100,8 +100,8 @@ class TensorMatcher {
 
   static bool isBias(const Operator& reader, const Operator& op, const Operator& partner) {
     const std::string kind = operatorKind(reader.type());
-    const bool partnerHasBias = op.inputs.size() == 2 && partner.inputs.size() == 3 && partner.inputs[2];
-    return partnerHasBias && (opSpec(reader).standing == Standing::Bias || kind == "add");
+    const bool partnerHasBias = partner.inputs.size() == 3 && partner.inputs[2];
+    return partnerHasBias && (opSpec(reader).standing == Standing::Bias || (kind == "add" && op.inputs.size() == 2));
   }
 
   TensorId addedBias(Side side, const Operator& op) const {

@@ -206,7 +206,8 @@ class EditHistoryTest : public QObject {
       QVERIFY(fileBytes(*history.current()) == rewritten);
     }
     // No sample is a detector, takes colours or is a language model, and few draws suit the many flags of the last.
-    accepted.insert({"cut-post-process", "swap-channels", "set-cache-length", "drop-signature", "quantize"});
+    accepted.insert(
+        {"cut-post-process", "swap-channels", "set-cache-length", "set-text-length", "drop-signature", "quantize"});
     QStringList neverAccepted;
     for (const EditVerb& verb : editVerbs())
       if (!accepted.contains(std::string(verb.name))) neverAccepted.append(std::string(verb.name).c_str());

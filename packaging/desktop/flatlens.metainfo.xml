@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <component type="desktop-application">
-  <id>org.flatlens.flatlens</id>
+  <id>flatlens.desktop</id>
   <name>flatlens</name>
-  <summary>View, run, debug, edit and compare TFLite and Circle models</summary>
+  <summary>View, run, debug, edit and compare TFLite, Circle and ExecuTorch models</summary>
   <developer_name>The flatlens authors</developer_name>
   <metadata_license>MIT</metadata_license>
   <project_license>MIT</project_license>
