@@ -9,12 +9,20 @@ pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(ICU REQUIRED IMPORTED_TARGET icu-uc)
 
 find_library(BASE64 b64 REQUIRED)
-core_module(base USES fmt::fmt Threads::Threads PRIVATE PkgConfig::ICU PkgConfig::LIBZIP ${BASE64})
+set(other_systems /base/windows/)
+if(WIN32)
+  set(other_systems /base/posix/)
+endif()
+core_module(base USES fmt::fmt Threads::Threads PRIVATE PkgConfig::ICU PkgConfig::LIBZIP ${BASE64} EXCLUDE ${other_systems})
 
 # Newer versions spell the package in lower case. Debian's static library cannot go into a shared one.
 find_package(FlatBuffers REQUIRED NAMES flatbuffers FlatBuffers)
 find_package(Protobuf REQUIRED)
-core_module(schema USES core_base flatbuffers::flatbuffers_shared PRIVATE protobuf::libprotobuf)
+set(flatbuffers flatbuffers::flatbuffers_shared)
+if(WIN32)
+  set(flatbuffers flatbuffers::flatbuffers)
+endif()
+core_module(schema USES core_base ${flatbuffers} PRIVATE protobuf::libprotobuf)
 include(schema/compile_declarations.cmake)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
@@ -84,6 +92,7 @@ core_module(tools/diff USES core_quantize PRIVATE core_adapt nlohmann_json::nloh
 core_module(tools/evaluate USES core_diff PRIVATE nlohmann_json::nlohmann_json ${STB})
 
 core_module(tools/layout USES core_base EXCLUDE /layout/worker/)
+set_target_properties(core_layout PROPERTIES EXCLUDE_FROM_ALL ON)  # only what draws needs it
 if(FLATLENS_WINDOW)
   add_subdirectory(tools/layout/worker)
 endif()

@@ -4,13 +4,13 @@
 #include <sstream>
 
 #include <CLI/CLI.hpp>
-#include <malloc.h>
 
 #include "app/cli/command.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
 
 namespace flatlens::cli {
@@ -86,10 +86,7 @@ Bytes Graphics::drawing(const std::variant<OutputDrawing, ScorePlot>& /*subject*
 }
 
 int runCommandLine(int argc, char** argv, Graphics& graphics) {
-  // Each operator allocates its outputs and frees its inputs. By default glibc hands such blocks back to the system,
-  // and the page faults of getting them again cost more than the arithmetic.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+  os::prepareProcess();
   try {
     std::vector<Command> commands;
     const auto add = [&](Command command, const char* example) {

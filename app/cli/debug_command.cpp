@@ -1,13 +1,12 @@
 #include <csignal>
 #include <iostream>
 
-#include <unistd.h>
-
 #include "app/cli/debug_console.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/target_argument.h"
 #include "core/base/files.h"
 #include "core/base/mapped_files.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/tools/edit/edit.h"
 
@@ -106,7 +105,7 @@ ExitStatus debug(const DebugCommandOptions& options) {
   printTarget(*options.run.runOptions().target);
   DebugConsole console(debugger, options.run, options.json);
 
-  if (options.commands.empty() && !executeStandardInput(console, isatty(STDIN_FILENO) != 0 && !options.json))
+  if (options.commands.empty() && !executeStandardInput(console, os::isTerminal(stdin) && !options.json))
     return ExitStatus::Trouble;
   for (const std::string& command : options.commands) {
     const LineResult result = executeLine(console, command);

@@ -4,7 +4,8 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <unistd.h>
+
+#include "core/base/system.h"
 
 namespace flatlens::cli {
 
@@ -21,7 +22,7 @@ void StatusLine::showFilesDone(size_t done, size_t total) {
 }
 
 void StatusLine::show(const std::string& text) {
-  static const bool isOnTerminal = isatty(STDERR_FILENO) != 0;
+  static const bool isOnTerminal = os::isTerminal(stderr);
   if (!isOnTerminal || std::exchange(shown_, text) == text) return;
   std::fflush(stdout);
   fmt::print(stderr, "\r{}", text);

@@ -1,8 +1,8 @@
-#include <unistd.h>
 
 #include "app/cli/command.h"
 #include "app/cli/output.h"
 #include "core/base/files.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/formats/bundle/bundle.h"
 #include "core/formats/model_file.h"
@@ -36,7 +36,7 @@ ExitStatus unpack(const UnpackOptions& options) {
     require(!container.members.empty(), "no files are packed into it");
     if (options.folder.empty()) {
       Bytes content = memberNamed(container, options.names.front()).read();
-      if (isatty(STDOUT_FILENO) != 0) content = Bytes::copyOf(printableLines(decodeText(content)));
+      if (os::isTerminal(stdout)) content = Bytes::copyOf(printableLines(decodeText(content)));
       require(std::fwrite(content.data(), 1, content.size(), stdout) == content.size() && std::fflush(stdout) == 0,
               "cannot write to standard output");
       return;

@@ -5,22 +5,20 @@
 #include <map>
 #include <mutex>
 #include <random>
+#include <utility>
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/mapped_files.h"
+#include "core/base/system.h"
 
 namespace flatlens {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr auto noteAttribute = "user.flatlens.output";
 
 struct Input {
   std::string path;
@@ -52,13 +50,11 @@ bool isInput(const std::string& path, const struct stat& status) {
 
 /// It holds only until the file is written again, which keeps its attributes.
 std::string noteFor(const std::string& kind, const struct stat& status) {
-  return fmt::format("{} {} {}.{}", kind, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  return fmt::format("{} {} {}", kind, status.st_size, os::modificationTime(status));
 }
 
 bool isEarlierOutput(const FileContent& file, const struct stat& status) {
-  std::string note(256, '\0');
-  note.resize(std::max<ssize_t>(getxattr(file.path.c_str(), noteAttribute, note.data(), note.size()), 0));
-  if (note == noteFor(file.kind->name, status)) return true;
+  if (os::readNote(file.path) == noteFor(file.kind->name, status)) return true;
   const Bytes present = readIfPresent(file.path).value_or(Bytes());
   if (present.empty() || (file.kind->recognizes && file.kind->recognizes(present))) return true;
   std::string_view rest = present.text();
@@ -72,7 +68,8 @@ bool isEarlierOutput(const FileContent& file, const struct stat& status) {
 std::string lastSystemError() { return std::generic_category().message(errno); }
 
 Bytes contentOf(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  const int descriptor = os::openToRead(path);
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(descriptor < 0 ? nullptr : fdopen(descriptor, "rb"), std::fclose);
   struct stat before {};
   if (!file || fstat(fileno(file.get()), &before) != 0) fail("cannot read {}: {}", path, lastSystemError());
   require(!S_ISDIR(before.st_mode), "cannot read {}: it is a folder", path);
@@ -141,22 +138,20 @@ void requireReplaceable(const FileContent& file) {
 }
 
 StagedFile::StagedFile(const FileContent& target)
-    : name_(target.path), kind_(target.kind ? target.kind->name : ""), place_(placeOf(target.path)) {
+    : name_(target.path), kind_(target.kind ? target.kind->name : ""), place_(placeOf(target.path).string()) {
   requireReplaceable(target);
   struct stat former {};
   const bool replaces = stat(place_.c_str(), &former) == 0;
   do {
-    temporary_ = fs::path(place_).replace_filename(fmt::format(".flatlens-{:08x}", std::random_device()()));
-    descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
+    temporary_ = fs::path(place_).replace_filename(fmt::format(".flatlens-{:08x}", std::random_device()())).string();
+    descriptor_ = os::createToWrite(temporary_, replaces ? 0600 : 0666);
   } while (descriptor_ < 0 && errno == EEXIST);
   check(descriptor_ >= 0);
-  if (!replaces) return;
-  std::ignore = fchown(descriptor_, geteuid() == 0 ? former.st_uid : geteuid(), former.st_gid);
-  fchmod(descriptor_, former.st_mode & 0777);
+  if (replaces) os::takeOwnerAndMode(descriptor_, former);
 }
 
 StagedFile::~StagedFile() {
-  close(descriptor_);
+  if (descriptor_ >= 0) close(descriptor_);
   if (!temporary_.empty()) unlink(temporary_.c_str());
 }
 
@@ -178,10 +173,10 @@ void StagedFile::write(std::string_view content) {
 void StagedFile::commit() {
   if (readsAreInputs) requireMappedFilesUnchanged();
   struct stat status {};
-  check(fdatasync(descriptor_) == 0 && fstat(descriptor_, &status) == 0);
-  if (const std::string note = noteFor(kind_, status); !kind_.empty())
-    fsetxattr(descriptor_, noteAttribute, note.data(), note.size(), 0);
-  check(rename(temporary_.c_str(), place_.c_str()) == 0);
+  check(os::flushToDisk(descriptor_) && fstat(descriptor_, &status) == 0);
+  if (!kind_.empty()) os::writeNote(descriptor_, noteFor(kind_, status));
+  close(std::exchange(descriptor_, -1));
+  check(os::moveOver(temporary_, place_));
   temporary_.clear();
 }
 

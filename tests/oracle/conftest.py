@@ -29,11 +29,12 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def flatlens(binary):
+def flatlens(binary, quick):
     """Runs the program, checks its exit status and returns the finished process."""
 
     def run(*arguments, status=0):
-        done = subprocess.run([binary, *map(str, arguments)], capture_output=True, text=True, errors="replace")
+        draws = {"export", "--html", "--draw"} & set(map(str, arguments))
+        done = subprocess.run([binary if draws else quick, *map(str, arguments)], capture_output=True, text=True, errors="replace")
         assert done.returncode == status, done.stderr
         return done
 

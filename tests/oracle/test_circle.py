@@ -1,12 +1,12 @@
 """Circle's operators and types against onert and their definitions, and conversions against LiteRT and onert."""
 
+import importlib
 import json
 import signal
 import subprocess
 import sys
 
-import circle_modelsimport importlib
-
+import circle_models
 import numpy as np
 import onert
 import pytest

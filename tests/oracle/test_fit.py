@@ -54,6 +54,8 @@ def test_the_oldest_runtime_is_what_the_converter_wrote(fit, shared):
         quantized_later = runtime["declared"] == "1.5.0" and (any(version > 1 for _, version in uses) or "srq" in name)
         early_matmul = ("BATCH_MATMUL", 1) in uses and runtime["declared"] in ("1.13.1", "2.0.0")
         if not quantized_later and not early_matmul:
-            assert runtime["oldest"] == runtime["declared"], name
+            # The converter dates composites 2.17, but the wheel of 2.17.1 refuses them and that of 2.18.1 runs them.
+            is_early_composite = ("STABLEHLO_COMPOSITE", 1) in uses and runtime["declared"] == "2.17.0"
+            assert runtime["oldest"] == ("2.18.0" if is_early_composite else runtime["declared"]), name
             compared += 1
     assert compared >= 30

@@ -3,11 +3,8 @@
 #include <cstdlib>
 
 #include "core/base/error.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
-
-#ifdef __aarch64__
-#include <sys/auxv.h>
-#endif
 
 namespace flatlens::simd {
 namespace {
@@ -21,7 +18,7 @@ const std::vector<const Routines*>& runnableRoutines() {
       routines.push_back(&avx512Routines);
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) routines.push_back(&avx2Routines);
 #elif defined(__aarch64__)
-    if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0) routines.push_back(&dotProductRoutines);
+    if (os::hasArmDotProduct()) routines.push_back(&dotProductRoutines);
 #endif
     routines.push_back(&portableRoutines);
     return routines;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/posix/child_process.h"
 #include "core/tools/layout/layout.h"
 
 namespace flatlens::layout {
@@ -13,20 +14,16 @@ class DotClient {
  public:
   DotClient(const Settings& settings, const Progress& progress) : settings_(settings), progress_(progress) {}
   DotClient(const DotClient&) = delete;
-  ~DotClient() { stopWorker(); }
 
   /// The answer to a request as piece.h describes it; nothing when the worker crashed, hung or is missing.
   std::optional<std::vector<int32_t>> ask(const std::string& request, size_t vertexCount);
 
  private:
-  bool startWorker();
   void stopWorker();
-  bool exchange(std::string_view request, std::span<std::byte> answer);
 
   const Settings& settings_;
   const Progress& progress_;
-  int process_ = 0;
-  int socket_ = -1;
+  std::optional<ChildProcess> worker_;
   int piecesServed_ = 0;
   int failuresInARow_ = 0;
   std::vector<std::string> failedRequests_;

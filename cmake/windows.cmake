@@ -1,0 +1,17 @@
+# Builds for Windows with Debian's MinGW, against the folder that packaging/make_windows_sysroot.sh fills.
+set(CMAKE_SYSTEM_NAME Windows)
+set(CMAKE_SYSTEM_PROCESSOR x86_64)
+set(CMAKE_CXX_COMPILER x86_64-w64-mingw32-g++-posix)
+set(CMAKE_RC_COMPILER x86_64-w64-mingw32-windres)
+set(sysroot $ENV{FLATLENS_WINDOWS_SYSROOT})
+set(CMAKE_FIND_ROOT_PATH ${sysroot})
+set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
+foreach(kind LIBRARY INCLUDE PACKAGE)
+  set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
+endforeach()
+set(ENV{PKG_CONFIG_LIBDIR} ${sysroot}/lib/pkgconfig)
+set(PKG_CONFIG_ARGN --static)
+# GCC does not align AVX registers on Windows's stack (GCC bug 54412).
+set(CMAKE_CXX_FLAGS_INIT "-isystem ${sysroot}/include -Wa,-mbig-obj,-muse-unaligned-vector-move -D_FILE_OFFSET_BITS=64")
+string(APPEND CMAKE_CXX_FLAGS_INIT " -D_USE_MATH_DEFINES -DPCRE2_STATIC")
+set(CMAKE_EXE_LINKER_FLAGS_INIT "-static -s -L${sysroot}/lib -Wl,--stack,8388608")

@@ -1,0 +1,69 @@
+#include "core/base/system.h"
+
+#include <tuple>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <malloc.h>
+#include <sys/auxv.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+namespace flatlens::os {
+namespace {
+
+constexpr auto noteAttribute = "user.flatlens.output";
+
+}  // namespace
+
+void prepareProcess() {
+  // Each operator allocates its outputs and frees its inputs. By default glibc hands such blocks back to the system,
+  // and the page faults of getting them again cost more than the arithmetic.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
+bool isTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+bool hasArmDotProduct() {
+#ifdef __aarch64__
+  return (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#else
+  return false;
+#endif
+}
+
+int openToRead(const std::string& path) { return open(path.c_str(), O_RDONLY | O_CLOEXEC); }
+
+int createToWrite(const std::string& path, int mode) {
+  return open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+int64_t readAt(int descriptor, void* buffer, size_t count, uint64_t offset) {
+  return pread(descriptor, buffer, count, static_cast<off_t>(offset));
+}
+
+bool flushToDisk(int descriptor) { return fdatasync(descriptor) == 0; }
+
+bool moveOver(const std::string& from, const std::string& to) { return rename(from.c_str(), to.c_str()) == 0; }
+
+std::string modificationTime(const struct stat& status) {
+  return fmt::format("{}.{}", status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+void takeOwnerAndMode(int descriptor, const struct stat& former) {
+  std::ignore = fchown(descriptor, geteuid() == 0 ? former.st_uid : geteuid(), former.st_gid);
+  fchmod(descriptor, former.st_mode & 0777);
+}
+
+std::string readNote(const std::string& path) {
+  std::string note(256, '\0');
+  note.resize(std::max<ssize_t>(getxattr(path.c_str(), noteAttribute, note.data(), note.size()), 0));
+  return note;
+}
+
+void writeNote(int descriptor, const std::string& note) {
+  fsetxattr(descriptor, noteAttribute, note.data(), note.size(), 0);
+}
+
+}  // namespace flatlens::os
