@@ -11,7 +11,8 @@ if(FLATLENS_SANITIZE)
 endif()
 
 if(FLATLENS_SANITIZE STREQUAL address)
-  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG")
+  # Optimizing instrumented code takes three times as long as compiling it.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -DNDEBUG")
   # Tensors have spare bytes at both ends, where only the library's own index checks see a stray access.
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr,function -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)

@@ -13,4 +13,6 @@ interpreter = runtime.Interpreter.from_file(str(SAMPLES / "digits_int8.tflite"))
 interpreter.set_input(pixels, 0)
 interpreter.invoke()
 row, scores = (" ".join(map(str, values.flat)) for values in (pixels[0, 7], interpreter.get_output(0)))
-(SAMPLES / "board.log").write_text(f"[00:00.012] ready\n[00:00.140] picture[196..223]: {row}\n[00:00.171] scores: {scores}\n")
+(SAMPLES / "board.log").write_text(
+    f"[00:00.012] ready\n[00:00.140] picture[196..223]: {row}\n[00:00.171] scores: {scores}\n"
+)

@@ -4,14 +4,23 @@
 #include <system_error>
 #include <utility>
 
+#include <pthread.h>
+
 namespace flatlens {
 
 /// Waking a thread takes longer than many a layer does, so it watches for a moment before it sleeps.
-static void awaitChange(const std::atomic<int>& value, int seen) {
+void ThreadPool::awaitChange(const std::atomic<int>& value, int seen) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
   while (value == seen && std::chrono::steady_clock::now() < end) {
   }
-  value.wait(seen);
+  if (value != seen) return;
+  std::unique_lock lock(sleeping_);
+  changed_.wait(lock, [&] { return value != seen; });
+}
+
+void ThreadPool::announceChange() {
+  const std::scoped_lock lock(sleeping_);
+  changed_.notify_all();
 }
 
 ThreadPool::ThreadPool(int threadCount) {
@@ -27,7 +36,7 @@ ThreadPool::ThreadPool(int threadCount) {
 ThreadPool::~ThreadPool() {
   work_ = nullptr;
   ++generation_;
-  generation_.notify_all();
+  announceChange();
 }
 
 void ThreadPool::forRanges(int64_t count, const RangeWork& work) {
@@ -37,7 +46,7 @@ void ThreadPool::forRanges(int64_t count, const RangeWork& work) {
   count_ = count;
   busy_ = threadCount_ - 1;
   ++generation_;
-  generation_.notify_all();
+  announceChange();
   runShare(0);
   while (const int busy = busy_) awaitChange(busy_, busy);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -48,7 +57,7 @@ void ThreadPool::serve(int share) {
     awaitChange(generation_, seen);
     if (work_ == nullptr) return;
     runShare(share);
-    if (--busy_ == 0) busy_.notify_one();
+    if (--busy_ == 0) announceChange();
   }
 }
 
@@ -61,6 +70,17 @@ void ThreadPool::runShare(int share) {
     const std::lock_guard lock(failureMutex_);
     failure_ = std::current_exception();
   }
+}
+
+// MinGW frees a thread_local before it destroys it.
+Bytes& scratchOfThread() {
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    pthread_key_create(&made, [](void* bytes) { delete static_cast<Bytes*>(bytes); });
+    return made;
+  }();
+  if (!pthread_getspecific(key)) pthread_setspecific(key, new Bytes);
+  return *static_cast<Bytes*>(pthread_getspecific(key));
 }
 
 }  // namespace flatlens

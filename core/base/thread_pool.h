@@ -1,12 +1,15 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
 #include <exception>
 #include <functional>
 #include <mutex>
 #include <thread>
 #include <vector>
+
+#include "core/base/bytes.h"
 
 namespace flatlens {
 
@@ -24,6 +27,8 @@ class ThreadPool {
   void forRanges(int64_t count, const RangeWork& work);
 
  private:
+  void awaitChange(const std::atomic<int>& value, int seen);
+  void announceChange();
   void serve(int share);
   void runShare(int share);
 
@@ -32,9 +37,15 @@ class ThreadPool {
   int64_t count_ = 0;
   std::atomic<int> generation_ = 0;
   std::atomic<int> busy_ = 0;
+  // With MinGW, waiting on the atomics themselves can miss a change.
+  std::mutex sleeping_;
+  std::condition_variable changed_;
   std::mutex failureMutex_;
   std::exception_ptr failure_;
   std::vector<std::jthread> workers_;
 };
+
+/// A block for the calling thread's kernel at hand, which the thread keeps for the next.
+Bytes& scratchOfThread();
 
 }  // namespace flatlens

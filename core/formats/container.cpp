@@ -99,7 +99,7 @@ std::string pathWithin(const std::string& folder, const std::string& relative) {
               *way.begin() != ".." && !fs::is_symlink(path, absent) &&
               std::ranges::count(fs::path(relative), fs::path("..")) == 0,
           "the path '{}' leads outside the folder", printable(relative));
-  return path;
+  return path.generic_string();
 }
 
 }  // namespace flatlens

@@ -55,7 +55,7 @@ Bytes readWeightFile(const ModelSource& source, const std::string& name) {
     return member->read();
   }
   require(!source.file.empty(), "the model has no folder");
-  const std::string path = pathWithin(std::filesystem::path(source.file).parent_path(), name);
+  const std::string path = pathWithin(std::filesystem::path(source.file).parent_path().generic_string(), name);
   std::error_code error;
   require(std::filesystem::is_regular_file(path, error), "it is not a file");
   return readFile(path);
@@ -73,7 +73,7 @@ void loadDataFile(Model& model, const Bytes& bytes, ModelSource& source) {
   std::filesystem::path path = source.file;
   if (std::error_code error; !std::filesystem::exists(path.replace_extension(kind.extension), error))
     path.replace_filename(kind.usualName);
-  if (const std::optional<Bytes> data = readIfPresent(path))
+  if (const std::optional<Bytes> data = readIfPresent(path.generic_string()))
     model = kind.read(bytes, source.weightFiles[path.filename().string()] = *data);
 }
 
@@ -122,11 +122,13 @@ std::vector<std::string> filesOf(const ModelFile& file) {
   const ModelSource& source = sourceOf(file);
   const Packaging packaging = source.container.packaging;
   const std::filesystem::path path = source.file;
-  std::vector<std::string> files{path};
-  if (packaging == Packaging::Json) files.push_back(packedFilesBeside(path));
-  if (packaging == Packaging::CSource) files.push_back(headerOfArray(path, source.container.bytes, source.member));
+  std::vector<std::string> files{source.file};
+  if (packaging == Packaging::Json) files.push_back(packedFilesBeside(source.file));
+  if (packaging == Packaging::CSource)
+    files.push_back(headerOfArray(source.file, source.container.bytes, source.member));
   if (packaging != Packaging::Zip && packaging != Packaging::LiteRtLm)
-    for (const auto& [name, content] : source.weightFiles) files.push_back(path.parent_path() / name);
+    for (const auto& [name, content] : source.weightFiles)
+      files.push_back((path.parent_path() / name).generic_string());
   return files;
 }
 

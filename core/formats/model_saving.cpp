@@ -104,11 +104,11 @@ class Saving {
       const std::string name =
           dataFile && !inPlace_ ? std::filesystem::path(target_.file).stem().string() + std::string(dataFile->extension)
                                 : formerName;
-      const std::string path = pathWithin(folder, name);
+      const std::string path = pathWithin(folder.generic_string(), name);
       require(!name.empty(), "the model's weights lie in its bundle; take them in with the edit store-weights");
       require(!isSameFile(path, target_.file) && name != std::filesystem::path(target_.file).filename().string(),
               "that is the name of the file with the model's weights");
-      if (isSameFile(path, std::filesystem::path(source_.file).parent_path() / formerName)) continue;
+      if (isSameFile(path, (std::filesystem::path(source_.file).parent_path() / formerName).generic_string())) continue;
       std::error_code error;
       std::filesystem::create_directories(std::filesystem::path(path).parent_path(), error);
       if (readIfPresent(path) != content) addCompanion(path, content, {}, false);

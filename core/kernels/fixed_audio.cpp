@@ -123,7 +123,7 @@ uint32_t scaledLog(uint32_t x, uint32_t scale) {
   const auto fraction = static_cast<int32_t>(x << (31 - whole) >> 15 & 0xffff);
   const int32_t low = bulges[fraction >> 9], rise = bulges[(fraction >> 9) + 1] - low;
   const int64_t log2 = (whole << 16) + fraction + low + (rise * (fraction & 511) >> 16);
-  const auto natural = static_cast<uint32_t>(shiftWithTiesUpward(std::lround(65536 * std::numbers::ln2) * log2, 16));
+  const auto natural = static_cast<uint32_t>(shiftWithTiesUpward(std::llround(65536 * std::numbers::ln2) * log2, 16));
   return (scale * natural + (1 << 15)) >> 16;
 }
 

@@ -34,7 +34,9 @@ class SampleIndex {
   explicit SampleIndex(const SampleFolder& folder) {
     for (size_t i = 0; i < folder.names.size(); ++i) {
       const fs::path name = folder.names[i];
-      for (const std::string& key : std::set<std::string>{name, name.filename(), name.stem()}) samples_.emplace(key, i);
+      for (const std::string& key :
+           std::set<std::string>{name.generic_string(), name.filename().generic_string(), name.stem().generic_string()})
+        samples_.emplace(key, i);
     }
   }
 
@@ -83,7 +85,7 @@ Answers::Answers(const SampleSet& samples, Request request) : request_(std::move
     if (lowerCase(name).ends_with(".csv") || lowerCase(name).ends_with(".tsv"))
       tables.push_back(folder->root + '/' + name);
   for (const char* name : {"labels.csv", "truth.csv", "answers.csv"})
-    tables.push_back(fs::weakly_canonical(folder->root).replace_filename(name));
+    tables.push_back(fs::weakly_canonical(folder->root).replace_filename(name).generic_string());
   for (const std::string& path : tables)
     if (fs::is_regular_file(path) && useTable(path, samples, false)) return;
   std::vector<std::string> subfolders;

@@ -69,8 +69,8 @@ std::vector<float> resampled(const Sound& sound, int rate) {
   std::vector<float> samples(wanted * sound.channels);
   SRC_DATA job{.data_in = sound.samples.data(),
                .data_out = samples.data(),
-               .input_frames = frames,
-               .output_frames = wanted,
+               .input_frames = static_cast<long>(frames),
+               .output_frames = static_cast<long>(wanted),
                .src_ratio = ratio};
   if (const int error = src_simple(&job, SRC_SINC_MEDIUM_QUALITY, sound.channels))
     fail("cannot resample: {}", src_strerror(error));

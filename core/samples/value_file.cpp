@@ -69,10 +69,10 @@ std::vector<std::string> filesIn(const std::string& folder) {
   for (std::filesystem::recursive_directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     std::error_code unreadable;  // reading the file will say so
-    if (entry->path().filename().string().starts_with('.'))
+    if (entry->path().filename().generic_string().starts_with('.'))
       entry.disable_recursion_pending();
     else if (!entry->is_directory(unreadable))
-      files.push_back(entry->path().string());
+      files.push_back(entry->path().generic_string());
   }
   require(!error, "cannot read the folder {}: {}", folder, error.message());
   std::ranges::sort(files);

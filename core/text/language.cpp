@@ -50,7 +50,7 @@ void takeMetadata(Language& language, const Container& bundle) {
 
 void takeConfiguration(Language& language, const std::filesystem::path& folder) {
   const auto parsed = [&](const char* name) {
-    const std::optional<Bytes> content = readIfPresent(folder / name);
+    const std::optional<Bytes> content = readIfPresent((folder / name).generic_string());
     jinja::Value value = content ? jinja::Value::parse(decodeText(*content), nullptr, false) : jinja::Value::object();
     require(value.is_object(), "{} is damaged", (folder / name).string());
     return value;
@@ -62,7 +62,7 @@ void takeConfiguration(Language& language, const std::filesystem::path& folder) 
   };
   language.startText = textIn("bos_token");
   language.endText = textIn("eos_token");
-  if (const std::optional<Bytes> own = readIfPresent(folder / "chat_template.jinja");
+  if (const std::optional<Bytes> own = readIfPresent((folder / "chat_template.jinja").generic_string());
       own || !textIn("chat_template").empty())
     language.chatTemplate = own ? decodeText(*own) : textIn("chat_template");
   if (const std::optional<int32_t> end = language.tokenizer->find(language.endText)) language.stops.push_back({*end});
@@ -90,13 +90,15 @@ LanguagePtr openLanguage(const ModelFile& model, const std::string& path) {
   std::filesystem::path file = path;
   for (const std::string_view name : tokenizerEndings)
     if (std::filesystem::is_directory(file) && std::filesystem::exists(file / name)) file /= name;
-  const Container given = packagingForName(file) == Packaging::LiteRtLm || packagingForName(file) == Packaging::Zip
-                              ? openContainer(file)
+  const Container given = packagingForName(file.generic_string()) == Packaging::LiteRtLm ||
+                                  packagingForName(file.generic_string()) == Packaging::Zip
+                              ? openContainer(file.generic_string())
                               : Container();
-  const std::optional<Member> member = path.empty() ? ownTokenizer(model)
-                                       : given.hasMembers()
-                                           ? tokenizerIn(given)
-                                           : Member{.name = file, .read = [&] { return readFile(file); }};
+  const std::optional<Member> member =
+      path.empty() ? ownTokenizer(model)
+      : given.hasMembers()
+          ? tokenizerIn(given)
+          : Member{.name = file.generic_string(), .read = [&] { return readFile(file.generic_string()); }};
   require(member.has_value(), "there is no tokenizer in {}; give one with --tokenizer",
           path.empty() ? "the model's file" : path);
   language->path = path;

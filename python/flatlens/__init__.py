@@ -11,5 +11,19 @@ from ._reports import Comparison, Evaluation, Report
 SAMPLES = Path(__file__).with_name("samples")
 """The folder of the small models that the manual uses."""
 
-__all__ = ["SAMPLES", "Comparison", "Error", "Evaluation", "Interpreter", "Model", "Operator", "Problem", "Report",
-    "Signature", "SignatureRunner", "Subgraph", "Tensor", "evaluate"]
+__all__ = [
+    "SAMPLES",
+    "Comparison",
+    "Error",
+    "Evaluation",
+    "Interpreter",
+    "Model",
+    "Operator",
+    "Problem",
+    "Report",
+    "Signature",
+    "SignatureRunner",
+    "Subgraph",
+    "Tensor",
+    "evaluate",
+]

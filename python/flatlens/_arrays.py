@@ -10,8 +10,17 @@ from . import _core
 Array = npt.NDArray[Any]
 
 # NumPy lacks these. An element of 2 or 4 bits takes a byte, and the others show their bits.
-_STAND_INS = {"INT2": "int8", "INT4": "int8", "UINT4": "uint8", "BFLOAT16": "uint16", "STRING": "bytes",
-    "RESOURCE": "int32", "VARIANT": "object", "FLOAT8_E4M3FN": "uint8", "FLOAT8_E5M2": "uint8"}
+_STAND_INS = {
+    "INT2": "int8",
+    "INT4": "int8",
+    "UINT4": "uint8",
+    "BFLOAT16": "uint16",
+    "STRING": "bytes",
+    "RESOURCE": "int32",
+    "VARIANT": "object",
+    "FLOAT8_E4M3FN": "uint8",
+    "FLOAT8_E5M2": "uint8",
+}
 
 
 def dtype_of(type_name: str) -> np.dtype[Any]:
@@ -29,5 +38,7 @@ def array_of(value: _core.Value) -> Array:
 
 def value_of(array: Array, type_name: str) -> _core.Value:
     if type_name == "STRING":
-        return _core.Value.of_strings(array.shape, [each.encode() if isinstance(each, str) else each for each in array.flat])
+        return _core.Value.of_strings(
+            array.shape, [each.encode() if isinstance(each, str) else each for each in array.flat]
+        )
     return _core.Value.of_bytes(type_name, array.shape, np.ascontiguousarray(array).reshape(-1).view(np.uint8))

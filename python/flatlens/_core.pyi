@@ -90,7 +90,17 @@ class Interpreter:
     def reset_state(self) -> None: ...
 
 class Trial:
-    def __init__(self, samples: str, count: int, mean: Sequence[float], std: Sequence[float], sample_rate: int, target: str, signature: str, /) -> None: ...
+    def __init__(
+        self,
+        samples: str,
+        count: int,
+        mean: Sequence[float],
+        std: Sequence[float],
+        sample_rate: int,
+        target: str,
+        signature: str,
+        /,
+    ) -> None: ...
 
 def evaluate(models: Sequence[Model], trial: Trial, truth: str, /) -> Report: ...
 def compare(a: Model, b: Model, trial: Trial | None, /) -> Report: ...

@@ -74,9 +74,16 @@ def _option_of(text: str) -> Any:
 def subgraph_of(info: _core.SubgraphInfo) -> Subgraph:
     tensors = {each.reference: tensor_of(each) for each in info.tensors}
     operators = tuple(
-        Operator(op.reference, op.type, tuple(map(tensors.get, op.inputs)), tuple(map(tensors.get, op.outputs)),
-            {name: _option_of(text) for name, text in op.options.items()})
+        Operator(
+            op.reference,
+            op.type,
+            tuple(map(tensors.get, op.inputs)),
+            tuple(map(tensors.get, op.outputs)),
+            {name: _option_of(text) for name, text in op.options.items()},
+        )
         for op in info.operators
     )
-    inputs, outputs = (tuple(tensors[each] for each in ports if each in tensors) for ports in (info.inputs, info.outputs))
+    inputs, outputs = (
+        tuple(tensors[each] for each in ports if each in tensors) for ports in (info.inputs, info.outputs)
+    )
     return Subgraph(info.name, inputs, outputs, tuple(tensors.values()), operators)

@@ -27,7 +27,9 @@ def table(title: str, rows: Sequence[Sequence[str]]) -> str:
 
 def _svg(width: float, height: float, parts: Sequence[str]) -> str:
     style = 'font-family="sans-serif" font-size="11" fill="currentColor"'
-    picture = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {style}>{"".join(parts)}</svg>'
+    picture = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" {style}>{"".join(parts)}</svg>'
+    )
     return f'<div style="max-height:600px;overflow:auto">{picture}</div>'
 
 
@@ -57,12 +59,19 @@ def graph(subgraph: Subgraph) -> str:
             left, top = source_column * (CARD_WIDTH + GAP) + 1, source_row * (CARD_HEIGHT + GAP) + 1 + CARD_HEIGHT
             # An edge that skips rows leaves by the side, to pass the cards between.
             inset, bend = (CARD_WIDTH / 2, 0) if row == source_row + 1 else (CARD_WIDTH, GAP)
-            path = f"M{left + inset} {top}C{left + inset + bend} {top + GAP} {x + inset + bend} {y - GAP} {x + inset} {y}"
+            path = (
+                f"M{left + inset} {top}C{left + inset + bend} {top + GAP} {x + inset + bend} {y - GAP} {x + inset} {y}"
+            )
             edges.append(f'<path d="{path}" fill="none" stroke="currentColor" opacity=".5"/>')
         look = f'rx="{6 if inputs else 18}" fill="{ACCENT}" fill-opacity=".12" stroke="{ACCENT}"'
-        cards += [f'<rect x="{x}" y="{y}" width="{CARD_WIDTH}" height="{CARD_HEIGHT}" {look}/>',
-            _label(x + CARD_WIDTH / 2, y + 15, title), _label(x + CARD_WIDTH / 2, y + 29, _type_text(outputs[0]) if outputs else "")]
-    picture = _svg(max(filled.values(), default=0) * (CARD_WIDTH + GAP), len(filled) * (CARD_HEIGHT + GAP), edges + cards)
+        cards += [
+            f'<rect x="{x}" y="{y}" width="{CARD_WIDTH}" height="{CARD_HEIGHT}" {look}/>',
+            _label(x + CARD_WIDTH / 2, y + 15, title),
+            _label(x + CARD_WIDTH / 2, y + 29, _type_text(outputs[0]) if outputs else ""),
+        ]
+    picture = _svg(
+        max(filled.values(), default=0) * (CARD_WIDTH + GAP), len(filled) * (CARD_HEIGHT + GAP), edges + cards
+    )
     cut = [f"The first {len(shown)} of {len(subgraph.operators)} operators."] if shown != subgraph.operators else []
     return picture + paragraphs(cut)
 
@@ -82,7 +91,9 @@ def error_chart(tensors: Sequence[dict[str, Any]]) -> str:
 
 def confusion_matrix(cells: Sequence[dict[str, int]]) -> str:
     """True classes run down and predicted ones across. Of many, the most confused are shown."""
-    counts: dict[tuple[int, int], int] = defaultdict(int, {(cell["truth"], cell["predicted"]): cell["count"] for cell in cells})
+    counts: dict[tuple[int, int], int] = defaultdict(
+        int, {(cell["truth"], cell["predicted"]): cell["count"] for cell in cells}
+    )
     ranked = sorted(counts, key=lambda pair: (pair[0] == pair[1], -counts[pair]))
     classes = sorted(list(dict.fromkeys(each for pair in ranked for each in pair))[:MOST_CLASSES])
     side, largest, parts = 28, max(counts.values(), default=1), []

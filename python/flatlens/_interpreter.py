@@ -54,7 +54,9 @@ class _Graph:
         for port in self.ports:
             type_name = self.tensors[port].type
             shape = self.shapes[port]
-            self.inputs[port] = np.full(shape, b"", object) if type_name == "STRING" else np.zeros(shape, dtype_of(type_name))
+            self.inputs[port] = (
+                np.full(shape, b"", object) if type_name == "STRING" else np.zeros(shape, dtype_of(type_name))
+            )
         self.is_allocated = True
 
     def require_allocated(self) -> None:
@@ -80,7 +82,9 @@ class _Graph:
             "name": tensor.name,
             "index": index,
             "shape": np.array(self.shapes[index], np.int32),
-            "shape_signature": np.array(tensor.shape_signature if -1 in tensor.shape_signature else self.shapes[index], np.int32),
+            "shape_signature": np.array(
+                tensor.shape_signature if -1 in tensor.shape_signature else self.shapes[index], np.int32
+            ),
             "dtype": dtype_of(tensor.type).type,
             "quantization": (tensor.scales[0], zero_points[0]) if has_one_scale else (0.0, 0),
             "quantization_parameters": {
@@ -96,15 +100,26 @@ class _Graph:
 class Interpreter:
     """Computes what `target` does. LiteRT's other keywords choose among its kernels, and change nothing here."""
 
-    def __init__(self, model_path: FilePath | None = None, model_content: bytes | None = None, experimental_delegates: Sequence[object] | None = None,
-                 num_threads: int | None = None, *_: object, model: Model | None = None, target: str = "reference", **experimental: object) -> None:
+    def __init__(
+        self,
+        model_path: FilePath | None = None,
+        model_content: bytes | None = None,
+        experimental_delegates: Sequence[object] | None = None,
+        num_threads: int | None = None,
+        *_: object,
+        model: Model | None = None,
+        target: str = "reference",
+        **experimental: object,
+    ) -> None:
         if unknown := [name for name in experimental if not name.startswith("experimental_")]:
             raise TypeError(f"Interpreter takes no keyword {unknown[0]}")
         if experimental_delegates:
             raise _core.Error("flatlens loads no delegates; name a target instead")
         if sum(each is not None for each in (model_path, model_content, model)) != 1:
             raise _core.Error("give one of model_path, model_content and model")
-        self.model = model or (Model.from_bytes(model_content) if model_content is not None else Model.open(model_path or ""))
+        self.model = model or (
+            Model.from_bytes(model_content) if model_content is not None else Model.open(model_path or "")
+        )
         self._machine = _core.Interpreter(self.model._handle, "", max(num_threads or 1, 1), target)
         self._graphs: dict[int, _Graph] = {}
         self._main = self._graph(0)
@@ -124,7 +139,11 @@ class Interpreter:
             graph.shapes[_index_of(output.reference)] = tuple(self._machine.value(output.reference).shape)
 
     def _view(self, index: int, graph: _Graph) -> Array:
-        return graph.inputs[index] if index in graph.inputs else array_of(self._machine.value(graph.tensor(index).reference))
+        return (
+            graph.inputs[index]
+            if index in graph.inputs
+            else array_of(self._machine.value(graph.tensor(index).reference))
+        )
 
     def allocate_tensors(self) -> None:
         self._main.allocate()
@@ -173,7 +192,10 @@ class Interpreter:
         self._machine.reset_state()
 
     def get_signature_list(self) -> dict[str, dict[str, list[str]]]:
-        return {key: {"inputs": list(each.inputs), "outputs": list(each.outputs)} for key, each in self.model.signatures.items()}
+        return {
+            key: {"inputs": list(each.inputs), "outputs": list(each.outputs)}
+            for key, each in self.model.signatures.items()
+        }
 
     def get_signature_runner(self, signature_key: str | None = None) -> "SignatureRunner":
         known = self.model.signatures

@@ -39,7 +39,10 @@ class Model:
         def tensors(ports: dict[str, str]) -> dict[str, Tensor]:
             return {name: self.tensor(reference) for name, reference in ports.items()}
 
-        return {each.key: Signature(each.key, each.subgraph, tensors(each.inputs), tensors(each.outputs)) for each in self._handle.signatures()}
+        return {
+            each.key: Signature(each.key, each.subgraph, tensors(each.inputs), tensors(each.outputs))
+            for each in self._handle.signatures()
+        }
 
     @property
     def inputs(self) -> tuple[Tensor, ...]:
@@ -95,16 +98,37 @@ class Model:
                 words += [flag] if value is True else [] if value is False or value is None else [flag, text]
             return self.edited(shlex.join(words))
 
-    def diff(self, other: "Model", samples: Samples | None = None, *, random: int = 0, mean: Numbers = None, std: Numbers = None,
-             sample_rate: int = 0, target: str = "reference", signature: str = "") -> Comparison:
+    def diff(
+        self,
+        other: "Model",
+        samples: Samples | None = None,
+        *,
+        random: int = 0,
+        mean: Numbers = None,
+        std: Numbers = None,
+        sample_rate: int = 0,
+        target: str = "reference",
+        signature: str = "",
+    ) -> Comparison:
         """By structure, and by value on the samples or on that many random inputs."""
         with as_path(samples, self._input_names) as path:
             trial = _core.Trial(path, max(random, 1), listed(mean), listed(std), sample_rate, target, signature)
             return Comparison(_core.compare(self._handle, other._handle, trial if path or random else None))
 
-    def evaluate(self, samples: Samples, truth: Samples | None = None, *, mean: Numbers = None, std: Numbers = None,
-                 sample_rate: int = 0, target: str = "reference", signature: str = "") -> Evaluation:
-        return evaluate([self], samples, truth, mean=mean, std=std, sample_rate=sample_rate, target=target, signature=signature)
+    def evaluate(
+        self,
+        samples: Samples,
+        truth: Samples | None = None,
+        *,
+        mean: Numbers = None,
+        std: Numbers = None,
+        sample_rate: int = 0,
+        target: str = "reference",
+        signature: str = "",
+    ) -> Evaluation:
+        return evaluate(
+            [self], samples, truth, mean=mean, std=std, sample_rate=sample_rate, target=target, signature=signature
+        )
 
     def generate(self, prompt: str, tokens: int = 128, tokenizer: FilePath = "", raw: bool = False) -> str:
         return _core.generate(self._handle, prompt, tokens, os.fspath(tokenizer), raw)
@@ -126,8 +150,17 @@ class Model:
         return _drawing.paragraphs([repr(self).strip("<>")]) + "".join(map(_drawing.graph, self.subgraphs[:1]))
 
 
-def evaluate(models: Sequence[Model], samples: Samples, truth: Samples | None = None, *, mean: Numbers = None, std: Numbers = None,
-             sample_rate: int = 0, target: str = "reference", signature: str = "") -> Evaluation:
+def evaluate(
+    models: Sequence[Model],
+    samples: Samples,
+    truth: Samples | None = None,
+    *,
+    mean: Numbers = None,
+    std: Numbers = None,
+    sample_rate: int = 0,
+    target: str = "reference",
+    signature: str = "",
+) -> Evaluation:
     """Scores the models side by side, as `flatlens eval` does."""
     with as_path(samples, models[0]._input_names) as path, array_as_path(truth) as answers:
         trial = _core.Trial(path, 1, listed(mean), listed(std), sample_rate, target, signature)

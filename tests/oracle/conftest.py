@@ -34,7 +34,9 @@ def flatlens(binary, quick):
 
     def run(*arguments, status=0):
         draws = {"export", "--html", "--draw"} & set(map(str, arguments))
-        done = subprocess.run([binary if draws else quick, *map(str, arguments)], capture_output=True, text=True, errors="replace")
+        done = subprocess.run(
+            [binary if draws else quick, *map(str, arguments)], capture_output=True, text=True, errors="replace"
+        )
         assert done.returncode == status, done.stderr
         return done
 

@@ -74,7 +74,9 @@ def run(path, inputs, times=1):
     return {f"out{i}": output.numpy().copy() for i, output in enumerate(outputs)}
 
 
-def export(path, module, inputs, *, xnnpack=False, quantize=None, dynamic=None, given=None, times=1, keep=(), **backend):
+def export(
+    path, module, inputs, *, xnnpack=False, quantize=None, dynamic=None, given=None, times=1, keep=(), **backend
+):
     module = module.eval()
     if quantize is not None:
         quantizer = XNNPACKQuantizer().set_global(get_symmetric_quantization_config(**quantize))
@@ -215,11 +217,18 @@ def small(folder):
     keep = aten.linear.default, aten.masked_fill.Scalar, aten.rsub.Scalar
     export(folder / "kept.pte", kept, (torch.randn(2, 4),), keep=keep)
     passes = [InitializedMutableBufferPass(["rows"])]
-    export(folder / "state_in_place.pte", Cache(), (*row, torch.tensor([1])), times=2, passes=passes, run_reinplace_pass=True)
+    export(
+        folder / "state_in_place.pte",
+        Cache(),
+        (*row, torch.tensor([1])),
+        times=2,
+        passes=passes,
+        run_reinplace_pass=True,
+    )
     unplanned = MemoryPlanningPass(alloc_graph_input=False)
     export(folder / "unplanned.pte", Formula(lambda x: x.view(2, 2) * 2), row, memory_planning_pass=unplanned)
     export(folder / "item.pte", Formula(lambda x, i: x * i.item()), (*row, torch.tensor([3])))
-    
+
     export(folder / "lacking.pte", Formula(lambda x: x.asinh().sinh()), row)
 
 

@@ -14,7 +14,10 @@ DIGITS, SUMS = flatlens.SAMPLES / "digits_int8.tflite", flatlens.SAMPLES / "runn
 
 
 def both(path, target="litert-host", **keywords):
-    pair = flatlens.Interpreter(model_path=path, target=target, **keywords), litert.Interpreter(model_path=str(path), **keywords)
+    pair = (
+        flatlens.Interpreter(model_path=path, target=target, **keywords),
+        litert.Interpreter(model_path=str(path), **keywords),
+    )
     for each in pair:
         each.allocate_tensors()
     return pair
@@ -104,8 +107,15 @@ def test_other_threads_run_meanwhile_and_ctrl_c_stops_it():
     model = flatlens.Model.open(SUMS)
     condition = next(subgraph for subgraph in model.subgraphs if subgraph.operators[-1].type == "LESS")
     limit = condition.operators[-1].inputs[1]
-    body = next(op for subgraph in model.subgraphs for op in subgraph.operators if op.type == "ADD" and op.outputs[0].type == "INT32")
-    machine = flatlens.Interpreter(model=model.edited(f"set-values {body.inputs[1].reference} 0", f"set-values {limit.reference} 8"))
+    body = next(
+        op
+        for subgraph in model.subgraphs
+        for op in subgraph.operators
+        if op.type == "ADD" and op.outputs[0].type == "INT32"
+    )
+    machine = flatlens.Interpreter(
+        model=model.edited(f"set-values {body.inputs[1].reference} 0", f"set-values {limit.reference} 8")
+    )
     machine.allocate_tensors()
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.monotonic()

@@ -23,7 +23,9 @@ def pictures():
 
 
 def litert_choices(content):
-    run = Interpreter(model_content=content, experimental_op_resolver_type=OpResolverType.BUILTIN_REF).get_signature_runner()
+    run = Interpreter(
+        model_content=content, experimental_op_resolver_type=OpResolverType.BUILTIN_REF
+    ).get_signature_runner()
     return [next(iter(run(picture=picture).values())).argmax() for picture in pictures()]
 
 
@@ -32,7 +34,9 @@ def test_parts_are_plain_objects_and_weights_are_views():
     first = model.operators[0]
     assert (first.type, first.options["stride_w"], first.options["padding"]) == ("CONV_2D", 2, "SAME")
     weights = model.weights(first.inputs[1])
-    np.testing.assert_array_equal(weights, Interpreter(str(INT8)).get_tensor(int(first.inputs[1].reference.split(":")[2])))
+    np.testing.assert_array_equal(
+        weights, Interpreter(str(INT8)).get_tensor(int(first.inputs[1].reference.split(":")[2]))
+    )
     assert not weights.flags.writeable
     assert np.shares_memory(weights, model.weights(first.inputs[1]))
 
@@ -40,7 +44,9 @@ def test_parts_are_plain_objects_and_weights_are_views():
 def test_edits_give_a_new_model(tmp_path):
     model = flatlens.Model.open(FLOAT)
     bias = model.operators[-2].inputs[2]
-    model.with_weights(bias, np.float32([0, 0, 0, 999, 0, 0, 0, 0, 0, 0])).edited("prune").save(path := tmp_path / "é m.tflite")
+    model.with_weights(bias, np.float32([0, 0, 0, 999, 0, 0, 0, 0, 0, 0])).edited("prune").save(
+        path := tmp_path / "é m.tflite"
+    )
     assert set(litert_choices(path.read_bytes())) == {3}
     assert bytes(model) == FLOAT.read_bytes()
     assert model.check() == []

@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = {"windows": ["wine", ROOT / "build-windows/flatlens.exe"], "linux": [ROOT / "build/flatlens_without_qt"]}
-HERE = "mödèl 日本 ы"
+HERE = "mödèl 日本 ы 🙂"
 INT8, FLOAT, DIGITS = f"{HERE}/ïnt 8.tflite", f"{HERE}/digits_float.tflite", f"{HERE}/digits"
 
 
@@ -24,7 +24,14 @@ def folder(tmp_path):
 
 def run(system, folder, *words, status=0):
     settings = os.environ | {"WINEDEBUG": "-all", "LC_ALL": "C.UTF-8"}
-    done = subprocess.run([*PROGRAMS[system], *map(str, words)], cwd=folder, env=settings, capture_output=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run(
+        [*PROGRAMS[system], *map(str, words)],
+        cwd=folder,
+        env=settings,
+        timeout=60,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+    )
     assert done.returncode == status, done.stderr
     return done
 

@@ -47,7 +47,7 @@ class ComparisonSearch : public QWidget {
     query_->setObjectName("comparisonSearch");
     query_->setPlaceholderText("Find in both (Ctrl+F)");
     query_->setClearButtonEnabled(true);
- query_->setMinimumWidth(fontMetrics().averageCharWidth() * 36);
+    query_->setMinimumWidth(fontMetrics().averageCharWidth() * 36);
     layRow(this, {count_, query_}, 6);
     connect(query_, &QLineEdit::textChanged, this, [this] {
       hits_.reset();

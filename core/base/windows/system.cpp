@@ -3,6 +3,7 @@
 #include "core/base/system.h"
 
 #include <algorithm>
+#include <codecvt>
 
 #include <fcntl.h>
 #include <io.h>
@@ -61,3 +62,32 @@ std::string readNote(const std::string& /*path*/) { return {}; }
 void writeNote(int /*descriptor*/, const std::string& /*note*/) {}
 
 }  // namespace flatlens::os
+
+// GCC 12.2 converts between std::filesystem::path and std::string by the C locale, which msvcrt cannot set to UTF-8
+// (GCC bug 95048). These take the place of that conversion in the static standard library.
+namespace std {
+
+using PathConversion = codecvt<wchar_t, char, mbstate_t>;
+
+static const PathConversion& utf8Conversion() {
+  static const codecvt_utf8_utf16<wchar_t> conversion;
+  return conversion;
+}
+
+codecvt_base::result PathConversion::do_out(mbstate_t& state, const wchar_t* from, const wchar_t* fromEnd,
+                                            const wchar_t*& fromNext, char* to, char* toEnd, char*& toNext) const {
+  return utf8Conversion().out(state, from, fromEnd, fromNext, to, toEnd, toNext);
+}
+
+codecvt_base::result PathConversion::do_in(mbstate_t& state, const char* from, const char* fromEnd,
+                                           const char*& fromNext, wchar_t* to, wchar_t* toEnd, wchar_t*& toNext) const {
+  return utf8Conversion().in(state, from, fromEnd, fromNext, to, toEnd, toNext);
+}
+
+int PathConversion::do_length(mbstate_t& state, const char* from, const char* end, size_t most) const {
+  return utf8Conversion().length(state, from, end, most);
+}
+int PathConversion::do_encoding() const noexcept { return 0; }
+int PathConversion::do_max_length() const noexcept { return 4; }
+
+}  // namespace std

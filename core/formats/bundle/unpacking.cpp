@@ -40,8 +40,9 @@ std::multimap<std::string, std::string> placesOfWeights(const Container& contain
       std::ranges::any_of(modelsByWeights, [&](auto& each) { return modelsByWeights.count(each.first) > 1; });
   for (const auto& [name, model] : modelsByWeights) {
     const std::filesystem::path folder = clash ? model.stem() : "";
-    places.emplace(weightsOf(model), folder / name);
-    if (!places.contains(model)) places.emplace(model, folder / model);
+    places.emplace(weightsOf(model), (folder / name).generic_string());
+    if (!places.contains(model.generic_string()))
+      places.emplace(model.generic_string(), (folder / model).generic_string());
   }
   return places;
 }

@@ -90,19 +90,20 @@ std::string headerOfArray(const std::string& path, const Bytes& source, std::str
   namespace fs = std::filesystem;
   const fs::path folder = fs::path(path).parent_path();
   const Bytes text = asNarrowText(source);
-  std::string found = fs::path(path).replace_extension(".h");
+  std::string found = fs::path(path).replace_extension(".h").generic_string();
   bool namesArray = false;
   for (const fs::path included : includesOf(text.text())) {
     // The include path is not known, so a header is also looked for by its bare name.
     for (const fs::path& header : {folder / included, folder / included.filename()}) {
-      const std::optional<Bytes> content = isHeaderName(header) ? readIfPresent(header) : std::nullopt;
+      const std::optional<Bytes> content =
+          isHeaderName(header.generic_string()) ? readIfPresent(header.generic_string()) : std::nullopt;
       if (!content) continue;
-      if (header.stem() == fs::path(path).stem()) return header;
+      if (header.stem() == fs::path(path).stem()) return header.generic_string();
       const Bytes declared = asNarrowText(*content);
       CTokens tokens(declared.text());
       for (std::string_view token = tokens.next(); !namesArray && !token.empty(); token = tokens.next()) {
         namesArray = token == array || !lengthWordOf(token, array).empty();
-        if (namesArray) found = header;
+        if (namesArray) found = header.generic_string();
       }
     }
   }
@@ -113,7 +114,7 @@ void renameInclude(std::string& source, const std::string& former, const std::st
   using Path = std::filesystem::path;
   for (const std::string_view included : includesOf(source)) {
     if (Path(included).filename() != Path(former).filename()) continue;
-    source.replace(included.data() - source.data(), included.size(), Path(header).filename());
+    source.replace(included.data() - source.data(), included.size(), Path(header).filename().generic_string());
     return;
   }
 }
@@ -128,7 +129,7 @@ std::vector<ModelArray> modelArraysIn(const Bytes& source) {
 }
 
 CSourceFiles newCSource(const std::string& path, const Bytes& model) {
-  const std::string stem = std::filesystem::path(path).stem();
+  const std::string stem = std::filesystem::path(path).stem().generic_string();
   std::string name = "g_" + stem;
   std::ranges::replace_if(name, std::not_fn(CTokens::isWordLetter), '_');
   const auto definitions = [&](std::string_view qualifiers, std::string_view alignment) {

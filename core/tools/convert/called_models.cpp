@@ -24,8 +24,8 @@ std::vector<OperatorRef> modelCalls(const Model& model) {
 /// A model in a zip runs members of that zip.
 fs::path calledFile(const fs::path& caller, std::string_view location) {
   require(!location.empty(), "it names no file");
-  const ModelPath parts = splitModelPath(caller);
-  if (const Container container = openContainer(caller); container.packaging == Packaging::Zip) {
+  const ModelPath parts = splitModelPath(caller.generic_string());
+  if (const Container container = openContainer(caller.generic_string()); container.packaging == Packaging::Zip) {
     const fs::path way = fs::path(location).lexically_normal();
     require(way.is_relative() && *way.begin() != "..", "'{}' is outside the model's folder", printable(location));
     return parts.file + '#' + fs::path(container.model(parts.member).name).replace_filename(way).string();
@@ -71,7 +71,7 @@ class ModelLinker {
     if (const auto known = callees_.find(file); known != callees_.end()) return known->second;
     require(callees_.size() < limits::calledModels, "it runs more than {} other models", limits::calledModels);
     Callee& callee = callees_[file];
-    callee.model = openModelFile(file).model;
+    callee.model = openModelFile(file.generic_string()).model;
     const Model& model = *callee.model;
     require(model.dialect().runs, "{} is not a TFLite or Circle model", file.string());
     for (const SubgraphId id : model.subgraphs.ids()) callee.places[id] = linked_.subgraphs.add(model.subgraphs[id]);

@@ -107,7 +107,8 @@ class RoutineFinder {
     const auto *a = std::get_if<TensorRef>(&change.where[SideA]), *b = std::get_if<TensorRef>(&change.where[SideB]);
     if (!a || !b || change.details.size() != 1 || !change.details[0].field.starts_with("output ")) return false;
     const TensorRef source{a->subgraph, sourceOf(SideA, a->subgraph, a->id)};
-    return comparison_.matching.partner(SideA, EntityRef(source)) == EntityRef(TensorRef{b->subgraph, sourceOf(SideB, b->subgraph, b->id)});
+    return comparison_.matching.partner(SideA, EntityRef(source)) ==
+           EntityRef(TensorRef{b->subgraph, sourceOf(SideB, b->subgraph, b->id)});
   }
 
   std::string routineOf(const Change& change) {
@@ -130,7 +131,7 @@ class RoutineFinder {
       case ChangeKind::Removed: return op && isConversion(*op) ? "conversions between types" : "";
       case ChangeKind::Rewired: return readsTheSame(change) ? "operators that read through a conversion" : "";
       case ChangeKind::Interface: return isTheSamePort(change) ? "outputs that pass through a conversion" : "";
- case ChangeKind::Name: return "names";
+      case ChangeKind::Name: return "names";
       case ChangeKind::Meta: return onlyOf(ofConverters) ? "notes of the converter" : "";
       default: return {};
     }

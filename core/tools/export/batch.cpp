@@ -89,7 +89,7 @@ class Batch {
   }
 
   void exportModel(const Container& container, const ExportTask& task, bool summarize, TaskOutcome& outcome) const {
-    const std::string stem = options_.folder / task.stem;
+    const std::string stem = (options_.folder / task.stem).generic_string();
     std::vector<const ExportFormat*> formats = options_.formats;
     std::error_code error;
     std::erase_if(formats, [&](const ExportFormat* format) {
@@ -133,7 +133,7 @@ class Batch {
   void writeIndexFile(std::string stem, const std::string& format, std::string content) {
     if (std::ranges::count(options_.formats, format, &ExportFormat::name) > 0)
       while (std::ranges::count(plan_.tasks, stem, &ExportTask::stem) > 0) stem.insert(0, "_");
-    const std::string path = options_.folder / stem;
+    const std::string path = (options_.folder / stem).generic_string();
     try {
       writeExportedFiles(path, {exportedText('.' + format, std::move(content))});
     } catch (const Error& error) {

@@ -25,8 +25,9 @@ void searchFolder(const fs::path& folder, const fs::path& within, const fs::path
     // Links to folders are not followed, since they can form a loop.
     if (entry.is_directory(error)) {
       if (!entry.is_symlink(error) && !fs::equivalent(entry, output, error)) searchFolder(entry, name, output, plan);
-    } else if (std::ranges::count(extensionsFor(FileUse::Search), extensionOf(name)) > 0 && !entry.is_other(error)) {
-      plan.tasks.push_back({entry.path(), name});
+    } else if (std::ranges::count(extensionsFor(FileUse::Search), extensionOf(name.generic_string())) > 0 &&
+               !entry.is_other(error)) {
+      plan.tasks.push_back({entry.path().generic_string(), name.generic_string()});
     }
   }
 }
@@ -36,13 +37,13 @@ bool isCompanionName(const std::string& stem, const std::map<std::string, int>& 
   static const std::regex companion(R"(\.(model\d+|subgraph\d+|tile\d+-\d+|tensors|layout))");
   fs::path rest = stem;
   while (std::regex_match(rest.extension().string(), companion))
-    if (stems.contains(rest.replace_extension())) return true;
+    if (stems.contains(rest.replace_extension().generic_string())) return true;
   return false;
 }
 
 void chooseStems(std::vector<ExportTask>& tasks) {
   std::map<std::string, int> uses;
-  for (ExportTask& task : tasks) ++uses[task.stem = fs::path(task.name).replace_extension()];
+  for (ExportTask& task : tasks) ++uses[task.stem = fs::path(task.name).replace_extension().generic_string()];
   std::map<std::string, int> stems = uses;
   for (const ExportTask& task : tasks)
     if (uses[task.stem] > 1 || isCompanionName(task.stem, uses)) stems.emplace(task.name, 1);
@@ -65,14 +66,14 @@ BatchPlan planBatch(const std::vector<std::string>& paths, const fs::path& outpu
       plan.searchedFolder = true;
       searchFolder(path, {}, output, plan);
     } else {
-      plan.tasks.push_back({path, fs::path(path).filename()});
+      plan.tasks.push_back({path, fs::path(path).filename().generic_string()});
     }
     if (plan.tasks.size() + plan.faults.size() == known)
       plan.faults.push_back(fmt::format("there is no model in {}", path));
   }
   std::set<std::pair<std::string, std::string>> seen;
   std::erase_if(plan.tasks, [&](const ExportTask& task) {
-    return !seen.emplace(fs::absolute(task.path, error).lexically_normal(), task.name).second;
+    return !seen.emplace(fs::absolute(task.path, error).lexically_normal().generic_string(), task.name).second;
   });
   chooseStems(plan.tasks);
   return plan;

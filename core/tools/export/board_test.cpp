@@ -105,7 +105,7 @@ std::string boardTestSource(const ModelPtr& model, const std::string& stem, cons
     for (size_t i = 0; const ArrayPtr& value : machine.invoke(entry.subgraph, values)) outputs[i++].push_back(*value);
   }
 
-  std::string name = std::filesystem::path(stem).filename();
+  std::string name = std::filesystem::path(stem).filename().generic_string();
   std::ranges::replace_if(
       name, [](unsigned char letter) { return letter > 127 || std::isalnum(letter) == 0; }, '_');
   if (name.empty() || std::isalpha(name.front()) == 0) name.insert(0, "model_");

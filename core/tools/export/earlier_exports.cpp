@@ -58,7 +58,7 @@ bool isInIndex(const fs::path& file) {
       link += letter < 128 && (std::isalnum(letter) != 0 || std::strchr("-._~/", letter))
                   ? std::string(1, letter)
                   : fmt::format("%{:02X}", letter);
-    const std::string page = decodeText(readIfPresent(index).value_or(Bytes()));
+    const std::string page = decodeText(readIfPresent(index.generic_string()).value_or(Bytes()));
     if (page.find("<title>Exported models<") != std::string::npos &&
         page.find("href=\"" + link + '"') != std::string::npos)
       return true;

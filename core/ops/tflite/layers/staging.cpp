@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/base/thread_pool.h"
 #include "core/kernels/simd/instruction_sets.h"
 
 namespace flatlens::fast {
@@ -9,7 +10,7 @@ namespace {
 
 uint8_t* stagingBuffer(size_t size) {
   constexpr size_t overrun = 4 * Bytes::alignment;
-  thread_local Bytes buffer;
+  Bytes& buffer = scratchOfThread();
   if (buffer.size() < size + overrun) {
     buffer = Bytes::allocate(size + overrun);
     // Lanes that are computed but not stored read past the band, and a subnormal there would be slow.

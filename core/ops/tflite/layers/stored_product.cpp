@@ -60,7 +60,7 @@ class StoredProduct {
     // Reading a weight takes about as long as multiplying it by eight rows.
     spread(call.threads(), product_.batches() * panels, product_.batches() * (product_.rows + 8) * matrixBytes / 32,
            [&](int64_t begin, int64_t end) {
-             thread_local Bytes scratch;
+             Bytes& scratch = scratchOfThread();
              if (const size_t needed = 4 * width * (job_.depthWords * spread_ + 3 * blocks); scratch.size() < needed)
                scratch = Bytes::allocate(needed);
              for (int64_t unit = begin; unit < end; ++unit) {

@@ -155,7 +155,7 @@ void resizeSlice(Resizing& r) {
     if ((*size)[axis] == former)
       (*size)[axis] = r.shape(0)[axis];
     else if (begin && !(r.keepsFirstPlace && (*size)[axis] == 1 && axis < begin->size() && (*begin)[axis] == 0))
- fail("it takes {} of the {} places along axis {}, which does not tell what to take of {}", (*size)[axis], former,
+      fail("it takes {} of the {} places along axis {}, which does not tell what to take of {}", (*size)[axis], former,
            axis, r.shape(0)[axis]);
   }
   r.setIntegers(2, *size);

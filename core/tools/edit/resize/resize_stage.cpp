@@ -21,7 +21,12 @@ bool assignsVariable(const Operator& op) {
 class ResizeStage {
  public:
   ResizeStage(Editing& editing, std::optional<BatchChange> batch, OperatorRef& firstGuess, bool isText)
- : e_(editing), model_(editing.model), former_(editing.model), batch_(batch), firstGuess_(firstGuess), isText_(isText) {}
+      : e_(editing),
+        model_(editing.model),
+        former_(editing.model),
+        batch_(batch),
+        firstGuess_(firstGuess),
+        isText_(isText) {}
 
   void run(const InputShapes& shapes) {
     const size_t noteCount = e_.notes.size();
@@ -46,7 +51,7 @@ class ResizeStage {
     growLoopConstants(constants);
     growVariables(constants);
     SizePatcher patcher(e_, former_, batch_);
- patcher.keepsFirstPlace = isText_;
+    patcher.keepsFirstPlace = isText_;
     const auto blockedBy = [&](OperatorRef ref) { return describe(model_, ref) + " blocks the resize"; };
     const auto prepare = [&](OperatorRef ref) {
       try {
@@ -246,9 +251,9 @@ class ResizeStage {
 
 }  // namespace
 
-void resizeStage(Editing& editing, const InputShapes& shapes, std::optional<BatchChange> batch,
-                 OperatorRef& firstGuess, bool isText) {
- ResizeStage(editing, batch, firstGuess, isText).run(shapes);
+void resizeStage(Editing& editing, const InputShapes& shapes, std::optional<BatchChange> batch, OperatorRef& firstGuess,
+                 bool isText) {
+  ResizeStage(editing, batch, firstGuess, isText).run(shapes);
 }
 
 }  // namespace flatlens

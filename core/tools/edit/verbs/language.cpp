@@ -113,7 +113,7 @@ void setTextLength(Editing& e) {
     std::ranges::replace(shapes[input.tensor] = e.before[input.tensor].shape, *former, length);
   OperatorRef noGuess;
   resizeStage(e, shapes, std::nullopt, noGuess, true);
- requireSameOutputs(e, length);
+  requireSameOutputs(e, length);
 }
 
 }  // namespace
