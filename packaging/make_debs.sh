@@ -15,7 +15,7 @@ cp -r "$here/debian" "$work/flatlens"
 debian=$work/flatlens/debian
 
 # The project has no address. Who distributes the packages can give theirs, as Debian's tools take it.
-excused=(--suppress-tags malformed-contact)
+excused=(--suppress-tags "malformed-contact,bogus-mail-host-in-debian-changelog")
 if [ -n "${DEBEMAIL:-}" ]; then
   sed -i "s/^Maintainer: .*/Maintainer: ${DEBFULLNAME:?} <$DEBEMAIL>/" "$debian/control"
   excused=()

@@ -89,6 +89,7 @@ Answers::Answers(const SampleSet& samples, Request request) : request_(std::move
   for (const std::string& path : tables)
     if (fs::is_regular_file(path) && useTable(path, samples, false)) return;
   std::vector<std::string> subfolders;
+  subfolders.reserve(folder->names.size());
   for (const std::string& name : folder->names)
     subfolders.push_back(name.find('/') < name.size() ? name.substr(0, name.find('/')) : "");
   source_ = "the sub-folders";

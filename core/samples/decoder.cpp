@@ -33,7 +33,7 @@ Tokens tokensOfSamples(const SampleRequest& request) {
     for (const std::string& file : std::filesystem::is_directory(path) ? filesIn(path) : std::vector{path})
       text += decodeText(readFile(file));
   std::erase(text, '\r');
-  const Tokens tokens = request.inputs.options.language->tokenizer->encode(text, true);
+  Tokens tokens = request.inputs.options.language->tokenizer->encode(text, true);
   require(!tokens.empty(), "there is no text; give --prompt, or a file with --input");
   return tokens;
 }

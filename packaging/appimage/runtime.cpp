@@ -1,6 +1,7 @@
 // The start of the AppImage. It unpacks the SquashFS image behind it into the user's cache once, and runs that, so it
 // needs no FUSE. `--appimage-extract` and `--appimage-offset` work as with any AppImage.
 
+#include <climits>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>

@@ -59,9 +59,17 @@ class Problem:
 
 
 def tensor_of(info: _core.TensorInfo) -> Tensor:
-    shapes = tuple(info.shape), tuple(info.shape_signature or info.shape)
-    quantization = tuple(info.scales), tuple(info.zero_points), info.quantized_axis
-    return Tensor(info.reference, info.name, info.type, *shapes, *quantization, info.is_constant)
+    return Tensor(
+        info.reference,
+        info.name,
+        info.type,
+        tuple(info.shape),
+        tuple(info.shape_signature or info.shape),
+        tuple(info.scales),
+        tuple(info.zero_points),
+        info.quantized_axis,
+        info.is_constant,
+    )
 
 
 def _option_of(text: str) -> Any:

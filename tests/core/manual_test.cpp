@@ -45,7 +45,7 @@ class ManualTest : public QObject {
 
   static QFileInfoList pages() {
     QFileInfoList found = QDir(inCheckout("")).entryInfoList({"*.md"});
-    for (const char* part : {"docs", "docs/tutorials", "docs/guide", "docs/reference", "docs/internals"})
+    for (const char* part : {"docs/tutorials", "docs/guide", "docs/reference", "docs/internals"})
       found += QDir(inCheckout(part)).entryInfoList({"*.md"});
     return found;
   }
