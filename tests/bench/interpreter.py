@@ -1,4 +1,4 @@
-"""One invocation on one thread: flatlens beside LiteRT's built-in kernels and XNNPACK.
+"""One invocation: flatlens beside LiteRT's built-in kernels and XNNPACK.
 
 The three take turns, so that a busy spell of the machine falls on all. Each figure is the fastest invocation seen.
 """
@@ -29,14 +29,15 @@ MODELS = [
 INVOCATIONS = 20
 
 
-def flatlens_ms(model: str) -> float:
+def flatlens_ms(model: str, threads: int) -> float:
     command = [ROOT / "build" / "flatlens", "run", CORPUS / f"{model}.tflite", "--input", CORPUS / f"{model}.in.npz"]
-    command += ["--repeat", str(INVOCATIONS), "--threads", "1", "--json"]
+    command += ["--repeat", str(INVOCATIONS), "--threads", str(threads), "--json"]
     return min(json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["invoke_ms"])
 
 
-def litert_ms(model: str, resolver: OpResolverType) -> float:
-    interpreter = Interpreter(str(CORPUS / f"{model}.tflite"), num_threads=1, experimental_op_resolver_type=resolver)
+def litert_ms(model: str, resolver: OpResolverType, threads: int) -> float:
+    path = str(CORPUS / f"{model}.tflite")
+    interpreter = Interpreter(path, num_threads=threads, experimental_op_resolver_type=resolver)
     interpreter.allocate_tensors()
     inputs = np.load(CORPUS / f"{model}.in.npz")
     times = []
@@ -49,22 +50,24 @@ def litert_ms(model: str, resolver: OpResolverType) -> float:
     return min(times)
 
 
-def measure(model: str) -> tuple[float, float, float]:
-    built_in = litert_ms(model, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
-    return flatlens_ms(model), built_in, litert_ms(model, OpResolverType.AUTO)
+def measure(model: str, threads: int) -> tuple[float, float, float]:
+    built_in = litert_ms(model, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES, threads)
+    return flatlens_ms(model, threads), built_in, litert_ms(model, OpResolverType.AUTO, threads)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=MODELS, help="paths under corpus/real, without the extension")
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--threads", type=int, default=1)
     arguments = parser.parse_args()
 
     print("| Model | flatlens, ms | built-in, ms | XNNPACK, ms | flatlens / built-in | flatlens / XNNPACK |")
     print("|---|--:|--:|--:|--:|--:|")
     ratios = []
     for model in arguments.models:
-        ours, built_in, xnnpack = np.min([measure(model) for _ in range(arguments.rounds)], axis=0)
+        rounds = [measure(model, arguments.threads) for _ in range(arguments.rounds)]
+        ours, built_in, xnnpack = np.min(rounds, axis=0)
         ratios.append((ours / built_in, ours / xnnpack))
         cells = [f"{ms:.3g}" for ms in (ours, built_in, xnnpack)] + [f"{ratio:.2f}" for ratio in ratios[-1]]
         print(f"| {model} | {' | '.join(cells)} |", flush=True)
