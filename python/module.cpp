@@ -81,7 +81,7 @@ void bindDescriptions(nb::module_& module) {
       .def_ro("inputs", &OperatorInfo::inputs)
       .def_ro("outputs", &OperatorInfo::outputs)
       .def_prop_ro("options", [](const OperatorInfo& info) {
-        const nb::dict options;
+        nb::dict options;
         for (const auto& [name, text] : info.options) options[textOf(name)] = textOf(text);
         return options;
       });

@@ -15,6 +15,9 @@ class BroadcastWalk {
   int64_t runLength() const { return axes_[0].size; }
   /// How far the operand moves for each element of a run: 1, or 0 where it is stretched.
   int64_t step(size_t operand) const { return axes_[0].strides[operand]; }
+  /// How many runs follow each other with the operands moving evenly, and by how much.
+  int64_t evenRuns() const { return axes_.size() > 1 ? axes_[1].size : 1; }
+  int64_t runStep(size_t operand) const { return axes_.size() > 1 ? axes_[1].strides[operand] : 0; }
   /// The operand's element that belongs to an element of the whole.
   int64_t offset(size_t operand, int64_t index) const;
 

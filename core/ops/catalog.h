@@ -28,6 +28,7 @@ class Entry {
   Entry dataInput(int position) { return set(spec_.dataInput, position); }
   Entry calls(Call call) { return set(spec_.call, call); }
   Entry fast(decltype(Kernel::fast) prepare) { return set(spec_.kernel.fast, prepare); }
+  Entry starts(ChainKernel chain) { return set(spec_.chain, std::move(chain)); }
   Entry alsoIn(std::string_view forms) { return set(spec_.kernel.forms, forms); }
   Entry costs(decltype(OpSpec::cost) cost) { return set(spec_.cost, cost); }
   Entry fixesOutput(decltype(OpSpec::fixedOutput) fixed) { return set(spec_.fixedOutput, fixed); }

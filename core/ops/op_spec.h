@@ -15,6 +15,7 @@ namespace flatlens {
 class KernelCall;
 class KernelSetup;
 class Resizing;
+class ThreadPool;
 struct DeclaredOp;
 struct Explanation;
 namespace simd {
@@ -87,6 +88,17 @@ struct Kernel {
   std::string_view forms;  ///< what the manual lists besides the types: "hybrid, int4 weights"
 };
 
+/// Takes the inputs of all operators of a chain, in order, with null for those that the chain itself computes.
+using EvaluateChain = std::function<ArrayPtr(std::span<const ArrayPtr> inputs, ThreadPool&)>;
+
+/// Computes an operator together with those after it, of which each takes the output before it as its first input.
+/// It gives the same bits as their kernels, and serves when nobody looks at the values in between.
+struct ChainKernel {
+  std::vector<std::string_view> followers;
+  /// Gives an empty function for a case that it does not cover.
+  EvaluateChain (*prepare)(std::span<const KernelSetup>, const simd::Routines&) = nullptr;
+};
+
 /// One version of a builtin operator.
 struct OpVersion {
   std::string_view release;  ///< of TensorFlow Lite, the first that has it; empty when there is none
@@ -148,6 +160,7 @@ struct OpSpec {
   std::string_view help;     ///< one sentence
   ShapeRule rule = nullptr;  ///< null when the outputs cannot be derived
   Kernel kernel;
+  ChainKernel chain;
   Call call = Call::None;
   /// It reads or writes state or draws random numbers, so it is never folded, pruned or reordered by data flow.
   bool hasEffects = false;

@@ -83,19 +83,23 @@ void Machine::start(SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
 
 void Machine::step() {
   require(!finished(), "the run has finished");
+  takeNext(false);
+}
+
+void Machine::takeNext(bool mayChain) {
   advance([&] {
     Frame& frame = state_.frames.back();
     if (!operatorAt(frame).id) return;
     if (planOf(frame.subgraph).operators[frame.position].spec->call != Call::None)
       enterCall(frame);
-    else
+    else if (!mayChain || !computeChain(frame))
       compute(frame);
     ++state_.steps;
   });
 }
 
 void Machine::run(const std::stop_token& stop) {
-  while (!finished() && !stop.stop_requested()) step();
+  while (!finished() && !stop.stop_requested()) takeNext(options_.kernels == KernelSet::Fast && !observer_);
 }
 
 const std::vector<ArrayPtr>& Machine::invoke(SubgraphId entry, const std::vector<ArrayPtr>& inputs) {
@@ -118,15 +122,17 @@ void Machine::finishOperator(Frame& frame, std::span<const ArrayPtr> outputs) {
   require(outputs.size() == targets.size(), "it has {} outputs but gets {} values", targets.size(), outputs.size());
   for (size_t i = 0; i < targets.size(); ++i)
     if (targets[i]) requireTypeOf(*model_, {frame.subgraph, targets[i]}, outputs[i]);
+  keepOutputs(frame, outputs);
+}
 
-  for (size_t i = 0; i < targets.size(); ++i) {
-    if (!targets[i]) continue;
-    const TensorRef target{frame.subgraph, targets[i]};
-    ((*model_)[target].isVariable ? state_.resources.variableTensors[target] : frame.values[target.id.value]) =
-        outputs[i];
-  }
-  for (const TensorId tensor : planOf(frame.subgraph).operators[frame.position].lastReads)
-    frame.values[tensor.value].reset();
+void Machine::keepOutputs(Frame& frame, std::span<const ArrayPtr> outputs) {
+  const SubgraphPlan& plan = planOf(frame.subgraph);
+  const OperatorPlan& step = plan.operators[frame.position];
+  for (size_t i = 0; i < outputs.size(); ++i)
+    if (const TensorId target = step.op->outputs[i])
+      (plan.origins[target.value] == Origin::Variable ? state_.resources.variableTensors[{frame.subgraph, target}]
+                                                      : frame.values[target.value]) = outputs[i];
+  for (const TensorId tensor : step.lastReads) frame.values[tensor.value].reset();
   ++frame.position;
 }
 
@@ -160,6 +166,12 @@ ArrayPtr Machine::lookUp(SubgraphId subgraph, const std::vector<ArrayPtr>* value
 }
 
 ArrayPtr Machine::read(const Frame& frame, TensorId id) const {
+  if (const SubgraphPlan& plan = planOf(frame.subgraph); static_cast<size_t>(id.value) < plan.origins.size()) {
+    const Origin origin = plan.origins[id.value];
+    if (origin != Origin::Variable && frame.values[id.value]) return frame.values[id.value];
+    if (origin == Origin::Constant && plan.constants[id.value] && state_.replacedConstants.empty())
+      return plan.constants[id.value];
+  }
   if (ArrayPtr value = lookUp(frame.subgraph, &frame.values, id)) return value;
   const TensorRef ref{frame.subgraph, id};
   const Tensor& tensor = (*model_)[ref];

@@ -79,7 +79,7 @@ class Machine {
   /// Computes the next operator, or enters the subgraph it calls. Frames that end are left at once, so the machine
   /// rests before an operator or is finished. Throws RunError.
   void step();
-  /// Steps to the end, or until a stop is requested.
+  /// Goes on to the end, or until a stop is requested. It may take a chain of operators at once.
   void run(const std::stop_token& stop = {});
   /// `start`, `run`, and the outputs.
   const std::vector<ArrayPtr>& invoke(SubgraphId entry, const std::vector<ArrayPtr>& inputs);
@@ -93,10 +93,19 @@ class Machine {
   void setValue(TensorRef tensor, ArrayPtr value);
 
  private:
+  enum class Origin : uint8_t { Computed, Constant, Variable };
+
+  struct ChainPlan {
+    std::vector<ArrayType> seen;  ///< of the inputs that it was last prepared for
+    EvaluateChain evaluate;
+  };
+
   struct OperatorPlan {
+    const Operator* op = nullptr;
     const OpSpec* spec = nullptr;
     std::vector<TensorId> lastReads;  ///< tensors that no later operator needs
     PreparedPtr prepared;             ///< for the inputs it last saw
+    std::optional<ChainPlan> chain;   ///< if its entry's followers are there, and nothing else needs what lies between
   };
 
   /// What this machine has from its program, where it can reach it without a lock.
@@ -104,11 +113,18 @@ class Machine {
     const Subgraph* subgraph = nullptr;
     std::vector<OperatorPlan> operators;  ///< by position
     std::vector<ArrayPtr> constants;      ///< by tensor id, with what operators folded from constants
+    std::vector<Origin> origins;          ///< by tensor id
   };
 
   // machine_compute.cpp
   SubgraphPlan& planOf(SubgraphId id) const;
   void compute(Frame& frame);
+
+  // machine_chains.cpp
+  bool startsChain(const SubgraphPlan& plan, size_t position) const;
+  EvaluateChain prepareChain(const Frame& frame, std::span<const ArrayPtr> inputs) const;
+  /// False when the next operator must be computed by itself.
+  bool computeChain(Frame& frame);
 
   // machine_calls.cpp
   void enterCall(Frame& frame);
@@ -118,8 +134,11 @@ class Machine {
   /// Runs `action`, then leaves the frames that have ended, reporting a failure at the operator it belongs to.
   template <typename Action>
   void advance(Action action);
+  void takeNext(bool mayChain);
   Frame makeFrame(SubgraphId subgraph, const std::vector<ArrayPtr>& arguments) const;
   void finishOperator(Frame& frame, std::span<const ArrayPtr> outputs);
+  /// The same, for outputs whose types are known to be right.
+  void keepOutputs(Frame& frame, std::span<const ArrayPtr> outputs);
   std::vector<ArrayPtr> read(const Frame& frame, std::span<const TensorId> tensors) const;
   ArrayPtr read(const Frame& frame, TensorId tensor) const;
   ArrayPtr lookUp(SubgraphId subgraph, const std::vector<ArrayPtr>* values, TensorId tensor) const;
@@ -129,7 +148,8 @@ class Machine {
   RunOptions options_;
   MachineState state_;
   Observer observer_;
-  mutable std::map<SubgraphId, SubgraphPlan> plans_;
+  std::vector<Operand> operands_;                             ///< keeps its room from one operator to the next
+  mutable std::vector<std::unique_ptr<SubgraphPlan>> plans_;  ///< by subgraph id
   ThreadPool threads_;
 };
 

@@ -5,10 +5,15 @@
 namespace flatlens {
 
 Machine::SubgraphPlan& Machine::planOf(SubgraphId id) const {
-  if (const auto known = plans_.find(id); known != plans_.end()) return known->second;
+  if (static_cast<size_t>(id.value) < plans_.size() && plans_[id.value]) return *plans_[id.value];
   const Subgraph& subgraph = model_->subgraphs[id];
   SubgraphPlan plan{&subgraph, std::vector<OperatorPlan>(subgraph.order.size()),
                     std::vector<ArrayPtr>(subgraph.tensors.idLimit())};
+  plan.origins.resize(subgraph.tensors.idLimit());
+  for (const TensorId tensor : subgraph.tensors.ids())
+    plan.origins[tensor.value] = subgraph.tensors[tensor].isVariable            ? Origin::Variable
+                                 : model_->isConstant(subgraph.tensors[tensor]) ? Origin::Constant
+                                                                                : Origin::Computed;
 
   std::vector<bool> neededLater(subgraph.tensors.idLimit(), options_.keepAllValues);
   const auto markNeeded = [&](TensorId tensor) {
@@ -23,34 +28,39 @@ Machine::SubgraphPlan& Machine::planOf(SubgraphId id) const {
   for (size_t position = subgraph.order.size(); position-- > 0;) {
     const Operator& op = subgraph.operators[subgraph.order[position]];
     OperatorPlan& step = plan.operators[position];
+    step.op = &op;
     step.spec = &opSpec(op.type());
     std::ranges::copy_if(op.outputs, std::back_inserter(step.lastReads), markNeeded);
     std::ranges::copy_if(op.inputs, std::back_inserter(step.lastReads), markNeeded);
   }
-  return plans_[id] = std::move(plan);
+  for (size_t position = 0; position < subgraph.order.size(); ++position)
+    if (startsChain(plan, position)) plan.operators[position].chain.emplace();
+  plans_.resize(model_->subgraphs.idLimit());
+  return *(plans_[id.value] = std::make_unique<SubgraphPlan>(std::move(plan)));
 }
 
 void Machine::compute(Frame& frame) {
   SubgraphPlan& subgraphPlan = planOf(frame.subgraph);
   OperatorPlan& plan = subgraphPlan.operators[frame.position];
   const OperatorRef ref = operatorAt(frame);
-  const Operator& op = (*model_)[ref];
+  const Operator& op = *plan.op;
 
   // Before its inputs are read: an NPU's operator lists scratch tensors that nothing writes.
   if (!plan.spec->runs()) fail("cannot be run: {}", whyNotRun(*op.code));
 
   const std::vector<ArrayPtr> inputs = read(frame, op.inputs);
-  std::vector<Operand> operands(inputs.size());
+  operands_.assign(inputs.size(), {});
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i]) continue;
-    const Tensor& tensor = subgraphPlan.subgraph->tensors[op.inputs[i]];
+    const TensorId id = op.inputs[i];
+    const Origin origin = subgraphPlan.origins[id.value];
     // A replaced constant counts as one, so that it takes the same kernel as a file with that value would.
     const bool constant =
-        !tensor.isVariable && (inputs[i] == subgraphPlan.constants[op.inputs[i].value] || model_->isConstant(tensor));
-    operands[i] = {&tensor, &inputs[i]->arrayType(), inputs[i].get(), constant};
+        origin == Origin::Constant || (origin == Origin::Computed && inputs[i] == subgraphPlan.constants[id.value]);
+    operands_[i] = {&subgraphPlan.subgraph->tensors[id], &inputs[i]->arrayType(), inputs[i].get(), constant};
   }
 
-  const OpContext context(*model_, ref, *plan.spec, operands);
+  const OpContext context(*model_, ref, *plan.spec, operands_);
   if (!plan.prepared || !plan.prepared->serves(context)) {
     plan.prepared = plan.prepared && plan.prepared->holdsForOneRun
                         ? std::make_shared<const PreparedOperator>(context, inputs, options_.kernels,
@@ -67,7 +77,13 @@ void Machine::compute(Frame& frame) {
                                  std::ranges::count(plan.lastReads, op.inputs[0]) > 0;
   const std::vector<ArrayPtr> outputs = plan.prepared->compute(setup, state_.resources, threads_, mayOverwriteInput);
   if (observer_) observer_(setup, outputs);
-  finishOperator(frame, outputs);
+  // Preparing has held the rule's types against the declared ones.
+  const auto isAsRuled = [](const ArrayPtr& value, const ArrayType& type) {
+    return value && value->type() == type.element;
+  };
+  const bool isChecked =
+      outputs.size() == op.outputs.size() && std::ranges::equal(outputs, plan.prepared->outputTypes, isAsRuled);
+  isChecked ? keepOutputs(frame, outputs) : finishOperator(frame, outputs);
 }
 
 }  // namespace flatlens

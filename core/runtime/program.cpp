@@ -101,6 +101,11 @@ ArrayPtr Program::constant(TensorRef ref) const {
   return decoded;
 }
 
+KernelVariant Program::variantOf(OperatorRef ref) const {
+  const std::scoped_lock lock(mutex_);
+  return derived(ref.subgraph).placements[ref.id.value].variant;
+}
+
 PreparedPtr Program::prepare(const OpContext& context, std::span<const ArrayPtr> values, KernelSet kernels,
                              ThreadPool& threads) const {
   // Held while weights are packed, so that another thread waits for them instead of packing its own.

@@ -49,6 +49,7 @@ class Program {
 
   /// The tensor must be a constant.
   ArrayPtr constant(TensorRef ref) const;
+  KernelVariant variantOf(OperatorRef ref) const;
   /// What was last prepared for the operator if that serves, or else a new preparation, which takes its place.
   PreparedPtr prepare(const OpContext& context, std::span<const ArrayPtr> values, KernelSet kernels,
                       ThreadPool& threads) const;

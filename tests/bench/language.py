@@ -55,7 +55,7 @@ def theirs(path: Path, threads: int) -> dict[str, float]:
 
 def ours(folder: Path, path: Path, threads: int) -> dict[str, float]:
     command = [
-        "build/flatlens",
+        "build/flatlens_without_qt",
         "generate",
         path,
         "--tokenizer",
@@ -66,7 +66,7 @@ def ours(folder: Path, path: Path, threads: int) -> dict[str, float]:
     ]
     runs = [timed(*command, "--prompt", PROMPT, f"--tokens={TOKENS}") for _ in range(ROUNDS)]
     prefill = timed(
-        "build/flatlens",
+        "build/flatlens_without_qt",
         "run",
         path,
         "--signature=prefill_128",
@@ -88,7 +88,7 @@ def ours(folder: Path, path: Path, threads: int) -> dict[str, float]:
 def check_answers(folder: Path) -> None:
     prompts = json.loads((folder / "greedy.json").read_text())
     answers = [
-        timed("build/flatlens", "generate", folder / "float.litertlm", "--prompt", prompt, "--tokens=32", "--json")[0]
+        timed("build/flatlens_without_qt", "generate", folder / "float.litertlm", "--prompt", prompt, "--tokens=32", "--json")[0]
         for prompt in prompts
     ]
     equal = sum(
@@ -99,7 +99,7 @@ def check_answers(folder: Path) -> None:
         errors = []
         for text, expected in zip(prompts, np.load(folder / "embeddings.npy"), strict=True):
             timed(
-                "build/flatlens",
+                "build/flatlens_without_qt",
                 "run",
                 folder / "minilm.tflite",
                 "--tokenizer",
@@ -140,7 +140,7 @@ def main() -> None:
             )
         encoder = folder / "minilm.tflite"
         run = timed(
-            "build/flatlens",
+            "build/flatlens_without_qt",
             "run",
             encoder,
             "--tokenizer",

@@ -9,32 +9,35 @@ namespace {
 
 template <int bytes, typename Combine>
 [[gnu::always_inline]] inline void combineVectors(const BinaryJob& job, Combine combine) {
-  const auto operand = [&](int which, int64_t at, int64_t count) {
-    const uint8_t* from = job.operands[which];
-    if (job.stretched[which]) return splat(bytes == 4 ? load<int32_t>(from) : *from);
-    return bytes == 4 ? loadWords(from + 4 * at, count) : loadBytes(from + at, count);
-  };
-  const auto step = [&](int64_t at, int64_t count) {
-    storeClamped(job.output + at * bytes, combine(operand(0, at, count), operand(1, at, count)), job.finish, count);
-  };
-  int64_t at = 0;
-  for (; at + lanes <= job.count; at += lanes) step(at, lanes);
-  if (at < job.count) step(at, job.count - at);
+  for (int64_t run = 0; run < job.runs; ++run) {
+    const uint8_t* operands[] = {job.operands[0] + run * job.runSteps[0], job.operands[1] + run * job.runSteps[1]};
+    uint8_t* output = job.output + run * job.count * bytes;
+    const auto operand = [&](int which, int64_t at, int64_t count) {
+      const uint8_t* from = operands[which];
+      if (job.stretched[which]) return splat(bytes == 4 ? load<int32_t>(from) : *from);
+      return bytes == 4 ? loadWords(from + 4 * at, count) : loadBytes(from + at, count);
+    };
+    const auto step = [&](int64_t at, int64_t count) {
+      storeClamped(output + at * bytes, combine(operand(0, at, count), operand(1, at, count)), job.finish, count);
+    };
+    int64_t at = 0;
+    for (; at + lanes <= job.count; at += lanes) step(at, lanes);
+    if (at < job.count) step(at, job.count - at);
+  }
 }
 
 [[gnu::flatten]] inline void combineFloats(const BinaryJob job) {
-  combineVectors<4>(job, [&](Ints first, Ints second) {
-    const Floats a = asFloats(first);
-    const Floats b = asFloats(second);
-    switch (job.operation) {
-      case Binary::Add: return a + b;
-      case Binary::Sub: return a - b;
-      case Binary::Mul: return a * b;
-      case Binary::Div: return a / b;
-      default: break;
-    }
-    return a >= 0 ? a : a * b;
-  });
+  const auto by = [&](auto combine) {
+    combineVectors<4>(job, [&](Ints first, Ints second) { return combine(asFloats(first), asFloats(second)); });
+  };
+  switch (job.operation) {
+    case Binary::Add: return by([](Floats a, Floats b) { return a + b; });
+    case Binary::Sub: return by([](Floats a, Floats b) { return a - b; });
+    case Binary::Mul: return by([](Floats a, Floats b) { return a * b; });
+    case Binary::Div: return by([](Floats a, Floats b) { return a / b; });
+    case Binary::SquaredDifference: return by([](Floats a, Floats b) { return (a - b) * (a - b); });
+    default: return by([](Floats a, Floats b) { return a >= 0 ? a : a * b; });
+  }
 }
 
 [[gnu::flatten]] inline void combineBytes(const BinaryJob job) {
@@ -90,20 +93,21 @@ inline void findLargestBytes(const ArgMaxJob& shared) {
   const auto keys = [&](const uint8_t* from, int64_t count, Ints indices) {
     return (loadBytes(from, count) ^ job.flip) << 23 | (lastIndex - indices);
   };
-  Ints laneIndices{};
-  for (int i = 0; i < lanes; ++i) laneIndices[i] = i;
-  for (int64_t outer = 0; outer < job.outer; ++outer) {
-    const uint8_t* values = job.input + outer * job.depth * job.inner;
-    if (job.inner == 1) {
-      Ints best{};
-      for (int32_t k = 0; k < job.depth; k += lanes) {
-        const Ints indices = laneIndices + k;
-        best =
-            larger(best, indices < static_cast<int32_t>(job.depth) ? keys(values + k, job.depth - k, indices) : Ints{});
-      }
-      job.indices[outer] = ~largestLane(best) & lastIndex;
-      continue;
+  for (int64_t first = 0; first < job.outer && job.inner == 1; first += lanes) {
+    Ints best[lanes] = {};
+    for (int32_t k = 0; k < job.depth; k += lanes) {
+      const Ints indices = laneNumbers() + k, isInside = indices < static_cast<int32_t>(job.depth);
+      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) best[i] = larger(
+          best[i],
+          isInside & keys(job.input + smaller(first + i, job.outer - 1) * job.depth + k, job.depth - k, indices));
     }
+    // Each round halves the lanes that a row has, until each has one.
+    FLATLENS_UNROLLED for (int half = lanes / 2; half > 0; half /= 2) FLATLENS_UNROLLED for (int i = 0; i < half; ++i)
+        best[i] = larger(zipped<0>(best[i], best[i + half]), zipped<lanes / 2>(best[i], best[i + half]));
+    storeWords(reinterpret_cast<uint8_t*>(job.indices + first), ~best[0] & lastIndex, job.outer - first);
+  }
+  for (int64_t outer = 0; outer < job.outer && job.inner > 1; ++outer) {
+    const uint8_t* values = job.input + outer * job.depth * job.inner;
     for (int64_t i = 0; i < job.inner; i += lanes) {
       Ints best{};
       for (int32_t k = 0; k < job.depth; ++k)

@@ -58,34 +58,42 @@ void resizePixels(const ResizeJob job) {
   const int64_t pixelBytes = job.channels * bytes;
   const uint8_t* top = job.image + job.row.low * job.width * pixelBytes;
   const uint8_t* bottom = job.image + job.row.high * job.width * pixelBytes;
-  for (int64_t pixel = 0; pixel < job.outputWidth; ++pixel) {
-    const BlendStep column = job.columns[pixel];
+  const int32_t one = 1 << job.weightBits;
+  const float y = job.row.weight;
+  for (int64_t pixel = 0, end = 0; pixel < job.outputWidth; pixel = end) {
+    // An enlarged picture blends the same four for many pixels.
+    const BlendStep first = job.columns[pixel];
+    while (end < job.outputWidth && job.columns[end].low == first.low && job.columns[end].high == first.high) ++end;
     for (int64_t channel = 0; channel < job.channels; channel += lanes) {
       const int64_t count = job.channels - channel;
-      const int64_t left = column.low * pixelBytes + channel * bytes;
-      const int64_t right = column.high * pixelBytes + channel * bytes;
+      const int64_t left = first.low * pixelBytes + channel * bytes;
+      const int64_t right = first.high * pixelBytes + channel * bytes;
       uint8_t* to = job.output + pixel * pixelBytes + channel * bytes;
       if constexpr (fixedPoint) {
-        const int32_t one = 1 << job.weightBits;
         const auto at = [&](int64_t offset) {
           return loadNumbers(top + offset, count, signBitOf(element)) * (one - job.row.fixedWeight) +
                  loadNumbers(bottom + offset, count, signBitOf(element)) * job.row.fixedWeight;
         };
-        const Ints sum = at(left) * (one - column.fixedWeight) + at(right) * column.fixedWeight;
-        storeBytes(to, (sum + (sum >> 31 & (job.tiesUpward ? 0 : -1)) + one * one / 2) >> 2 * job.weightBits, count);
+        const Ints start = at(left) * one, rise = at(right) - at(left);
+        for (int64_t i = pixel; i < end; ++i, to += pixelBytes) {
+          const Ints sum = start + rise * job.columns[i].fixedWeight;
+          storeBytes(to, (sum + (sum >> 31 & (job.tiesUpward ? 0 : -1)) + one * one / 2) >> 2 * job.weightBits, count);
+        }
       } else {
         const auto at = [&](const uint8_t* from) {
           return bytes == 4 ? asFloats(loadWords(from, count)) : toFloats(loadBytes(from, count));
         };
-        const float y = job.row.weight;
-        const float x = column.weight;
-        Floats sum = fusedMultiplyAdd(at(top + left) * (1 - y), splat(1 - x), at(bottom + left) * y * (1 - x));
-        sum = fusedMultiplyAdd(at(top + right) * (1 - y), splat(x), sum);
-        sum = fusedMultiplyAdd(at(bottom + right) * y, splat(x), sum);
-        if constexpr (element == Element::Float)
-          storeWords(to, asBits(sum), count);
-        else
-          storeBytes(to, smaller(larger(truncated(sum + 0.5F), Ints{}), splat(255)), count);
+        const Floats topLeft = at(top + left) * (1 - y), bottomLeft = at(bottom + left) * y;
+        const Floats topRight = at(top + right) * (1 - y), bottomRight = at(bottom + right) * y;
+        for (int64_t i = pixel; i < end; ++i, to += pixelBytes) {
+          const Floats x = splat(job.columns[i].weight);
+          Floats sum = fusedMultiplyAdd(topLeft, 1 - x, bottomLeft * (1 - x));
+          sum = fusedMultiplyAdd(bottomRight, x, fusedMultiplyAdd(topRight, x, sum));
+          if constexpr (element == Element::Float)
+            storeWords(to, asBits(sum), count);
+          else
+            storeBytes(to, smaller(larger(truncated(sum + 0.5F), Ints{}), splat(255)), count);
+        }
       }
     }
   }

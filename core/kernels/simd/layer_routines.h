@@ -69,6 +69,26 @@ template <int size, typename Place, typename Count>
   FLATLENS_UNROLLED for (int i = 0; i < size; ++i) storeClamped(place(i, 4), sums[i] + bias, finish, count(i));
 }
 
+/// Clamps and stores four vectors at a time. `scale` takes a sum and a zero point, and must leave room for the latter.
+template <int size, typename Scale, typename Place, typename Count>
+[[gnu::always_inline]] inline void storeInFours(const Ints (&sums)[size], Scale scale, const Finish& finish,
+                                                Place place, Count count) {
+  using Signed = int8_t __attribute__((vector_size(4 * lanes)));
+  // Unsigned bytes are saturated as signed ones that are 128 less.
+  const int32_t less = finish.max > 127 ? 128 : 0;
+  const Signed min = static_cast<int8_t>(finish.min - less) - Signed{},
+               max = static_cast<int8_t>(finish.max - less) - Signed{};
+  FLATLENS_UNROLLED for (int i = 0; i < size; i += 4) {
+    const auto scaled = [&](int k) { return i + k < size ? scale(sums[i + k], finish.zero - less) : Ints{}; };
+    const auto packed = reinterpret_cast<Signed>(packBytes(scaled(0), scaled(1), scaled(2), scaled(3)));
+    const auto bytes = reinterpret_cast<Ints>(smaller(larger(packed, min), max) ^ static_cast<int8_t>(less));
+    storeQuarter<0>(place(i, 1), bytes, count(i));
+    if (i + 1 < size) storeQuarter<1>(place(i + 1, 1), bytes, count(i + 1));
+    if (i + 2 < size) storeQuarter<2>(place(i + 2, 1), bytes, count(i + 2));
+    if (i + 3 < size) storeQuarter<3>(place(i + 3, 1), bytes, count(i + 3));
+  }
+}
+
 template <int size, typename Place, typename Count>
 [[gnu::always_inline]] inline void finishSums(const Ints (&sums)[size], const int32_t* parameters, const Finish& finish,
                                               Place place, Count count) {
@@ -77,20 +97,15 @@ template <int size, typename Place, typename Count>
     return;
   }
   const Multipliers scale(parameters);
-  if (finish.scaling == Scaling::Float32) {
-    FLATLENS_UNROLLED for (int i = 0; i < size; ++i)
-        storeClamped(place(i, 1), scale.inFloat32(sums[i]), finish, count(i));
-    return;
-  }
-  if (finish.scaling == Scaling::Once) {
-    FLATLENS_UNROLLED for (int i = 0; i < size; ++i) storeClamped(place(i, 1), scale.once(sums[i]), finish, count(i));
-    return;
-  }
-  if (finish.rectified) {
-    FLATLENS_UNROLLED for (int i = 0; i < size; ++i)
-        storeClamped(place(i, 1), scale.rectified(sums[i]), finish, count(i));
-    return;
-  }
+  if (finish.scaling == Scaling::Float32)
+    return storeInFours(
+        sums, [&](Ints sum, int32_t zero) { return scale.inFloat32(sum) + zero; }, finish, place, count);
+  if (finish.scaling == Scaling::Once)
+    return storeInFours(
+        sums, [&](Ints sum, int32_t zero) { return scale.once(sum) + zero; }, finish, place, count);
+  if (finish.rectified)
+    return storeInFours(
+        sums, [&](Ints sum, int32_t zero) { return scale.rectified(sum, zero); }, finish, place, count);
   FLATLENS_UNROLLED for (int i = 0; i < size; ++i) storeClamped(place(i, 1), scale(sums[i]), finish, count(i));
 }
 
@@ -112,9 +127,16 @@ struct PixelCursor {
   int64_t x;
 };
 
+/// The compiler cannot read through the result ahead of time, so what it points to takes no register until then.
+template <typename T>
+[[gnu::always_inline]] inline const T* notBeforeNow(const T* pointer) {
+  asm volatile("" : "+r"(pointer));
+  return pointer;
+}
+
 /// Computes tiles of `rows` pixels until at most `leave` pixels are left.
 template <Words words, int rows, int vectors>
-[[gnu::noinline]] PixelCursor multiplyTiles(const ProductJob& shared, PixelCursor start, int64_t leave) {
+[[gnu::noinline]] void multiplyTiles(const ProductJob& shared, PixelCursor& start, int64_t leave) {
   using Vector = typename Lane<words>::Vector;
   // Copies cannot be changed by the stores below, so they stay in registers.
   const ProductJob job = shared;
@@ -123,13 +145,27 @@ template <Words words, int rows, int vectors>
     const uint8_t* inputs[rows];
     uint8_t* outputs[rows];
     Vector sums[vectors][rows];
-    FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
-      inputs[r] = cursor.input;
-      outputs[r] = cursor.output;
-      cursor.advance(job);
-      FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) sums[v][r] =
-          Lane<words>::start(job.parameters + v * ParameterRows * lanes);
+    const int64_t pixel = job.lines * job.pixels - cursor.left;
+    if (cursor.x + rows < job.pixels) {
+      FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
+        inputs[r] = cursor.input, cursor.input += job.inputPixelStep;
+        outputs[r] = cursor.output, cursor.output += job.outputPixelStep;
+      }
+      cursor.x += rows, cursor.left -= rows;
+    } else {
+      FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
+        inputs[r] = cursor.input, outputs[r] = cursor.output;
+        cursor.advance(job);
+      }
     }
+    FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) {
+      const Vector first = Lane<words>::start(job.parameters + v * ParameterRows * lanes);
+      FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) sums[v][r] = first;
+    }
+    if constexpr (words == Words::Quads)
+      if (job.pixelTerms)
+        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v)
+            sums[v][r] += job.pixelTerms[smaller(pixel + r, job.lines * job.pixels - 1)];
     const int32_t* panel = job.weights;
     int64_t run = 0;
     do {
@@ -146,12 +182,13 @@ template <Words words, int rows, int vectors>
         panel += vectors * lanes;
       } while ((at += 4) < end);
     } while (++run < job.runCount);
+    const Finish finish = rows * vectors > tileSums * 2 / 3 ? *notBeforeNow(&shared.finish) : job.finish;
     FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) finishSums(
-        sums[v], job.parameters + v * ParameterRows * lanes, job.finish,
+        sums[v], job.parameters + v * ParameterRows * lanes, finish,
         [&](int r, int size) { return outputs[r] + v * lanes * size; },
         [&](int /*r*/) { return v + 1 < vectors ? lanes : job.channels - v * lanes; });
   }
-  return cursor;
+  start = cursor;
 }
 
 template <Words words, int vectors = panelVectors>
@@ -160,65 +197,21 @@ void multiplyWords(const ProductJob& job) {
     if (job.channels <= (vectors - 1) * lanes) return multiplyWords<words, vectors - 1>(job);
   // Each row of a tile also takes a general register for its pointer.
   constexpr int rows = tileSums / vectors < 8 ? tileSums / vectors : 8;
-  const PixelCursor rest =
-      multiplyTiles<words, rows, vectors>(job, {job.input, job.output, job.lines * job.pixels, 0}, rows / 3);
-  if (rest.left > 0) multiplyTiles<words, 1, vectors>(job, rest, 0);
+  PixelCursor cursor{job.input, job.output, job.lines * job.pixels, 0};
+  multiplyTiles<words, rows, vectors>(job, cursor, rows / 3);
+  if (cursor.left > 0) multiplyTiles<words, 1, vectors>(job, cursor, 0);
 }
 
-inline void multiplyPanel(const ProductJob& job) {
+inline void multiplyPanel(const ProductJob& shared) {
+  ProductJob job = shared;
+  if (job.pixels == 1) job.inputPixelStep = job.inputLineStep, job.outputPixelStep = job.outputLineStep;
+  if (job.inputLineStep == job.pixels * job.inputPixelStep && job.outputLineStep == job.pixels * job.outputPixelStep) {
+    job.pixels *= job.lines;
+    job.lines = 1;
+  }
   if (job.words == Words::Float) return multiplyWords<Words::Float>(job);
   if (job.words == Words::Pairs) return multiplyWords<Words::Pairs>(job);
   multiplyWords<hasQuads ? Words::Quads : Words::Pairs>(job);
-}
-
-/// Computes `size` vectors that are one period apart, from element `first` of a line.
-template <Words words, int size>
-[[gnu::always_inline]] inline void depthwiseVectors(const DepthwiseJob& job, const uint8_t* input, int64_t vector,
-                                                    uint8_t* line, int64_t first) {
-  using Vector = typename Lane<words>::Vector;
-  const int32_t* parameters = job.parameters + vector * ParameterRows * lanes;
-  const int32_t* weights = job.weights + vector * job.taps * lanes;
-  Vector sums[size];
-  FLATLENS_UNROLLED for (int i = 0; i < size; ++i) sums[i] = Lane<words>::start(parameters);
-  int64_t tap = 0;
-  do {
-    const auto weight = load<Vector>(weights + tap * lanes);
-    FLATLENS_UNROLLED for (int i = 0; i < size; ++i) {
-      const uint8_t* from = input + job.tapOffsets[tap] + i * job.inputPeriodStep;
-      if constexpr (words == Words::Float)
-        sums[i] = addProducts<words>(sums[i], load<Floats>(from), weight);
-      else
-        sums[i] = addProducts<words>(sums[i], loadBytes(from, lanes), weight);
-    }
-  } while (++tap < job.taps);
-  finishSums(
-      sums, parameters, job.finish, [&](int i, int bytes) { return line + (first + i * job.period) * bytes; },
-      [&](int i) { return i + 1 < size ? lanes : job.lineLength - first - i * job.period; });
-}
-
-template <Words words>
-void depthwiseLines(const DepthwiseJob job) {
-  constexpr int64_t inputBytes = words == Words::Float ? 4 : 1;
-  const int64_t outputBytes = words == Words::Float || job.finish.keepSums ? 4 : 1;
-  for (int64_t y = 0; y < job.lines; ++y) {
-    uint8_t* line = job.output + y * job.lineLength * outputBytes;
-    for (int64_t vector = 0; vector * lanes < job.period; ++vector) {
-      const uint8_t* input = job.input + y * job.inputLineStep + vector * lanes * inputBytes;
-      int64_t first = vector * lanes;
-      for (; first + 3 * job.period < job.lineLength; first += 4 * job.period, input += 4 * job.inputPeriodStep)
-        depthwiseVectors<words, 4>(job, input, vector, line, first);
-      if (first + 2 * job.period < job.lineLength)
-        depthwiseVectors<words, 3>(job, input, vector, line, first);
-      else if (first + job.period < job.lineLength)
-        depthwiseVectors<words, 2>(job, input, vector, line, first);
-      else if (first < job.lineLength)
-        depthwiseVectors<words, 1>(job, input, vector, line, first);
-    }
-  }
-}
-
-inline void convolveDepthwise(const DepthwiseJob& job) {
-  job.floats ? depthwiseLines<Words::Float>(job) : depthwiseLines<Words::Pairs>(job);
 }
 
 }  // namespace

@@ -67,6 +67,31 @@ inline void storeBytes(uint8_t* to, Ints value, int64_t count) {
     for (int64_t i = 0; i < count; ++i, bytes >>= 8) to[i] = static_cast<uint8_t>(bytes);
 }
 
+inline Ints packBytes(Ints a, Ints b, Ints c, Ints d) {
+#if defined(__aarch64__)
+  return reinterpret_cast<Ints>(
+      vqmovn_high_s16(vqmovn_s16(vqmovn_high_s32(vqmovn_s32(a), b)), vqmovn_high_s32(vqmovn_s32(c), d)));
+#elif defined(__SSE2__)
+  return reinterpret_cast<Ints>(
+      __builtin_ia32_packsswb128(__builtin_ia32_packssdw128(a, b), __builtin_ia32_packssdw128(c, d)));
+#else
+  const auto word = [](Ints value) {
+    const Ints low = (value < -128 ? -128 : value > 127 ? 127 : value) & 0xff;
+    return low[0] | low[1] << 8 | low[2] << 16 | low[3] << 24;
+  };
+  return Ints{word(a), word(b), word(c), word(d)};
+#endif
+}
+
+template <int index>
+void storeQuarter(uint8_t* to, Ints bytes, int64_t count) {
+  uint32_t quarter = bytes[index];
+  if (count >= lanes)
+    __builtin_memcpy(to, &quarter, lanes);
+  else
+    for (int64_t i = 0; i < count; ++i, quarter >>= 8) to[i] = static_cast<uint8_t>(quarter);
+}
+
 inline Ints loadBytePairs(const uint8_t* from) {
   uint64_t bytes = 0;
   __builtin_memcpy(&bytes, from, sizeof bytes);
@@ -89,6 +114,12 @@ inline Ints addPairProducts(Ints sum, Ints inputs, Ints weights) {
 #ifdef __ARM_FEATURE_DOTPROD
 inline Ints addQuadProducts(Ints sum, Ints inputs, Ints weights) {
   return vdotq_s32(sum, reinterpret_cast<int8x16_t>(inputs), reinterpret_cast<int8x16_t>(weights));
+}
+
+inline void zipBytes(Ints (&rows)[4]) {
+  const auto row = [&](int i) { return reinterpret_cast<int8x16_t>(rows[i]); };
+  const int8x16x4_t bytes{row(0), row(1), row(2), row(3)};
+  vst4q_s8(reinterpret_cast<int8_t*>(rows), bytes);
 }
 #endif
 
@@ -117,6 +148,8 @@ inline int32_t largestLane(Ints value) {
   for (int i = 1; i < lanes; ++i) best = value[i] > best ? value[i] : best;
   return best;
 }
+
+inline bool anyLane(Ints mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
 
 }  // namespace
 }  // namespace flatlens::simd

@@ -25,7 +25,7 @@ struct Finish {
   float realMin, realMax;
   int32_t zero, min, max;
   bool keepSums;  ///< stores int32 sums instead
-  /// No result is below `zero`, and every multiplier shifts right by 2 or more, which allows a shorter way to round.
+  /// No result is below `zero`, and every multiplier shifts right by 2 to 23, which allows a shorter way to round.
   bool rectified;
   Scaling scaling;
 };
@@ -57,17 +57,35 @@ struct ProductJob {
   int32_t channels;
   uint8_t* output;
   int64_t outputLineStep, outputPixelStep;
+  const int32_t* pixelTerms;  ///< null, or one to add to the sums of each pixel
   Finish finish;
 };
 
 /// Treats a line as one flat list of elements, whose weights and parameters repeat every `period` elements, a whole
 /// number of vectors. Weights are [vector, tap, lane]. Inputs are floats or unsigned bytes, and are read past the end.
+///
+/// For quads, each line first has the bytes of four rows of the filter put side by side in `scratch`. `tapOffsets` are
+/// then into that.
 struct DepthwiseJob {
-  bool floats;
+  Words words;
+  const int64_t* rowOffsets;     ///< four for each stretch of `scratch`
+  int64_t rowGroups, rowLength;  ///< the latter a whole number of vectors of bytes
+  uint8_t* scratch;
   const uint8_t* input;
   int64_t lines, lineLength, period, inputLineStep, inputPeriodStep;
   const int64_t* tapOffsets;
   int64_t taps;
+  const int32_t* weights;
+  const int32_t* parameters;
+  uint8_t* output;
+  Finish finish;
+};
+
+/// One line of floats whose channels fill whole vectors. It reads the `rows` lines of the input that the filter meets
+/// where they lie, and `weights` start at the first of those.
+struct DirectDepthwiseJob {
+  const uint8_t* input;
+  int64_t rows, rowStep, width, channels, columns, stride, dilation, padding, outputWidth, taps;
   const int32_t* weights;
   const int32_t* parameters;
   uint8_t* output;
@@ -84,7 +102,8 @@ struct StoredProductJob {
   StoredAs storedAs;
   const uint8_t* weights;
   int64_t depthWords, channels;
-  int64_t depthStep;  ///< for floats that have a row for each input instead; otherwise 0
+  int64_t channelWords;  ///< from one channel's weights to the next's
+  int64_t depthStep;     ///< for floats that have a row for each input instead; otherwise 0
   const uint8_t* input;
   int64_t rows, inputRowStep;
   const float* inputScales;
@@ -130,7 +149,7 @@ struct ResizeJob {
   bool tiesUpward;     ///< in fixed point; otherwise away from zero
 };
 
-enum class Binary : uint8_t { Add, Sub, Mul, Div, Prelu, WeightedSum };
+enum class Binary : uint8_t { Add, Sub, Mul, Div, Prelu, SquaredDifference, WeightedSum };
 
 /// (x << left) * mantissa / 2^(31 + right), as `multiplyQuantized` rounds it.
 struct Scale {
@@ -152,6 +171,8 @@ struct BinaryJob {
   Scale outputScale;
   uint8_t* output;
   Finish finish;
+  int64_t runs = 1;     ///< it is done this many times,
+  int64_t runSteps[2];  ///< with the operands moving on so
 };
 
 /// round(x / scale) + zero as bytes, with ties away from zero. With Scaling::Float32, x * (1 / scale) with ties to
@@ -182,6 +203,14 @@ struct RowJob {
   uint8_t* output;
 };
 
+/// Rows of floats, which may be replaced in place.
+struct SoftmaxJob {
+  const uint8_t* input;
+  uint8_t* output;
+  int64_t rows, length, rowStep;
+  float beta;
+};
+
 struct Routines {
   const char* name;
   int lanes;         ///< 32-bit words in a vector
@@ -192,6 +221,7 @@ struct Routines {
   void (*multiply)(const ProductJob&);
   void (*multiplyStored)(const StoredProductJob&);  ///< for at most one panel of channels
   void (*depthwise)(const DepthwiseJob&);
+  void (*directDepthwise)(const DirectDepthwiseJob&);
   void (*pool)(const PoolJob&);
   void (*resize)(const ResizeJob&);
   void (*binary)(const BinaryJob&);
@@ -199,7 +229,10 @@ struct Routines {
   void (*argMax)(const ArgMaxJob&);
   void (*widenRange)(const uint8_t* floats, int64_t count, float& lowest, float& highest);
   void (*quantizeRow)(const RowJob&);
-  void (*softmax)(const uint8_t* input, uint8_t* output, int64_t length, float beta);
+  float (*largestMagnitude)(const uint8_t* floats, int64_t count);  ///< NaN if there is one
+  /// The length without the last values that are at most `cutoff`, provided that some value is not negative.
+  int64_t (*unmaskedLength)(const uint8_t* floats, int64_t length, float cutoff);
+  void (*softmax)(const SoftmaxJob&);
   void (*sigmoid)(const uint8_t* input, uint8_t* output, int64_t count);
 };
 

@@ -7,27 +7,16 @@
 namespace flatlens::simd {
 namespace {
 
-template <int from, typename Vector>
-[[gnu::always_inline]] inline Vector zipped(Vector a, Vector b) {
-  constexpr int i = from, k = from + lanes;
-  if constexpr (sizeof(Vector) == 16)
-    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1);
-  else if constexpr (sizeof(Vector) == 32)
-    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3);
-  else
-    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3, i + 4, k + 4, i + 5, k + 5,
-                                   i + 6, k + 6, i + 7, k + 7);
-}
-
 /// Gives `take` one word of each of up to `lanes` rows at a time, in order.
 template <typename Take>
-[[gnu::always_inline]] inline void walkRows(const uint8_t* first, int64_t rows, int64_t words, Take take) {
+[[gnu::always_inline]] inline void walkRows(const uint8_t* first, int64_t rows, int64_t words, int64_t rowWords,
+                                            Take take) {
   for (int64_t at = 0; at < words; at += lanes) {
     Ints tile[lanes];
     _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) {
-      tile[i] = loadWords(first + 4 * (smaller<int64_t>(i, rows - 1) * words + at), words - at);
+      tile[i] = loadWords(first + 4 * (smaller<int64_t>(i, rows - 1) * rowWords + at), words - at);
       // The next rows follow these, and are fetched in the order in which they lie.
-      if (i * lanes % 16 == 0) __builtin_prefetch(first + 4 * lanes * (words + at + i));
+      if (i * lanes % 16 == 0) __builtin_prefetch(first + 4 * lanes * (rowWords + at + i));
     }
     FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
       Ints next[lanes];
@@ -104,7 +93,7 @@ struct StoredForm {
 template <typename Form>
 inline void spreadScales(const StoredProductJob& job, int64_t channel, Floats* scales, int64_t step) {
   const int64_t blocks = job.depthWords / job.blockWords;
-  walkRows(job.blockScales + 2 * channel * blocks, job.channels - channel, blocks / 2, [&](Ints pair) {
+  walkRows(job.blockScales + 2 * channel * blocks, job.channels - channel, blocks / 2, blocks / 2, [&](Ints pair) {
     scales[0] = blockScale(pair, job.roundsScales) * (1.0F / (1 << Form::excessBits));
     scales[step] = blockScale(pair >> 16, job.roundsScales) * (1.0F / (1 << Form::excessBits));
     scales += 2 * step;
@@ -144,8 +133,8 @@ void multiplyOneRow(const StoredProductJob job) {
     Floats total{}, scaledWeights{};
     int64_t left = job.blockWords;
     walkRows(
-        job.weights + 4 * channel * job.depthWords, job.channels - channel,
-        job.depthWords, [&](Ints word) __attribute__((always_inline)) {
+        job.weights + 4 * channel * job.channelWords, job.channels - channel, job.depthWords,
+        job.channelWords, [&](Ints word) __attribute__((always_inline)) {
           FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, input += 4) {
             const Vector weights = Form::part(word, j),
                          next = addProducts<Form::words>(sum, splat(load<typename Form::Scalar>(input)), weights);
@@ -209,8 +198,8 @@ class StoredPanel {
     Floats scaledWeights{};
     int64_t left = job_.blockWords;
     walkRows(
-        job_.weights + 4 * channel * job_.depthWords, job_.channels - channel,
-        job_.depthWords, [&](Ints word) __attribute__((always_inline)) {
+        job_.weights + 4 * channel * job_.channelWords, job_.channels - channel, job_.depthWords,
+        job_.channelWords, [&](Ints word) __attribute__((always_inline)) {
           FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, next += panelVectors) {
             *next = Form::part(word, j);
             if constexpr (Form::words != Words::Float) weightSum = Form::addWeights(weightSum, Form::part(word, j));

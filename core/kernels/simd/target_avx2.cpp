@@ -49,6 +49,19 @@ void storeBytes(uint8_t* to, Ints value, int64_t count) {
   storeFew(to, _mm_cvtsi128_si64(bytes), count);
 }
 
+Ints packBytes(Ints a, Ints b, Ints c, Ints d) {
+  const __m256i bytes =
+      _mm256_packs_epi16(_mm256_packs_epi32(native(a), native(b)), _mm256_packs_epi32(native(c), native(d)));
+  return ints(_mm256_permutevar8x32_epi32(bytes, native(Ints{0, 4, 1, 5, 2, 6, 3, 7})));
+}
+
+template <int index>
+void storeQuarter(uint8_t* to, Ints bytes, int64_t count) {
+  const uint64_t quarter = native(bytes)[index];
+  if (count < lanes) return storeFew(to, quarter, count);
+  __builtin_memcpy(to, &quarter, sizeof quarter);
+}
+
 Ints loadBytePairs(const uint8_t* from) {
   return ints(_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
 }
@@ -82,6 +95,8 @@ int32_t largestLane(Ints value) {
   best = _mm_max_epi32(best, _mm_shuffle_epi32(best, 0x4e));
   return _mm_cvtsi128_si32(_mm_max_epi32(best, _mm_shuffle_epi32(best, 0xb1)));
 }
+
+bool anyLane(Ints mask) { return _mm256_movemask_epi8(native(mask)) != 0; }
 
 }  // namespace
 }  // namespace flatlens::simd

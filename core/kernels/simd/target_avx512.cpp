@@ -27,6 +27,7 @@ __mmask16 firstLanes(int64_t count) { return count >= lanes ? 0xffff : _bzhi_u32
 
 Ints loadWords(const uint8_t* from, int64_t count) { return ints(_mm512_maskz_loadu_epi32(firstLanes(count), from)); }
 void storeWords(uint8_t* to, Ints value, int64_t count) {
+  if (count >= lanes) return _mm512_storeu_epi32(to, native(value));
   _mm512_mask_storeu_epi32(to, firstLanes(count), native(value));
 }
 
@@ -37,6 +38,31 @@ Ints loadBytes(const uint8_t* from, int64_t count) {
 
 void storeBytes(uint8_t* to, Ints value, int64_t count) {
   _mm_mask_storeu_epi8(to, firstLanes(count), _mm512_cvtepi32_epi8(native(value)));
+}
+
+Ints packBytes(Ints a, Ints b, Ints c, Ints d) {
+  const __m512i bytes =
+      _mm512_packs_epi16(_mm512_packs_epi32(native(a), native(b)), _mm512_packs_epi32(native(c), native(d)));
+  return ints(_mm512_permutexvar_epi32(native(Ints{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}), bytes));
+}
+
+template <int index>
+void storeQuarter(uint8_t* to, Ints bytes, int64_t count) {
+  const __m128i quarter = _mm512_extracti32x4_epi32(native(bytes), index);
+  count >= lanes ? _mm_storeu_epi8(to, quarter) : _mm_mask_storeu_epi8(to, firstLanes(count), quarter);
+}
+
+void zipBytes(Ints (&rows)[4]) {
+  // Unpacking stays within 128 bits, so the words first go where it will take them from.
+  const __m512i order = native(Ints{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15});
+  const auto row = [&](int i) { return _mm512_permutexvar_epi32(order, native(rows[i])); };
+  const __m512i a = row(0), b = row(1), c = row(2), d = row(3);
+  const __m512i low[] = {_mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d)};
+  const __m512i high[] = {_mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d)};
+  rows[0] = ints(_mm512_unpacklo_epi16(low[0], low[1]));
+  rows[1] = ints(_mm512_unpackhi_epi16(low[0], low[1]));
+  rows[2] = ints(_mm512_unpacklo_epi16(high[0], high[1]));
+  rows[3] = ints(_mm512_unpackhi_epi16(high[0], high[1]));
 }
 
 Ints loadBytePairs(const uint8_t* from) { return ints(_mm512_cvtepu8_epi16(_mm256_loadu_epi8(from))); }
@@ -72,6 +98,7 @@ Ints upperProducts(Ints a, Ints b) {
 }
 
 int32_t largestLane(Ints value) { return _mm512_reduce_max_epi32(native(value)); }
+bool anyLane(Ints mask) { return _mm512_movepi32_mask(native(mask)) != 0; }
 
 }  // namespace
 }  // namespace flatlens::simd

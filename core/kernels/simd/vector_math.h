@@ -27,6 +27,23 @@ inline Ints asBits(Floats value) { return reinterpret_cast<Ints>(value); }
 inline Floats toFloats(Ints value) { return __builtin_convertvector(value, Floats); }
 inline Ints truncated(Floats value) { return __builtin_convertvector(value, Ints); }
 
+[[gnu::always_inline]] inline Ints laneNumbers() {
+  constexpr int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load<Ints>(numbers);
+}
+
+template <int from, typename Vector>
+[[gnu::always_inline]] inline Vector zipped(Vector a, Vector b) {
+  constexpr int i = from, k = from + lanes;
+  if constexpr (sizeof(Vector) == 16)
+    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1);
+  else if constexpr (sizeof(Vector) == 32)
+    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3);
+  else
+    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3, i + 4, k + 4, i + 5, k + 5,
+                                   i + 6, k + 6, i + 7, k + 7);
+}
+
 /// The compiler makes one instruction of this where the target has it.
 [[gnu::always_inline]] inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) {
   Floats result;
@@ -75,9 +92,10 @@ struct Multipliers {
     return high < 0 ? -magnitude : magnitude;
   }
 
-  /// For `Finish::rectified`: exact where the result is positive, and not positive elsewhere.
-  [[gnu::always_inline]] Ints rectified(Ints value) const {
-    return (halvedProducts(value, mantissa) + reinterpret_cast<Ints>(half >> 1)) >> reinterpret_cast<Ints>(right - 1);
+  /// For `Finish::rectified`, plus `zero`: exact where the product is positive, and not above `zero` elsewhere.
+  [[gnu::always_inline]] Ints rectified(Ints value, int32_t zero) const {
+    const auto shift = reinterpret_cast<Ints>(right - 1);
+    return (halvedProducts(value, mantissa) + (splat(2 * zero + 1) << (shift - 1))) >> shift;
   }
 
   [[gnu::always_inline]] Ints once(Ints value) const {

@@ -35,6 +35,7 @@ class FastKernelsTest : public QObject {
                              "SUB",
                              "MUL",
                              "DIV",
+                             "SQUARED_DIFFERENCE",
                              "PRELU",
                              "RELU",
                              "LOGISTIC",

@@ -159,10 +159,11 @@ SingleOperator RandomOperators::resize() {
 }
 
 SingleOperator RandomOperators::binary(const std::string& type) {
-  const ElementType element = type == "DIV" ? Float32 : pick({Float32, Int8, UInt8});
+  const ElementType element = type == "DIV" || type == "SQUARED_DIFFERENCE" ? Float32 : pick({Float32, Int8, UInt8});
   const std::string_view table = opSpec(type).options;
-  SingleOperator op(type,
-                    table.empty() ? Record() : Record(table).setInteger("fused_activation_function", between(0, 3)));
+  SingleOperator op(type, table.empty() || type == "SQUARED_DIFFERENCE"
+                              ? Record()
+                              : Record(table).setInteger("fused_activation_function", between(0, 3)));
   const Shape whole{between(1, 3), extent(1), extent(1), channelCount()};
   for (int operand = 0; operand < 2; ++operand) {
     Shape shape = whole;

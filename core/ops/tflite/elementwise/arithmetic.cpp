@@ -263,6 +263,7 @@ const Family arithmetic([](Catalog& ops) {
           "Squares the difference of two tensors.")
       .computes(broadcastRule, elementwise(floats | Int8 | Int32))
       .form(ElementwiseForm{prepareSquaredDifference, "({} - {})^2"})
+      .fast(fast::binary<simd::Binary::SquaredDifference>)
       .has(Trait::FlipsSigns)
       .versions({"1.13.1", since("2.5", takes<Int8>)});
   ops.add("ATAN2", Category::Math, {"y", "x"}, "ATan2Options", "Gives the angle of each point (x, y) in radians.")

@@ -47,13 +47,20 @@ bool repeatsInOrder(const Shape& operand, const Shape& output) {
   return std::equal(first, operand.end(), output.end() - (operand.end() - first));
 }
 
+/// Writing over what was just read keeps a third of the bytes out of the cache.
+uint8_t* outputOverFirstInput(KernelCall& call) {
+  if (!call.mayOverwriteInput || call.shape(0) != call.outputShape()) return call.outputArray().writableBytes();
+  call.setOutput(0, call.value(0));
+  return Bytes(call.value(0).bytes()).writable();
+}
+
 /// For one whole operand and one of `period` elements that repeats. A short one is tiled first, to fill the vectors.
 Evaluate combineInChunks(const BinaryJob& shared, int shorter, int64_t period, const simd::Routines& routines) {
   return [shared, shorter, period, &routines](KernelCall& call) {
     constexpr int64_t leastChunk = 2048;
-    Array& output = call.outputArray();
-    const int64_t count = output.size();
-    const int64_t size = elementSize(output.type());
+    uint8_t* output = shorter == 1 ? outputOverFirstInput(call) : call.outputArray().writableBytes();
+    const int64_t count = call.value(1 - shorter).size();
+    const int64_t size = elementSize(call.outputType());
     const bool repeats = period < count;
     const int64_t chunk = repeats ? std::min(divideUp(leastChunk, period) * period, count) : leastChunk;
     Bytes pattern = call.value(shorter).bytes();
@@ -69,7 +76,7 @@ Evaluate combineInChunks(const BinaryJob& shared, int shorter, int64_t period, c
       for (int64_t first = begin * chunk; first < std::min(end * chunk, count); first += chunk) {
         job.operands[1 - shorter] = whole + first * size;
         job.operands[shorter] = pattern.data() + (repeats ? 0 : first * size);
-        job.output = output.writableBytes() + first * size;
+        job.output = output + first * size;
         job.count = std::min(chunk, count - first);
         routines.binary(job);
       }
@@ -84,11 +91,18 @@ Evaluate combineInRuns(BinaryJob shared, const BroadcastWalk& walk, const simd::
     const int64_t size = elementSize(call.outputType());
     const std::array inputs{call.value(0).bytes().data(), call.value(1).bytes().data()};
     uint8_t* output = call.outputArray().writableBytes();
-    BinaryJob job = shared;
-    walk.forEachRun([&](int64_t first, std::span<const int64_t> offsets) {
-      for (const int i : {0, 1}) job.operands[i] = inputs[i] + offsets[i] * size;
-      job.output = output + first * size;
-      routines.binary(job);
+    const int64_t count = call.outputArray().size();
+    spread(call.threads(), count / shared.count, count, [&](int64_t begin, int64_t end) {
+      BinaryJob job = shared;
+      for (int64_t run = begin; run < end; run += job.runs) {
+        for (const int i : {0, 1}) {
+          job.operands[i] = inputs[i] + walk.offset(i, run * job.count) * size;
+          job.runSteps[i] = walk.runStep(i) * size;
+        }
+        job.runs = std::min(walk.evenRuns() - run % walk.evenRuns(), end - run);
+        job.output = output + run * job.count * size;
+        routines.binary(job);
+      }
     });
   };
 }
@@ -101,19 +115,24 @@ Evaluate prepareBinary(const KernelSetup& setup, const simd::Routines& routines,
   BinaryJob job{.operation = operation, .element = *element};
   if (element == simd::Element::Float) {
     constexpr float infinity = std::numeric_limits<float>::infinity();
-    const Clamp<float> clamp = job.operation == Binary::Prelu ? Clamp<float>{-infinity, infinity}
-                                                              : setup.realLimits(fusedActivation(setup.options()));
+    const Clamp<float> clamp = operation == Binary::Prelu || operation == Binary::SquaredDifference
+                                   ? Clamp<float>{-infinity, infinity}
+                                   : setup.realLimits(fusedActivation(setup.options()));
     job.finish = {.realMin = clamp.min, .realMax = clamp.max};
   } else {
-    if (job.operation == Binary::Div || !isQuantizedInput(setup) || !useQuantization(job, setup)) return {};
+    if (operation == Binary::Div || operation == Binary::SquaredDifference || !isQuantizedInput(setup) ||
+        !useQuantization(job, setup))
+      return {};
   }
   return combine(setup, routines, job);
 }
 
 Evaluate combine(const KernelSetup& setup, const simd::Routines& routines, const BinaryJob& job) {
   const Shape& output = setup.outputShape();
+  // A walk stretches one float over whole vectors without a copy.
   for (const int shorter : {1, 0})
-    if (elementCount(setup.shape(1 - shorter)) == elementCount(output) && repeatsInOrder(setup.shape(shorter), output))
+    if ((elementCount(setup.shape(shorter)) > 1 || job.element != simd::Element::Float || elementCount(output) < 4) &&
+        elementCount(setup.shape(1 - shorter)) == elementCount(output) && repeatsInOrder(setup.shape(shorter), output))
       return combineInChunks(job, shorter, elementCount(setup.shape(shorter)), routines);
   const BroadcastWalk walk(output, std::array{setup.shape(0), setup.shape(1)});
   constexpr int64_t shortestRun = 4;

@@ -3,6 +3,7 @@
 #include "core/ops/cost.h"
 #include "core/ops/expectations.h"
 #include "core/ops/resizing.h"
+#include "core/ops/tflite/layers/attention.h"
 #include "core/ops/tflite/layers/layer.h"
 #include "core/ops/tflite/layers/shuffled_product.h"
 
@@ -116,6 +117,7 @@ const Family matrixProducts([](Catalog& ops) {
       .computes(matrixProductRule<Int8, Int32>, {Float32 | quantizedTypes, prepareLayer, explainLayer})
       .alsoIn("int16x8, hybrid")
       .fast(fast::prepareLayer)
+      .starts({{"ADD", "SOFTMAX", "BATCH_MATMUL"}, fast::prepareAttention})
       .form(LayerForm{.product = batchProduct, .channelAxis = -1, .hybrid = byOption, .activates = false})
       .costs(batchProductCost)
       .versions({"2.3", since("2.3", takes<Int8>), since("2.4", takes<Int16>),

@@ -10,12 +10,21 @@ namespace {
 
 using simd::Words;
 
-/// Quads need weights that still fit a signed byte without their zero point.
+/// What is taken off a stored weight to make it a signed byte.
+int32_t middleOf(const LayerNumbers& numbers) { return numbers.inputType == ElementType::UInt8 ? 128 : 0; }
+
+/// What quads then lack of each weight. They make it up with one more product, so it must be one byte for all channels.
+std::optional<int32_t> sharedRest(const LayerNumbers& numbers) {
+  const int32_t zero = numbers.weightZeros.empty() ? 0 : numbers.weightZeros.front(), rest = middleOf(numbers) - zero;
+  if (rest > INT8_MAX || std::ranges::count(numbers.weightZeros, zero) < std::ssize(numbers.weightZeros)) return {};
+  return rest;
+}
+
 Words wordsFor(const simd::Routines& routines, const LayerPart& part, const LayerNumbers& numbers) {
   if (numbers.floats()) return Words::Float;
-  const bool symmetric =
-      numbers.inputType == ElementType::Int8 && std::ranges::all_of(numbers.weightZeros, std::logical_not());
-  return routines.hasQuads && symmetric && !part.depthwise ? Words::Quads : Words::Pairs;
+  const std::optional<int32_t> rest = sharedRest(numbers);
+  const bool repays = part.depthwise ? part.height.filter > 1 : rest == 0 || part.channels > routines.lanes;
+  return routines.hasQuads && rest && repays ? Words::Quads : Words::Pairs;
 }
 
 /// A strided depthwise line is flat only if each pixel is whole vectors, or else once its phases are set apart.
@@ -68,7 +77,7 @@ void packWeights(WeightStrip& shared) {
       Stored stored;
       std::memcpy(&stored, from + channel * strip.channelStep * sizeof stored, sizeof stored);
       auto weight = static_cast<Packed>(stored);
-      if constexpr (sizeof(Packed) == 2) weight -= strip.zeros[channel];
+      if constexpr (sizeof(Packed) < 4) weight = static_cast<Packed>(stored - strip.zeros[channel]);
       if constexpr (sizeof(Packed) < 4) strip.sums[channel] += weight;
       std::memcpy(to + 4 * channel, &weight, sizeof weight);
     }
@@ -78,7 +87,8 @@ void packWeights(WeightStrip& shared) {
 
 auto packerFor(Words words, ElementType type) {
   if (words == Words::Float) return packWeights<int32_t, int32_t>;
-  if (words == Words::Quads) return packWeights<int8_t, int8_t>;
+  if (words == Words::Quads)
+    return type == ElementType::Int8 ? packWeights<int8_t, int8_t> : packWeights<uint8_t, int8_t>;
   return type == ElementType::Int8 ? packWeights<int8_t, int16_t> : packWeights<uint8_t, int16_t>;
 }
 
@@ -96,7 +106,12 @@ PackedPart::PackedPart(const simd::Routines& routines, const LayerPart& part, co
       inputBytes_(numbers.inputBytes()),
       outputBytes_(numbers.outputBytes()) {
   finish_.rectified = finish_.min >= finish_.zero;
+  if (words_ == Words::Quads) weightRest_ = sharedRest(numbers).value_or(0);
   part.depthwise ? packDepthwise(numbers) : packPanels(numbers);
+}
+
+int32_t PackedPart::takenOff(const LayerNumbers& numbers, int32_t channel) const {
+  return words_ == Words::Quads ? middleOf(numbers) : entryOf(numbers.weightZeros, channel);
 }
 
 void PackedPart::packPanels(const LayerNumbers& numbers) {
@@ -123,7 +138,7 @@ void PackedPart::packPanels(const LayerNumbers& numbers) {
                       .channels = std::min(WeightStrip::mostChannels, part_.channels - slot),
                       .channelStep = part_.weightChannelStep,
                       .wordStep = 4 * std::min(panelChannels(), slots - panelStart)};
-    for (int32_t i = 0; i < strip.channels; ++i) strip.zeros[i] = entryOf(numbers.weightZeros, channel + i);
+    for (int32_t i = 0; i < strip.channels; ++i) strip.zeros[i] = takenOff(numbers, channel + i);
     for (int64_t tap = 0; tap < int64_t{part_.height.filter} * part_.width.filter; ++tap) {
       strip.first = part_.firstWeight + slot * part_.weightChannelStep +
                     tap / part_.width.filter * part_.weightRowStep + tap % part_.width.filter * part_.weightColumnStep;
@@ -131,14 +146,29 @@ void PackedPart::packPanels(const LayerNumbers& numbers) {
       strip.position = tap % runTaps * part_.inputChannels;
       pack(strip);
     }
-    for (int32_t i = 0; i < strip.channels; ++i) setParameters(numbers, slot + i, channel + i, strip.sums[i]);
+    const auto rests = static_cast<int32_t>(weightRest_ * std::ssize(offsets_) * runTaps * part_.inputChannels);
+    for (int32_t i = 0; i < strip.channels; ++i) setParameters(numbers, slot + i, channel + i, strip.sums[i] + rests);
   }
+  if (weightRest_ == 0) return;
+  restPanel_ = zeroWords(lanes * (simd::ParameterRows + channelWords));
+  for (int64_t run = 0; run < std::ssize(offsets_); ++run)
+    for (int64_t i = 0; i < runTaps * part_.inputChannels; ++i)
+      restPanel_.writable()[4 * lanes * (simd::ParameterRows + run * runWords_ + i / 4) + i % 4] = weightRest_;
 }
 
+/// A word of quads has the taps of four rows. With a rest, each such word is multiplied a second time.
 void PackedPart::packDepthwise(const LayerNumbers& numbers) {
-  for (int64_t row = 0; row < part_.height.filter; ++row)
-    for (int64_t column = 0; column < part_.width.filter; ++column) offsets_.push_back(staging_.tapOffset(row, column));
-  const int64_t lanes = routines_->lanes;
+  const int64_t lanes = routines_->lanes, height = part_.height.filter, width = part_.width.filter;
+  const int64_t wordRows = words_ == Words::Quads ? 4 : 1, groups = divideUp(height, wordRows);
+  if (words_ == Words::Quads) {
+    rowLength_ = divideUp(staging_.lineStep(), 4 * lanes) * 4 * lanes;
+    for (int64_t row = 0; row < 4 * groups; ++row)
+      rowOffsets_.push_back(staging_.tapOffset(std::min(row, height - 1), 0));
+  }
+  for (int64_t tap = 0; tap < (weightRest_ == 0 ? 1 : 2) * groups * width; ++tap)
+    offsets_.push_back(words_ == Words::Quads
+                           ? 4 * (tap / width % groups * rowLength_ + staging_.tapOffset(0, tap % width))
+                           : staging_.tapOffset(tap / width, tap % width));
   const int64_t taps = std::ssize(offsets_);
   period_ = std::min(std::lcm<int64_t>(part_.channels, lanes), divideUp(part_.outputLineStep, lanes) * lanes);
   weights_ = zeroWords(period_ * taps);
@@ -146,14 +176,19 @@ void PackedPart::packDepthwise(const LayerNumbers& numbers) {
   const auto pack = packerFor(words_, numbers.inputType);
   for (int64_t slot = 0; slot < period_; ++slot) {
     const auto channel = static_cast<int32_t>(slot % part_.channels);
-    WeightStrip strip{
-        .weights = numbers.weights, .inputs = 1, .channels = 1, .zeros = {entryOf(numbers.weightZeros, channel)}};
-    for (int64_t tap = 0; tap < taps; ++tap) {
-      strip.first = tap * part_.weightColumnStep + channel;
+    WeightStrip strip{.weights = numbers.weights,
+                      .inputStep = width * part_.weightColumnStep,
+                      .channels = 1,
+                      .zeros = {takenOff(numbers, channel)}};
+    for (int64_t tap = 0; tap < groups * width; ++tap) {
+      const int64_t row = tap / width * wordRows;
+      strip.first = (row * width + tap % width) * part_.weightColumnStep + channel;
+      strip.inputs = std::min(wordRows, height - row);
       strip.lanes = weights_.writable() + 4 * ((slot / lanes * taps + tap) * lanes + slot % lanes);
       pack(strip);
+      if (weightRest_ != 0) std::memset(strip.lanes + 4 * groups * width * lanes, weightRest_, strip.inputs);
     }
-    setParameters(numbers, slot, channel, strip.sums[0]);
+    setParameters(numbers, slot, channel, static_cast<int32_t>(strip.sums[0] + weightRest_ * height * width));
   }
 }
 
@@ -166,7 +201,7 @@ void PackedPart::setParameters(const LayerNumbers& numbers, int64_t slot, int32_
   if (numbers.multipliers.empty() || finish_.keepSums) return;
   Multiplier multiplier = numbers.multipliers[channel];
   if (multiplier.mantissa == 0) multiplier.shift = -2;
-  finish_.rectified &= multiplier.shift <= -2;
+  finish_.rectified &= multiplier.shift <= -2 && multiplier.shift >= -23;
   finish_.scaling = *simdScaling(multiplier);
   const simd::Scale scale = simdScale(multiplier);
   lane[simd::Mantissa * lanes] = scale.mantissa;
@@ -175,6 +210,8 @@ void PackedPart::setParameters(const LayerNumbers& numbers, int64_t slot, int32_
 }
 
 void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool& threads) const {
+  if (part_.depthwise && words_ == Words::Float && part_.channels == period_ && part_.inputPixelStep == period_)
+    return convolveInPlace(input.data(), output, threads);
   const WindowAxis& height = part_.height;
   // A band is small enough for the cache, yet large enough to repay reading the weights and the lines it shares
   // with its neighbours. Tiles are 4, 6 or 8 pixels high.
@@ -200,15 +237,17 @@ void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool
              uint8_t* target =
                  output +
                  (part_.firstOutput + batch * part_.outputBatchStep + first * part_.outputLineStep) * outputBytes_;
-             for (int64_t panel = unit % panels; panel < panels && unit < end; ++panel, ++unit)
-               part_.depthwise ? convolveBand(band, lines, target) : multiplyBand(band, lines, panel, target);
+             const int64_t count = std::min(panels - unit % panels, end - unit);
+             part_.depthwise ? convolveBand(band, lines, target)
+                             : multiplyBand(band, lines, unit % panels, count, target);
+             unit += count;
            }
          });
 }
 
-void PackedPart::multiplyBand(const uint8_t* band, int64_t lines, int64_t panel, uint8_t* output) const {
-  const int64_t first = panel * panelChannels();
-  routines_->multiply({.words = words_,
+void PackedPart::multiplyBand(const uint8_t* band, int64_t lines, int64_t firstPanel, int64_t panels,
+                              uint8_t* output) const {
+  simd::ProductJob job{.words = words_,
                        .input = band,
                        .lines = lines,
                        .pixels = part_.width.output,
@@ -217,23 +256,77 @@ void PackedPart::multiplyBand(const uint8_t* band, int64_t lines, int64_t panel,
                        .runOffsets = offsets_.data(),
                        .runCount = std::ssize(offsets_),
                        .runBytes = 4 * runWords_,
-                       .weights = wordsOf(weights_) + first * std::ssize(offsets_) * runWords_,
-                       .parameters = wordsOf(parameters_) + first * simd::ParameterRows,
-                       .channels = static_cast<int32_t>(std::min(panelChannels(), part_.channels - first)),
-                       .output = output + first * outputBytes_,
                        .outputLineStep = part_.outputLineStep * outputBytes_,
                        .outputPixelStep = part_.outputPixelStep * outputBytes_,
-                       .finish = finish_});
+                       .finish = finish_};
+  Bytes terms;
+  if (weightRest_ != 0) {
+    terms = Bytes::allocate(4 * lines * job.pixels);
+    simd::ProductJob ofRest = job;
+    ofRest.parameters = wordsOf(restPanel_);
+    ofRest.weights = ofRest.parameters + int64_t{routines_->lanes} * simd::ParameterRows;
+    ofRest.channels = 1;
+    ofRest.output = terms.writable();
+    ofRest.outputLineStep = 4 * job.pixels;
+    ofRest.outputPixelStep = 4;
+    ofRest.finish.keepSums = true;
+    routines_->multiply(ofRest);
+    job.pixelTerms = wordsOf(terms);
+  }
+  for (int64_t panel = firstPanel; panel < firstPanel + panels; ++panel) {
+    const int64_t first = panel * panelChannels();
+    job.weights = wordsOf(weights_) + first * std::ssize(offsets_) * runWords_;
+    job.parameters = wordsOf(parameters_) + first * simd::ParameterRows;
+    job.channels = static_cast<int32_t>(std::min(panelChannels(), part_.channels - first));
+    job.output = output + first * outputBytes_;
+    routines_->multiply(job);
+  }
+}
+
+void PackedPart::convolveInPlace(const uint8_t* input, uint8_t* output, ThreadPool& threads) const {
+  const WindowAxis &height = part_.height, &width = part_.width;
+  const int64_t lineBytes = 4 * period_ * width.input, lines = part_.batches * height.output;
+  spread(threads, lines, lines * part_.outputLineStep / routines_->lanes * (std::ssize(offsets_) + 10),
+         [&](int64_t begin, int64_t end) {
+           for (int64_t line = begin; line < end; ++line) {
+             const int64_t top = height.origin(line % height.output);
+             const int64_t first = std::max<int64_t>(divideUp(-top, height.dilation), 0);
+             const int64_t rows =
+                 std::min<int64_t>(divideUp(height.input - top, height.dilation), height.filter) - first;
+             const int64_t firstLine = line / height.output * height.input + top + first * height.dilation;
+             routines_->directDepthwise({.input = input + (rows > 0 ? firstLine * lineBytes : 0),
+                                         .rows = rows,
+                                         .rowStep = height.dilation * lineBytes,
+                                         .width = width.input,
+                                         .channels = period_,
+                                         .columns = width.filter,
+                                         .stride = width.stride,
+                                         .dilation = width.dilation,
+                                         .padding = width.padding,
+                                         .outputWidth = width.output,
+                                         .taps = std::ssize(offsets_),
+                                         .weights = wordsOf(weights_) + first * width.filter * routines_->lanes,
+                                         .parameters = wordsOf(parameters_),
+                                         .output = output + 4 * line * part_.outputLineStep,
+                                         .finish = finish_});
+           }
+         });
 }
 
 void PackedPart::convolveBand(const uint8_t* band, int64_t lines, uint8_t* output) const {
-  routines_->depthwise({.floats = words_ == Words::Float,
+  Bytes zipped = rowOffsets_.empty() ? Bytes() : Bytes::allocate(rowLength_ * rowOffsets_.size());
+  routines_->depthwise({.words = words_,
+                        .rowOffsets = rowOffsets_.data(),
+                        .rowGroups = std::ssize(rowOffsets_) / 4,
+                        .rowLength = rowLength_,
+                        .scratch = zipped.writable(),
                         .input = band,
                         .lines = lines,
                         .lineLength = part_.outputLineStep,
                         .period = period_,
                         .inputLineStep = staging_.lineStep() * part_.height.stride,
-                        .inputPeriodStep = period_ * inputBytes_ * (part_.width.stride / phasesFor(*routines_, part_)),
+                        .inputPeriodStep = period_ * (words_ == Words::Pairs ? 1 : 4) *
+                                           (part_.width.stride / phasesFor(*routines_, part_)),
                         .tapOffsets = offsets_.data(),
                         .taps = std::ssize(offsets_),
                         .weights = wordsOf(weights_),

@@ -30,12 +30,14 @@ class PackedPart {
   void run(std::span<const uint8_t> input, uint8_t* output, ThreadPool& threads) const;
 
  private:
+  int32_t takenOff(const LayerNumbers& numbers, int32_t channel) const;
   void packPanels(const LayerNumbers& numbers);
   void packDepthwise(const LayerNumbers& numbers);
   /// `slot` counts lanes across vectors. `weightSum` is of all that channel's weights, less their zero point.
   void setParameters(const LayerNumbers& numbers, int64_t slot, int32_t channel, int32_t weightSum);
   int64_t panelChannels() const { return int64_t{routines_->lanes} * routines_->panelVectors; }
-  void multiplyBand(const uint8_t* band, int64_t lines, int64_t panel, uint8_t* output) const;
+  void multiplyBand(const uint8_t* band, int64_t lines, int64_t firstPanel, int64_t panels, uint8_t* output) const;
+  void convolveInPlace(const uint8_t* input, uint8_t* output, ThreadPool& threads) const;
   void convolveBand(const uint8_t* band, int64_t lines, uint8_t* output) const;
 
   const simd::Routines* routines_;
@@ -48,6 +50,10 @@ class PackedPart {
   std::vector<int64_t> offsets_;  ///< of the runs, or of a depthwise part's taps
   int64_t runWords_ = 1;
   int64_t period_ = 0;
+  std::vector<int64_t> rowOffsets_;  ///< these two for depthwise quads
+  int64_t rowLength_ = 0;
+  int32_t weightRest_ = 0;  ///< what each packed weight lacks
+  Bytes restPanel_;         ///< parameters, then one channel whose weights are all that
   Bytes weights_;
   Bytes parameters_;
 };

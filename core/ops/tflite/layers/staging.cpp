@@ -25,7 +25,7 @@ Staging::Staging(const LayerPart& part, ElementType type, int32_t zero, StagedBy
     : height_(part.height), width_(part.width), phases_(phases) {
   const int64_t size = type == ElementType::Float32 ? 4 : 1;
   const bool widen = form == StagedBytes::Widened;
-  const uint8_t flip = type == ElementType::Int8 && form != StagedBytes::Signed ? 128 : 0;
+  const uint8_t flip = type == (form == StagedBytes::Signed ? ElementType::UInt8 : ElementType::Int8) ? 128 : 0;
   pixelBytes_ = part.inputChannels * (widen ? 2 : size);
   pixels_ = {.sourceStep = part.inputPixelStep * size,
              .targetStep = pixelBytes_,
@@ -33,9 +33,9 @@ Staging::Staging(const LayerPart& part, ElementType type, int32_t zero, StagedBy
              .flip = flip,
              .widen = widen,
              .zero = static_cast<int16_t>(zero + flip)};
-  padding_ = widen ? 0 : zero + flip;
+  padding_ = widen ? 0 : zero + (form == StagedBytes::Signed ? -flip : flip);
   sameLayout_ = !part.readsPadding() && phases == 1 && width_.padding == 0 && part.inputPixelStep == part.inputChannels;
-  inPlace_ = sameLayout_ && type == ElementType::Float32 && !part.depthwise;
+  inPlace_ = sameLayout_ && flip == 0 && !widen && pixelBytes_ % 4 == 0 && !part.depthwise;
   phaseWidth_ = sameLayout_ ? width_.input : divideUp(part.coveredWidth(), phases);
 }
 

@@ -30,6 +30,7 @@ class StoredProduct {
     const int64_t words = product_.depth / perWord_;
     job_ = {.storedAs = storedAs,
             .depthWords = words,
+            .channelWords = product_.weightsTransposed ? words : 1,
             .depthStep = product_.weightsTransposed ? 0 : 4 * product_.columns,
             .rows = product_.rows,
             .inputRowStep = 4 * words * spread_,
@@ -56,7 +57,6 @@ class StoredProduct {
     const int64_t width = int64_t{routines_->lanes} * routines_->panelVectors,
                   panels = divideUp(product_.columns, width);
     const int64_t blocks = job_.depthWords / job_.blockWords, matrixBytes = 4 * job_.depthWords * product_.columns;
-    const int64_t usedDepth = job_.depthStep > 0 ? depthBeforeZeros(call) : 0;
     // Reading a weight takes about as long as multiplying it by eight rows.
     spread(call.threads(), product_.batches() * panels, product_.batches() * (product_.rows + 8) * matrixBytes / 32,
            [&](int64_t begin, int64_t end) {
@@ -68,10 +68,9 @@ class StoredProduct {
                              row = product_.matrixOf(product_.inputBatches, batch) * product_.rows;
                simd::StoredProductJob job = job_;
                job.weights = weights + product_.matrixOf(product_.weightBatches, batch) * matrixBytes +
-                             4 * channel * (job.depthStep > 0 ? 1 : job.depthWords);
+                             4 * channel * job.channelWords;
                job.channels = std::min(width, product_.columns - channel);
                job.input = staged.words.data() + row * job.inputRowStep;
-               if (job.depthStep > 0) job.depthWords = job.blockWords = usedDepth;
                if (!staged.scales.empty()) job.inputScales = &staged.scales[row], job.inputZeros = &staged.zeros[row];
                if (!weightScales_.empty()) job.weightScales = &weightScales_[channel];
                if (!blockScales_.empty()) job.blockScales = blockScales_.data() + 2 * channel * blocks;
@@ -94,24 +93,6 @@ class StoredProduct {
       for (int i = 0; i < perWord; ++i) word[i] = from[i / perPart + i % perPart * parts];
       std::memcpy(target, word.data(), sizeof word);
     }
-  }
-
-  /// Attention gives the unused end of a cache the weight 0, which adds nothing as long as that end is finite.
-  int64_t depthBeforeZeros(const KernelCall& call) const {
-    constexpr int64_t rowsWorthIt = 16;
-    if (product_.rows < rowsWorthIt) return product_.depth;
-    const std::span<const float> input = call.input<float>(0);
-    int64_t used = 1;
-    const std::vector<float> zeros(product_.depth);
-    for (int64_t row = std::ssize(input) / product_.depth; row-- > 0 && used < product_.depth;)
-      if (const float* values = &input[row * product_.depth];
-          std::memcmp(values + used, zeros.data(), 4 * (product_.depth - used)) != 0)
-        for (used = product_.depth; std::bit_cast<uint32_t>(values[used - 1]) == 0;) --used;
-    constexpr uint32_t exponent = 0x7F800000;
-    uint32_t highest = 0;
-    for (const float weight : used < product_.depth ? call.input<float>(1) : std::span<const float>())
-      highest = std::max(highest, std::bit_cast<uint32_t>(weight) & exponent);
-    return highest == exponent ? product_.depth : used;
   }
 
   StagedRows stage(KernelCall& call) const {

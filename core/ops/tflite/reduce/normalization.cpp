@@ -143,11 +143,11 @@ Evaluate fastSoftmax(const KernelSetup& op, const simd::Routines& routines) {
   return [&routines, beta = op.options().real("beta"), length = int64_t{op.shape(0).back()}](KernelCall& call) {
     const uint8_t* input = call.value(0).bytes().data();
     uint8_t* output = call.outputArray().writableBytes();
-    fast::spread(call.threads(), call.value(0).size() / length, 4 * call.value(0).size(),
-                 [&](int64_t begin, int64_t end) {
-                   for (int64_t row = begin; row < end; ++row)
-                     routines.softmax(input + 4 * row * length, output + 4 * row * length, length, beta);
-                 });
+    fast::spread(
+        call.threads(), call.value(0).size() / length, 4 * call.value(0).size(), [&](int64_t begin, int64_t end) {
+          routines.softmax(
+              {input + 4 * begin * length, output + 4 * begin * length, end - begin, length, 4 * length, beta});
+        });
   };
 }
 

@@ -50,9 +50,27 @@ struct Reduction {
     return {BroadcastWalk(op.shape(0), {&kept, 1}), terms};
   }
 
+  /// Each total waits for its last step, so several rows go side by side.
+  template <typename In, typename Total, typename Combine>
+  void foldRows(std::span<const In> in, std::span<Total> totals, Combine combine) const {
+    constexpr size_t together = 4;
+    const size_t length = walk.runLength();
+    size_t row = 0;
+    for (; row + together <= totals.size(); row += together) {
+      std::array<Total, together> some{totals[row], totals[row + 1], totals[row + 2], totals[row + 3]};
+      for (size_t i = 0; i < length; ++i)
+#pragma GCC unroll 4
+        for (size_t r = 0; r < together; ++r) some[r] = combine(some[r], in[(row + r) * length + i]);
+      std::ranges::copy(some, &totals[row]);
+    }
+    for (; row < totals.size(); ++row)
+      totals[row] = std::accumulate(in.data() + row * length, in.data() + (row + 1) * length, totals[row], combine);
+  }
+
   template <typename In, typename Total, typename Combine>
   void fold(std::span<const In> in, std::span<Total> totals, Combine combine) const {
     const int64_t length = walk.runLength();
+    if (walk.step(0) == 0 && length * std::ssize(totals) == std::ssize(in)) return foldRows(in, totals, combine);
     walk.forEachRun([&](int64_t first, std::span<const int64_t> offsets) {
       const In* values = &in[first];
       Total* total = &totals[offsets[0]];

@@ -1,0 +1,126 @@
+#pragma once
+
+#include "core/kernels/simd/layer_routines.h"
+
+namespace flatlens::simd {
+namespace {
+
+/// Computes `size` vectors that are one period apart, from element `first` of a line.
+template <Words words, int size>
+[[gnu::always_inline]] inline void depthwiseVectors(const DepthwiseJob& job, const uint8_t* input, int64_t vector,
+                                                    uint8_t* line, int64_t first) {
+  using Vector = typename Lane<words>::Vector;
+  const int32_t* parameters = job.parameters + vector * ParameterRows * lanes;
+  const int32_t* weights = job.weights + vector * job.taps * lanes;
+  Vector sums[size];
+  FLATLENS_UNROLLED for (int i = 0; i < size; ++i) sums[i] = Lane<words>::start(parameters);
+  int64_t tap = 0;
+  do {
+    const auto weight = load<Vector>(weights + tap * lanes);
+    FLATLENS_UNROLLED for (int i = 0; i < size; ++i) {
+      const uint8_t* from = input + job.tapOffsets[tap] + i * job.inputPeriodStep;
+      if constexpr (words != Words::Pairs)
+        sums[i] = addProducts<words>(sums[i], load<Vector>(from), weight);
+      else
+        sums[i] = addProducts<words>(sums[i], loadBytes(from, lanes), weight);
+    }
+  } while (++tap < job.taps);
+  finishSums(
+      sums, parameters, job.finish, [&](int i, int bytes) { return line + (first + i * job.period) * bytes; },
+      [&](int i) { return i + 1 < size ? lanes : job.lineLength - first - i * job.period; });
+}
+
+template <Words words, int size>
+[[gnu::always_inline]] inline void depthwiseRest(const DepthwiseJob& job, const uint8_t* input, int64_t vector,
+                                                 uint8_t* line, int64_t first) {
+  if (first + (size - 1) * job.period < job.lineLength)
+    depthwiseVectors<words, size>(job, input, vector, line, first);
+  else if constexpr (size > 1)
+    depthwiseRest<words, size - 1>(job, input, vector, line, first);
+}
+
+template <typename Vector = Ints>
+void zipRows(const DepthwiseJob& job, const uint8_t* input) {
+  auto* to = reinterpret_cast<Vector*>(job.scratch);
+  for (const int64_t* offsets = job.rowOffsets; offsets < job.rowOffsets + 4 * job.rowGroups; offsets += 4) {
+    const uint8_t* from[] = {input + offsets[0], input + offsets[1], input + offsets[2], input + offsets[3]};
+    for (int64_t at = 0, end = job.rowLength; at < end; at += sizeof(Vector)) {
+      Vector rows[4];
+      FLATLENS_UNROLLED for (int i = 0; i < 4; ++i) rows[i] = load<Vector>(from[i] + at);
+      zipBytes(rows);
+      FLATLENS_UNROLLED for (int i = 0; i < 4; ++i)* to++ = rows[i];
+    }
+  }
+}
+
+template <Words words>
+void depthwiseLines(const DepthwiseJob job) {
+  constexpr int64_t inputBytes = words == Words::Pairs ? 1 : 4, size = 8;
+  const int64_t outputBytes = words == Words::Float || job.finish.keepSums ? 4 : 1;
+  for (int64_t y = 0; y < job.lines; ++y) {
+    uint8_t* line = job.output + y * job.lineLength * outputBytes;
+    const uint8_t* source = job.input + y * job.inputLineStep;
+    if constexpr (words == Words::Quads) zipRows(job, source), source = job.scratch;
+    for (int64_t vector = 0; vector * lanes < job.period; ++vector) {
+      const uint8_t* input = source + vector * lanes * inputBytes;
+      for (int64_t first = vector * lanes; first < job.lineLength;
+           first += size * job.period, input += size * job.inputPeriodStep)
+        depthwiseRest<words, size>(job, input, vector, line, first);
+    }
+  }
+}
+
+inline void convolveDepthwise(const DepthwiseJob& job) {
+  if (job.words == Words::Float) return depthwiseLines<Words::Float>(job);
+  if (job.words == Words::Pairs) return depthwiseLines<Words::Pairs>(job);
+  depthwiseLines<hasQuads ? Words::Quads : Words::Pairs>(job);
+}
+
+/// `size` neighbouring pixels, all of which meet the input with the same columns of the filter.
+template <int size>
+[[gnu::always_inline]] inline void convolvePixels(const DirectDepthwiseJob& job, int64_t x, int64_t firstColumn,
+                                                  int64_t endColumn) {
+  const int64_t pixelBytes = 4 * job.channels, step = job.stride * pixelBytes;
+  const uint8_t* corner = job.input + (x * job.stride - job.padding + firstColumn * job.dilation) * pixelBytes;
+  for (int64_t channel = 0; channel < job.channels; channel += lanes) {
+    Floats sums[size] = {};
+    for (int64_t row = 0; row < job.rows; ++row) {
+      const uint8_t* from = corner + row * job.rowStep + 4 * channel;
+      const int32_t* weights = job.weights + channel * job.taps + (row * job.columns + firstColumn) * lanes;
+      for (int64_t column = firstColumn; column < endColumn; ++column) {
+        const auto weight = load<Floats>(weights);
+        FLATLENS_UNROLLED for (int i = 0; i < size; ++i) sums[i] += load<Floats>(from + i * step) * weight;
+        weights += lanes, from += job.dilation * pixelBytes;
+      }
+    }
+    finishSums(
+        sums, job.parameters + channel * ParameterRows, job.finish,
+        [&](int i, int /*bytes*/) { return job.output + (x + i) * pixelBytes + 4 * channel; },
+        [](int /*i*/) { return lanes; });
+  }
+}
+
+template <int size>
+[[gnu::always_inline]] inline void convolveInside(const DirectDepthwiseJob& job, int64_t x, int64_t end) {
+  for (; x + size <= end; x += size) convolvePixels<size>(job, x, 0, job.columns);
+  if constexpr (size > 1) convolveInside<size / 2>(job, x, end);
+}
+
+inline void convolveFloatsInPlace(const DirectDepthwiseJob& shared) {
+  const DirectDepthwiseJob job = shared;
+  const auto atEdge = [&](int64_t x) {
+    int64_t first = 0, end = job.columns;
+    while (first < end && x * job.stride - job.padding + first * job.dilation < 0) ++first;
+    while (first < end && x * job.stride - job.padding + (end - 1) * job.dilation >= job.width) --end;
+    if (end - first == job.columns) return false;
+    convolvePixels<1>(job, x, first, end);
+    return true;
+  };
+  int64_t begin = 0, end = job.outputWidth;
+  while (begin < end && atEdge(begin)) ++begin;
+  while (begin < end && atEdge(end - 1)) --end;
+  convolveInside<8>(job, begin, end);
+}
+
+}  // namespace
+}  // namespace flatlens::simd
