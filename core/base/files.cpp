@@ -76,6 +76,7 @@ Bytes contentOf(const std::string& path) {
   if (static_cast<uint64_t>(before.st_size) > limits::largestFileReadWhole) return mapFile(fileno(file.get()), path);
   // A pipe has no size, so the block grows until a read falls short.
   Bytes block = Bytes::allocate(before.st_size + 1);
+  os::preferLargePages(block.writable(), block.size());
   size_t size = 0;
   while ((size += std::fread(block.writable() + size, 1, block.size() - size, file.get())) == block.size()) {
     Bytes larger = Bytes::allocate(2 * size);

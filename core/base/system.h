@@ -11,6 +11,8 @@ namespace flatlens::os {
 
 /// Suits the process to the command line: a heap that keeps its blocks, and streams that pass bytes unchanged.
 void prepareProcess();
+/// A hint for a large block that is about to be filled. Reading through it then misses the page table less often.
+void preferLargePages(void* start, size_t size);
 bool isTerminal(std::FILE* stream);
 /// Whether this is an Arm processor with the dot-product instructions.
 bool hasArmDotProduct();

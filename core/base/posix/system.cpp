@@ -1,11 +1,13 @@
 #include "core/base/system.h"
 
+#include <memory>
 #include <tuple>
 
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <malloc.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -21,6 +23,11 @@ void prepareProcess() {
   // and the page faults of getting them again cost more than the arithmetic.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
+void preferLargePages(void* start, size_t size) {
+  constexpr size_t page = 2 << 20;
+  if (std::align(page, page, start, size)) madvise(start, size / page * page, MADV_HUGEPAGE);
 }
 
 bool isTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }

@@ -24,6 +24,9 @@ void prepareProcess() {
   SetConsoleOutputCP(CP_UTF8);
 }
 
+/// Windows gives large pages only to a privileged user.
+void preferLargePages(void* /*start*/, size_t /*size*/) {}
+
 bool isTerminal(std::FILE* stream) {
   DWORD mode = 0;
   return GetConsoleMode(reinterpret_cast<HANDLE>(_get_osfhandle(fileno(stream))), &mode) != 0;

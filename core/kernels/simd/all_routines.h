@@ -2,7 +2,7 @@
 
 // The routines, written once. A target's file includes this after defining its vector layer:
 //
-//   lanes, Ints                  a vector of 32-bit integers
+//   lanes, Ints, Floats          a vector of 32-bit numbers; Doubles is as large
 //   panelVectors, tileSums       the widest tile of a product, and how many vectors of sums the registers hold
 //   loadWords, storeWords        the first `count` lanes, or all when `count` is larger
 //   loadBytes, storeBytes        likewise, with one unsigned byte in memory for each lane
@@ -15,6 +15,8 @@
 //   highProducts                 `doublingHighMultiply` by a mantissa that is not negative
 //   halvedProducts               half of that, rounded down
 //   upperProducts                the upper 32 bits of each product
+//   fusedMultiplyAdd             rounded once
+//   multiplyAdd                  rounded once or twice, whichever is faster
 //   largestLane, anyLane         the maximum across a vector, and whether a comparison holds in any lane
 //
 // Everything has internal linkage and uses nothing of the standard library; routines.h says why.

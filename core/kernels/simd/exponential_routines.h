@@ -6,7 +6,6 @@
 namespace flatlens::simd {
 namespace {
 
-using Doubles = double __attribute__((vector_size(4 * lanes)));
 using Longs = int64_t __attribute__((vector_size(4 * lanes)));
 using HalfFloats = float __attribute__((vector_size(2 * lanes)));
 using HalfInts = int32_t __attribute__((vector_size(2 * lanes)));
@@ -42,11 +41,17 @@ template <typename Half>
 }
 
 [[gnu::always_inline]] inline Longs bitsOfExponentials(HalfFloats x) {
-  const Doubles wide = __builtin_convertvector(x, Doubles), whole = wide * 0x1.71547652b82fep0 + 0x1.8p52;
-  const Doubles rest = wide - (whole - 0x1.8p52) * 0x1.62e42fefa39efp-1, square = rest * rest;
-  const Doubles even = (((square * (1.0 / 40320) + 1.0 / 720) * square + 1.0 / 24) * square + 0.5) * square + 1;
-  const Doubles odd = (((square * (1.0 / 362880) + 1.0 / 5040) * square + 1.0 / 120) * square + 1.0 / 6) * square + 1;
-  return reinterpret_cast<Longs>(even + odd * rest) + (reinterpret_cast<Longs>(whole) << 52);
+  const auto all = [](double value) { return value - Doubles{}; };
+  const Doubles wide = __builtin_convertvector(x, Doubles);
+  const Doubles whole = multiplyAdd(wide, all(0x1.71547652b82fep0), all(0x1.8p52));
+  const Doubles rest = multiplyAdd(0x1.8p52 - whole, all(0x1.62e42fefa39efp-1), wide), square = rest * rest;
+  const auto series = [&](double a, double b, double c, double d) {
+    return multiplyAdd(
+        multiplyAdd(multiplyAdd(multiplyAdd(all(1 / a), square, all(1 / b)), square, all(1 / c)), square, all(1 / d)),
+        square, all(1));
+  };
+  const Doubles power = multiplyAdd(series(362880, 5040, 120, 6), rest, series(40320, 720, 24, 2));
+  return reinterpret_cast<Longs>(power) + (reinterpret_cast<Longs>(whole) << 52);
 }
 
 /// The C library's expf is within 2^-33 of the truth before it rounds. This is closer still, so both round alike

@@ -127,13 +127,6 @@ struct PixelCursor {
   int64_t x;
 };
 
-/// The compiler cannot read through the result ahead of time, so what it points to takes no register until then.
-template <typename T>
-[[gnu::always_inline]] inline const T* notBeforeNow(const T* pointer) {
-  asm volatile("" : "+r"(pointer));
-  return pointer;
-}
-
 /// Computes tiles of `rows` pixels until at most `leave` pixels are left.
 template <Words words, int rows, int vectors>
 [[gnu::noinline]] void multiplyTiles(const ProductJob& shared, PixelCursor& start, int64_t leave) {
@@ -182,9 +175,13 @@ template <Words words, int rows, int vectors>
         panel += vectors * lanes;
       } while ((at += 4) < end);
     } while (++run < job.runCount);
-    const Finish finish = rows * vectors > tileSums * 2 / 3 ? *notBeforeNow(&shared.finish) : job.finish;
+    // Integers take many registers to finish. Unless they go through memory, the compiler spills inside the loop.
+    Vector tile[vectors][rows];
+    FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) tile[v][r] =
+        sums[v][r];
+    if constexpr (words != Words::Float && rows > 1) asm("" : "+m"(tile));
     FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) finishSums(
-        sums[v], job.parameters + v * ParameterRows * lanes, finish,
+        tile[v], job.parameters + v * ParameterRows * lanes, job.finish,
         [&](int r, int size) { return outputs[r] + v * lanes * size; },
         [&](int /*r*/) { return v + 1 < vectors ? lanes : job.channels - v * lanes; });
   }

@@ -22,6 +22,8 @@ constexpr bool hasQuads = false;
 #endif
 constexpr bool hasSignedQuads = hasQuads;
 using Ints = int32_t __attribute__((vector_size(4 * lanes)));
+using Floats = float __attribute__((vector_size(4 * lanes)));
+using Doubles = double __attribute__((vector_size(4 * lanes)));
 
 inline Ints loadWords(const uint8_t* from, int64_t count) {
   Ints value{};
@@ -142,6 +144,13 @@ inline Ints upperProducts(Ints a, Ints b) {
   return Ints{lane(0), lane(1), lane(2), lane(3)};
 #endif
 }
+
+inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) {
+  const auto lane = [&](int i) { return __builtin_fmaf(a[i], b[i], c[i]); };
+  return Floats{lane(0), lane(1), lane(2), lane(3)};
+}
+
+inline Doubles multiplyAdd(Doubles a, Doubles b, Doubles c) { return a * b + c; }
 
 inline int32_t largestLane(Ints value) {
   int32_t best = value[0];

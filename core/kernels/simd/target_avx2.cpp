@@ -14,6 +14,8 @@ constexpr int tileSums = 12;
 constexpr bool hasQuads = false;
 constexpr bool hasSignedQuads = false;
 using Ints = int32_t __attribute__((vector_size(4 * lanes)));
+using Floats = float __attribute__((vector_size(4 * lanes)));
+using Doubles = double __attribute__((vector_size(4 * lanes)));
 
 __m256i native(Ints value) { return reinterpret_cast<__m256i>(value); }
 Ints ints(__m256i value) { return reinterpret_cast<Ints>(value); }
@@ -89,6 +91,9 @@ Ints upperProducts(Ints a, Ints b) {
   return ints(_mm256_blend_epi32(native(oddLanes(ints(even))),
                                  _mm256_mul_epi32(native(oddLanes(a)), native(oddLanes(b))), 0xaa));
 }
+
+Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
+Doubles multiplyAdd(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
 
 int32_t largestLane(Ints value) {
   __m128i best = _mm_max_epi32(_mm256_castsi256_si128(native(value)), _mm256_extracti128_si256(native(value), 1));

@@ -20,6 +20,8 @@ constexpr int tileSums = 24;
 constexpr bool hasQuads = true;
 constexpr bool hasSignedQuads = false;
 using Ints = int32_t __attribute__((vector_size(4 * lanes)));
+using Floats = float __attribute__((vector_size(4 * lanes)));
+using Doubles = double __attribute__((vector_size(4 * lanes)));
 
 __m512i native(Ints value) { return reinterpret_cast<__m512i>(value); }
 Ints ints(__m512i value) { return reinterpret_cast<Ints>(value); }
@@ -96,6 +98,9 @@ Ints upperProducts(Ints a, Ints b) {
   const __m512i odd = _mm512_mul_epi32(native(oddLanes(a)), native(oddLanes(b)));
   return ints(_mm512_mask_shuffle_epi32(odd, 0x5555, _mm512_mul_epi32(native(a), native(b)), _MM_PERM_DDBB));
 }
+
+Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
+Doubles multiplyAdd(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
 
 int32_t largestLane(Ints value) { return _mm512_reduce_max_epi32(native(value)); }
 bool anyLane(Ints mask) { return _mm512_movepi32_mask(native(mask)) != 0; }

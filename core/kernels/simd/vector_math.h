@@ -10,7 +10,6 @@
 namespace flatlens::simd {
 namespace {
 
-using Floats = float __attribute__((vector_size(4 * lanes)));
 using Unsigneds = uint32_t __attribute__((vector_size(4 * lanes)));
 
 template <typename T>
@@ -42,14 +41,6 @@ template <int from, typename Vector>
   else
     return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3, i + 4, k + 4, i + 5, k + 5,
                                    i + 6, k + 6, i + 7, k + 7);
-}
-
-/// The compiler makes one instruction of this where the target has it.
-[[gnu::always_inline]] inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) {
-  Floats result;
-  _Pragma("GCC unroll 16") for (int lane = 0; lane < lanes; ++lane) result[lane] =
-      __builtin_fmaf(a[lane], b[lane], c[lane]);
-  return result;
 }
 
 /// As std::max and std::min: a NaN in `a` stays, one in `b` is passed over.
