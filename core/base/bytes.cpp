@@ -5,16 +5,23 @@
 #include "core/base/error.h"
 
 namespace flatlens {
+namespace {
 
-Bytes Bytes::allocate(size_t size) {
-  // Aligning by hand keeps small blocks on malloc's fast path, which aligned_alloc leaves.
-  size_t room = size + 2 * alignment;
-  void* start = room > size ? std::malloc(room) : nullptr;
+/// Aligning by hand keeps small blocks on malloc's fast path, which aligned_alloc leaves.
+Bytes alignedBlock(size_t size, bool zeroed) {
+  size_t room = size + 2 * Bytes::alignment;
+  void* start = room < size ? nullptr : zeroed ? std::calloc(room, 1) : std::malloc(room);
   require(start != nullptr, "out of memory: {} bytes are needed", size);
   const std::shared_ptr<void> block(start, std::free);
-  std::align(alignment, size, start, room);
+  std::align(Bytes::alignment, size, start, room);
   return {std::shared_ptr<const uint8_t>(block, static_cast<const uint8_t*>(start)), size};
 }
+
+}  // namespace
+
+Bytes Bytes::allocate(size_t size) { return alignedBlock(size, false); }
+
+Bytes Bytes::zeros(size_t size) { return alignedBlock(size, true); }
 
 Bytes Bytes::copyOf(const void* data, size_t size) {
   Bytes copy = allocate(size);

@@ -20,6 +20,8 @@ class Bytes {
 
   /// An uninitialised block, which its creator fills through `writable` before sharing it.
   static Bytes allocate(size_t size);
+  /// Likewise, but zeroed. Fresh pages take no memory until they are written.
+  static Bytes zeros(size_t size);
   static Bytes copyOf(const void* data, size_t size);
   static Bytes copyOf(std::string_view text) { return copyOf(text.data(), text.size()); }
   template <typename T>

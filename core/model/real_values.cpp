@@ -5,16 +5,6 @@
 #include "core/model/constants.h"
 
 namespace flatlens {
-namespace {
-
-std::vector<double> constantNumbers(const Model& model, TensorRef ref) {
-  const Array array = decodeConstant(model, model[ref]);
-  std::vector<double> numbers(array.size());
-  for (int64_t i = 0; i < array.size(); ++i) numbers[i] = array.number(i);
-  return numbers;
-}
-
-}  // namespace
 
 RealValues::RealValues(const Model& model, TensorRef tensor, Array value) : value_(std::move(value)) {
   const Quantization& quantization = model[tensor].quantization;
@@ -34,12 +24,16 @@ RealValues::RealValues(const Model& model, TensorRef tensor, Array value) : valu
 void RealValues::useBlocks(const Model& model, TensorRef tensor, const Record& details) {
   require(details.is("BlockwiseQuantization"), "real values of {} are not supported", details.type()->name);
   run_ = details.integer("block_size");
-  scales_ = constantNumbers(model, {tensor.subgraph, TensorId(details.integer("scales"))});
-  const TensorId zeroPoints(details.integer("zero_points"));
-  zeroPoints_ =
-      zeroPoints ? constantNumbers(model, {tensor.subgraph, zeroPoints}) : std::vector<double>(scales_.size());
-  require(run_ > 0 && std::ssize(scales_) * run_ == value_.size() && zeroPoints_.size() == scales_.size(),
-          "its {} scales for blocks of {} do not fit {}", scales_.size(), run_, shapeText(value_.shape()));
+  const auto numbersOf = [&](TensorId id) {
+    Array numbers = decodeConstant(model, model[TensorRef{tensor.subgraph, id}]);
+    // Fails now for a type that is no number.
+    if (numbers.size() > 0) numbers.number(0);
+    return numbers;
+  };
+  const int64_t blocks = blockScales_.emplace(numbersOf(TensorId(details.integer("scales")))).size();
+  if (const TensorId zeroPoints(details.integer("zero_points")); zeroPoints) blockZeroPoints_ = numbersOf(zeroPoints);
+  require(run_ > 0 && blocks * run_ == value_.size() && (!blockZeroPoints_ || blockZeroPoints_->size() == blocks),
+          "its {} scales for blocks of {} do not fit {}", blocks, run_, shapeText(value_.shape()));
 }
 
 double RealValues::operator[](int64_t index) const {
@@ -56,12 +50,15 @@ void RealValues::read(int64_t first, std::span<double> out) const {
     std::ranges::transform(part.values<T>().subspan(value_.packedBytes() ? 0 : first, count), out.begin(), toDouble<T>);
   });
   if (!isQuantized()) return;
-  size_t entry = first / run_ % scales_.size();
+  const int64_t entries = blockScales_ ? blockScales_->size() : std::ssize(scales_);
+  int64_t entry = first / run_ % entries;
   for (int64_t i = 0, runEnd = run_ - first % run_; i < count; runEnd += run_) {
-    const double scale = scales_[entry];
-    const double zeroPoint = zeroPoints_[entry];
+    const double scale = blockScales_ ? blockScales_->number(entry) : scales_[entry];
+    const double zeroPoint = !blockScales_      ? zeroPoints_[entry]
+                             : blockZeroPoints_ ? blockZeroPoints_->number(entry)
+                                                : 0;
     for (const int64_t end = std::min(runEnd, count); i < end; ++i) out[i] = scale * (out[i] - zeroPoint);
-    if (++entry == scales_.size()) entry = 0;
+    if (++entry == entries) entry = 0;
   }
 }
 

@@ -17,7 +17,7 @@ class RealValues {
   RealValues(const Model& model, TensorRef tensor, Array value);
 
   const Array& stored() const { return value_; }
-  bool isQuantized() const { return !scales_.empty(); }
+  bool isQuantized() const { return !scales_.empty() || blockScales_; }
   double operator[](int64_t index) const;
   /// Fills `out` with the elements from `first` on; far quicker than one at a time.
   void read(int64_t first, std::span<double> out) const;
@@ -31,6 +31,8 @@ class RealValues {
   /// Element i uses entry (i / run_) % scales_.size().
   std::vector<double> scales_;
   std::vector<double> zeroPoints_;
+  /// In place of those, as the file stores them: a language model has millions.
+  std::optional<Array> blockScales_, blockZeroPoints_;
   int64_t run_ = 1;
 };
 

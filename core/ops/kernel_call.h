@@ -60,7 +60,7 @@ class KernelCall : public KernelSetup {
   }
 
   /// For an output that shares an input's bytes, holds strings, or has a shape that only the kernel can tell.
-  void setOutput(int index, Array value) { outputs_[index] = share(std::move(value)); }
+  void setOutput(int index, Array value) { outputs_[index] = std::make_shared<Array>(std::move(value)); }
 
   /// A copy of a variable input to write its next value into, which is kept when the kernel succeeds. Later calls
   /// give the same one. Fails when the tensor is not marked as a variable.

@@ -45,6 +45,20 @@ void Machine::compute(Frame& frame) {
   const OperatorRef ref = operatorAt(frame);
   const Operator& op = *plan.op;
 
+  // A large model's weights push all else out of the cache between one run and the next.
+  if (frame.position + 2 < subgraphPlan.operators.size()) {
+    const OperatorPlan &next = (&plan)[1], &later = (&plan)[2];
+    for (size_t at = 0; at < sizeof(PreparedOperator); at += 64)
+      __builtin_prefetch(reinterpret_cast<const char*>(later.prepared.get()) + at);
+    __builtin_prefetch(later.op);
+    __builtin_prefetch(later.lastReads.data());
+    __builtin_prefetch(next.op->inputs.data());
+    if (next.prepared) {
+      __builtin_prefetch(next.prepared->inputs.data());
+      __builtin_prefetch(next.prepared->outputTypes.data());
+    }
+  }
+
   // Before its inputs are read: an NPU's operator lists scratch tensors that nothing writes.
   if (!plan.spec->runs()) fail("cannot be run: {}", whyNotRun(*op.code));
 

@@ -49,9 +49,11 @@ Array::Array(ArrayType type, const Bytes& bytes) : type_(std::move(type)), size_
   }
 }
 
-Array Array::uninitialized(ArrayType type) {
+Array Array::uninitialized(ArrayType type) { return allocated(std::move(type), Bytes::allocate); }
+
+Array Array::allocated(ArrayType type, Bytes (*allocate)(size_t)) {
   Array array;
-  array.bytes_ = Bytes::allocate(checkedByteCount(type, elementSize(type.element)));
+  array.bytes_ = allocate(checkedByteCount(type, elementSize(type.element)));
   array.size_ = elementCount(type.shape);
   array.type_ = std::move(type);
   array.isAllocated_ = true;
@@ -103,9 +105,7 @@ Array Array::zeros(ArrayType type) {
                                                sizeof(std::string_view));
     return ofStrings(std::move(type.shape), blanks);
   }
-  Array array = uninitialized(std::move(type));
-  std::memset(array.writableBytes(), 0, array.bytes_.size());
-  return array;
+  return allocated(std::move(type), Bytes::zeros);
 }
 
 Array Array::ofStrings(Shape shape, std::span<const std::string_view> strings) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -58,9 +59,16 @@ class Array {
   template <typename T>
   std::span<T> writable() {
     requireMemoryType(elementTypeOf<T>());
-    return {reinterpret_cast<T*>(bytes_.writable()), static_cast<size_t>(size_)};
+    return {reinterpret_cast<T*>(writableBytes()), static_cast<size_t>(size_)};
   }
-  uint8_t* writableBytes() { return bytes_.writable(); }
+  uint8_t* writableBytes() {
+    if (magnitudeBound_) magnitudeBound_.reset();
+    return bytes_.writable();
+  }
+
+  /// A finite number that no element exceeds in magnitude, where its creator knew one. It spares readers a look at all.
+  std::optional<float> magnitudeBound() const { return magnitudeBound_; }
+  void setMagnitudeBound(float bound) { magnitudeBound_ = bound; }
 
   /// Views into this array's bytes.
   std::vector<std::string_view> strings() const;
@@ -84,6 +92,7 @@ class Array {
   struct Packed;
 
   Array() = default;
+  static Array allocated(ArrayType type, Bytes (*allocate)(size_t));
   const Bytes& unpackedBytes() const;
   void requireMemoryType(ElementType expected) const {
     require(memoryType(type_.element) == expected, "expected {} but found {}", expected, type_.element);
@@ -94,6 +103,7 @@ class Array {
   Bytes bytes_;
   std::shared_ptr<Packed> packed_;
   bool isAllocated_ = false;
+  std::optional<float> magnitudeBound_;
 };
 
 using ArrayPtr = std::shared_ptr<const Array>;

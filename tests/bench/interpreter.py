@@ -30,7 +30,7 @@ INVOCATIONS = 20
 
 
 def flatlens_ms(model: str, threads: int) -> float:
-    command = [ROOT / "build" / "flatlens_without_qt", "run", CORPUS / f"{model}.tflite", "--input", CORPUS / f"{model}.in.npz"]
+    command = [ROOT / "build" / "flatlens", "run", CORPUS / f"{model}.tflite", "--input", CORPUS / f"{model}.in.npz"]
     command += ["--repeat", str(INVOCATIONS), "--threads", str(threads), "--json"]
     return min(json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["invoke_ms"])
 

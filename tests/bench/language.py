@@ -6,11 +6,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-ROUNDS = 3
+ROUNDS = 7
 TOKENS = 33
 # Two prefills of 128, of which the second needs no preparing.
 PROMPT = "word" + " word" * 256
@@ -47,48 +49,40 @@ def timed(*command: object) -> tuple[dict[str, float], float, float]:
 
 
 def theirs(path: Path, threads: int) -> dict[str, float]:
-    runs = [
-        timed(sys.executable, __file__, path, f"--peer={threads}", f"--launched={time.time()}") for _ in range(ROUNDS)
-    ]
-    return {key: min(run[0][key] for run in runs) for key in runs[0][0]} | {"peak": runs[0][2]}
+    times, _, peak = timed(sys.executable, __file__, path, f"--peer={threads}", f"--launched={time.time()}")
+    return times | {"peak": peak}
 
 
 def ours(folder: Path, path: Path, threads: int) -> dict[str, float]:
-    command = [
-        "build/flatlens_without_qt",
-        "generate",
-        path,
-        "--tokenizer",
-        folder / "decoder",
-        "--raw",
-        "--json",
-        f"--threads={threads}",
-    ]
-    runs = [timed(*command, "--prompt", PROMPT, f"--tokens={TOKENS}") for _ in range(ROUNDS)]
-    prefill = timed(
-        "build/flatlens_without_qt",
-        "run",
-        path,
-        "--signature=prefill_128",
-        "--tokenizer",
-        folder / "decoder",
-        "--text=word",
-        "--repeat=6",
-        "--json",
-        f"--threads={threads}",
-    )
+    def flatlens(command: str, tokenizer: str, *arguments: str) -> tuple[dict[str, float], float, float]:
+        common = ["--tokenizer", folder / tokenizer, "--json", f"--threads={threads}"]
+        return timed("build/flatlens", command, path, *common, *arguments)
+
+    if path.stem == "minilm":
+        run = flatlens("run", "encoder", "--text", PROMPT[:620], f"--repeat={TOKENS}")[0]
+        return {"serving_default": float(np.median(run["invoke_ms"]))}
+    answer, _, peak = flatlens("generate", "decoder", "--raw", "--prompt", PROMPT, f"--tokens={TOKENS}")
+    prefill = flatlens("run", "decoder", "--signature=prefill_128", "--text", PROMPT[:620], "--repeat=2")[0]
     return {
-        "first": min(timed(*command, "--prompt", PROMPT, "--tokens=1")[1] for _ in range(ROUNDS)),
-        "prefill_128": float(np.min(prefill[0]["invoke_ms"])),
-        "decode": min(float(np.median(run[0]["decode_ms"])) for run in runs),
-        "peak": runs[0][2],
+        "decode": float(np.median(answer["decode_ms"])),
+        "prefill_128": float(np.min(prefill["invoke_ms"])),
+        "first": flatlens("generate", "decoder", "--raw", "--prompt", PROMPT, "--tokens=1")[1],
+        "peak": peak,
     }
+
+
+def bandwidth(threads: int) -> float:
+    """GB/s at which NumPy reads through memory, on that many threads."""
+    blocks = [np.ones(1 << 25, np.int64) for _ in range(threads)]
+    with ThreadPoolExecutor(threads) as pool:
+        seconds = min(timeit.repeat(lambda: list(pool.map(np.max, blocks)), number=1, repeat=20))
+    return threads * blocks[0].nbytes / seconds / 1e9
 
 
 def check_answers(folder: Path) -> None:
     prompts = json.loads((folder / "greedy.json").read_text())
     answers = [
-        timed("build/flatlens_without_qt", "generate", folder / "float.litertlm", "--prompt", prompt, "--tokens=32", "--json")[0]
+        timed("build/flatlens", "generate", folder / "float.litertlm", "--prompt", prompt, "--tokens=32", "--json")[0]
         for prompt in prompts
     ]
     equal = sum(
@@ -99,7 +93,7 @@ def check_answers(folder: Path) -> None:
         errors = []
         for text, expected in zip(prompts, np.load(folder / "embeddings.npy"), strict=True):
             timed(
-                "build/flatlens_without_qt",
+                "build/flatlens",
                 "run",
                 folder / "minilm.tflite",
                 "--tokenizer",
@@ -128,31 +122,15 @@ def main() -> None:
         return litert_times(str(folder), arguments.peer, arguments.launched)
     check_answers(folder)
     for threads in 1, 2:
-        for name in "int8", "int4":
+        for name in "int8", "int4", "minilm":
             path = folder / f"{name}.tflite"
-            own, peer = ours(folder, path, threads), theirs(path, threads)
-            cells = " | ".join(
-                f"{own[key]:.1f} / {peer[key]:.1f} = {own[key] / peer[key]:.2f}"
-                for key in ("decode", "prefill_128", "first", "peak")
-            )
-            print(
-                f"| {name} | {threads} | {cells} | {path.stat().st_size / own['decode'] / 1e6:.0f} GB/s |", flush=True
-            )
-        encoder = folder / "minilm.tflite"
-        run = timed(
-            "build/flatlens_without_qt",
-            "run",
-            encoder,
-            "--tokenizer",
-            folder / "encoder",
-            "--text",
-            PROMPT[:620],
-            "--repeat=33",
-            "--json",
-            f"--threads={threads}",
-        )[0]
-        own_time, peer_time = float(np.median(run["invoke_ms"])), theirs(encoder, threads)["serving_default"]
-        print(f"| MiniLM | {threads} | {own_time:.1f} / {peer_time:.1f} = {own_time / peer_time:.2f} |", flush=True)
+            # The two take turns, so that a busy spell of the machine falls on both.
+            rounds = [(ours(folder, path, threads), theirs(path, threads)) for _ in range(ROUNDS)]
+            best = {key: np.min([(own[key], peer[key]) for own, peer in rounds], axis=0) for key in rounds[0][0]}
+            cells = [f"{key}: {own:.1f} / {peer:.1f} = {own / peer:.2f}" for key, (own, peer) in best.items()]
+            if "decode" in best:
+                cells.append(f"{path.stat().st_size / best['decode'][0] / 1e6:.0f} GB/s of {bandwidth(threads):.0f}")
+            print(f"| {name} | {threads} | {' | '.join(cells)} |", flush=True)
     return None
 
 

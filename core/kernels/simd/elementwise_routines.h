@@ -101,10 +101,8 @@ inline void findLargestBytes(const ArgMaxJob& shared) {
           best[i],
           isInside & keys(job.input + smaller(first + i, job.outer - 1) * job.depth + k, job.depth - k, indices));
     }
-    // Each round halves the lanes that a row has, until each has one.
-    FLATLENS_UNROLLED for (int half = lanes / 2; half > 0; half /= 2) FLATLENS_UNROLLED for (int i = 0; i < half; ++i)
-        best[i] = larger(zipped<0>(best[i], best[i + half]), zipped<lanes / 2>(best[i], best[i + half]));
-    storeWords(reinterpret_cast<uint8_t*>(job.indices + first), ~best[0] & lastIndex, job.outer - first);
+    storeWords(reinterpret_cast<uint8_t*>(job.indices + first), ~foldEach(best, larger<Ints>) & lastIndex,
+               job.outer - first);
   }
   for (int64_t outer = 0; outer < job.outer && job.inner > 1; ++outer) {
     const uint8_t* values = job.input + outer * job.depth * job.inner;

@@ -8,7 +8,7 @@
 #include "core/base/thread_pool.h"
 #include "core/kernels/requantize.h"
 #include "core/kernels/simd/routines.h"
-#include "core/tensor/element_type.h"
+#include "core/tensor/array.h"
 
 // What the fast kernels share; docs/internals/fast-kernels.md has their design.
 namespace flatlens::simd {
@@ -39,7 +39,7 @@ inline std::optional<simd::Element> simdElement(ElementType type) {
 /// take less time than waking the others.
 template <typename Work>
 void spread(ThreadPool& threads, int64_t count, int64_t steps, const Work& work) {
-  constexpr int64_t stepsWorthSharing = 100'000;
+  constexpr int64_t stepsWorthSharing = 40'000;
   if (threads.threadCount() == 1 || steps < stepsWorthSharing)
     work(0, count);
   else
@@ -65,6 +65,12 @@ inline simd::Scale simdScale(const Multiplier& multiplier, int32_t headroom = 0)
     return {std::bit_cast<int32_t>(static_cast<float>(multiplier.real)), 0, 0};
   if (foldsShift(multiplier)) return {multiplier.mantissa >> -multiplier.shift, headroom, 0};
   return {multiplier.mantissa, std::max(multiplier.shift, 0) + headroom, std::max(-multiplier.shift, 0)};
+}
+
+/// NaN if an element is.
+inline float boundOfFloats(const Array& floats, const simd::Routines& routines) {
+  const std::optional<float> known = floats.magnitudeBound();
+  return known ? *known : routines.largestMagnitude(floats.bytes().data(), floats.size());
 }
 
 inline int64_t divideUp(int64_t size, int64_t piece) { return (size + piece - 1) / piece; }

@@ -13,10 +13,13 @@ template <typename Take>
                                             Take take) {
   for (int64_t at = 0; at < words; at += lanes) {
     Ints tile[lanes];
+    const uint8_t* row = first + 4 * at;
     _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) {
-      tile[i] = loadWords(first + 4 * (smaller<int64_t>(i, rows - 1) * rowWords + at), words - at);
-      // The next rows follow these, and are fetched in the order in which they lie.
-      if (i * lanes % 16 == 0) __builtin_prefetch(first + 4 * lanes * (rowWords + at + i));
+      tile[i] = loadWords(row, words - at);
+      if (i * lanes % 16 == 0) __builtin_prefetch(row + 4 * lanes * rowWords);
+      if (i + 1 < rows) row += 4 * rowWords;
+      // Otherwise the compiler keeps a pointer for each row, in memory.
+      asm("" : "+r"(row));
     }
     FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
       Ints next[lanes];
@@ -117,6 +120,34 @@ template <typename Form, typename Sum>
             (list(job.weightScales) * job.inputScales[row]);
   storeClamped(job.output + row * job.outputRowStep + 4 * channel, job.bias ? value + list(job.bias) : value,
                job.finish, job.channels - channel);
+}
+
+/// Integer sums have no order, so one row is multiplied along the weights as they lie, and the lanes are added last.
+template <typename Form>
+void multiplyAlongRows(const StoredProductJob job) {
+  constexpr int together = 4;
+  constexpr int64_t ahead = 8192;
+  for (int64_t channel = 0; channel < job.channels; channel += lanes) {
+    Ints totals[lanes];
+    for (int first = 0; first < lanes; first += together) {
+      const uint8_t* rows[together];
+      FLATLENS_UNROLLED for (int r = 0; r < together; ++r) rows[r] =
+          job.weights + 4 * smaller(channel + first + r, job.channels - 1) * job.channelWords;
+      Ints sums[together] = {}, weightSums[together] = {};
+      for (int64_t at = 0; at < job.depthWords; at += lanes) {
+        const Ints inputs = loadWords(job.input + 4 * at, job.depthWords - at);
+        FLATLENS_UNROLLED for (int r = 0; r < together; ++r) {
+          __builtin_prefetch(rows[r] + 4 * at + ahead);
+          const Ints weights = loadWords(rows[r] + 4 * at, job.depthWords - at);
+          sums[r] = addProducts<Form::words>(sums[r], inputs, weights);
+          weightSums[r] = Form::addWeights(weightSums[r], weights);
+        }
+      }
+      FLATLENS_UNROLLED for (int r = 0; r < together; ++r) totals[first + r] =
+          sums[r] - (Form::inputOffset + job.inputZeros[0]) * weightSums[r];
+    }
+    finishStored<Form>(job, 0, channel, foldEach(totals, [](Ints a, Ints b) { return a + b; }), Ints{});
+  }
 }
 
 /// One row needs each weight once, so it takes them as they come.
@@ -273,6 +304,8 @@ class StoredPanel {
 
 template <StoredAs storedAs, bool hasBlocks>
 void multiplyStoredAs(const StoredProductJob& job) {
+  if constexpr (storedAs == StoredAs::Bytes && hasQuads)
+    if (job.rows == 1) return multiplyAlongRows<StoredForm<storedAs>>(job);
   if (job.rows == 1 && job.depthStep == 0) return multiplyOneRow<storedAs, hasBlocks>(job);
   StoredPanel<storedAs, hasBlocks>(job).multiply(0);
 }

@@ -43,6 +43,14 @@ template <int from, typename Vector>
                                    i + 6, k + 6, i + 7, k + 7);
 }
 
+/// Lane i of the result combines the lanes of vector i. Each round halves the lanes that a vector has.
+template <typename Combine>
+[[gnu::always_inline]] inline Ints foldEach(Ints (&vectors)[lanes], Combine combine) {
+  FLATLENS_UNROLLED for (int half = lanes / 2; half > 0; half /= 2) FLATLENS_UNROLLED for (int i = 0; i < half; ++i)
+      vectors[i] = combine(zipped<0>(vectors[i], vectors[i + half]), zipped<lanes / 2>(vectors[i], vectors[i + half]));
+  return vectors[0];
+}
+
 /// As std::max and std::min: a NaN in `a` stays, one in `b` is passed over.
 template <typename T>
 T larger(T a, T b) {

@@ -49,6 +49,18 @@ class AttentionTest : public QObject {
     const TensorId scores = builder.tensor("scores", square), masked = builder.tensor("masked", square);
     const TensorId output = builder.tensor("output", {ElementType::Float32, {heads, rows, width}});
     drawn.weights = builder.tensor("weights", square);
+    // As in a decoder, the keys and values are caches that have just been written to.
+    for (const int cache : {1, 3}) {
+      if (upTo(2) == 1) continue;
+      const TensorId updated = builder.tensor(fmt::format("cache {}", cache), drawn.inputs[cache]->arrayType());
+      drawn.inputs.push_back(share(floats({1, 1, 1})));
+      const TensorId update = builder.input(fmt::format("update {}", cache), drawn.inputs.back()->arrayType());
+      builder.op(
+          "DYNAMIC_UPDATE_SLICE",
+          {in[cache], update, builder.constant(fmt::format("end {}", cache), Array::of<int32_t>({3}, {0, 999, 999}))},
+          {updated});
+      in[cache] = updated;
+    }
     builder.op("BATCH_MATMUL", {in[0], in[1]}, {scores}, Record("BatchMatMulOptions").setInteger("adj_y", turnsKeys));
     builder.op("ADD", {scores, in[2]}, {masked}, Record("AddOptions"));
     builder.op("SOFTMAX", {masked}, {drawn.weights},
@@ -76,7 +88,7 @@ class AttentionTest : public QObject {
       QVERIFY2(
           bitsOf(*fast.invoke(SubgraphId(0), drawn.inputs)[0]) == bitsOf(*plain.invoke(SubgraphId(0), drawn.inputs)[0]),
           qPrintable(QString::number(seed)));
-      QCOMPARE(fast.state().steps, uint64_t{4});
+      QCOMPARE(fast.state().steps, plain.state().steps);
     }
   }
 

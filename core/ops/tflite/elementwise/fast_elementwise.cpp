@@ -51,7 +51,7 @@ bool repeatsInOrder(const Shape& operand, const Shape& output) {
 uint8_t* outputOverFirstInput(KernelCall& call) {
   if (!call.mayOverwriteInput || call.shape(0) != call.outputShape()) return call.outputArray().writableBytes();
   call.setOutput(0, call.value(0));
-  return Bytes(call.value(0).bytes()).writable();
+  return call.outputArray().writableBytes();
 }
 
 /// For one whole operand and one of `period` elements that repeats. A short one is tiled first, to fill the vectors.

@@ -37,7 +37,7 @@ class Attention {
     const std::vector<int64_t> visible = visibleKeys(inputs, threads);
     Array output = Array::uninitialized({ElementType::Float32, mixing_.outputShape});
     const int64_t blocks = divideUp(scoring_.rows, blockRows), units = scoring_.batches() * blocks;
-    spread(threads, units, scoring_.batches() * (scoring_.rows + 8) * std::ranges::max(visible) * scoring_.depth / 4,
+    spread(threads, units, scoring_.batches() * (scoring_.rows + 32) * std::ranges::max(visible) * scoring_.depth / 4,
            [&](int64_t begin, int64_t end) {
              for (int64_t unit = begin; unit < end; ++unit) {
                const int64_t first = unit % blocks * blockRows;
@@ -55,20 +55,16 @@ class Attention {
   /// For each row of the mask. A score that lies far enough below another gets the weight 0, which adds nothing as long
   /// as its value is finite.
   std::vector<int64_t> visibleKeys(std::span<const ArrayPtr> inputs, ThreadPool& threads) const {
-    std::array<float, 2> largest{};
-    const auto largestOf = [&](ChainInput input) {
-      return routines_->largestMagnitude(inputs[input]->bytes().data(), inputs[input]->size());
-    };
-    spread(threads, 2, inputs[Keys]->size(), [&](int64_t begin, int64_t end) {
-      for (int64_t i = begin; i < end; ++i) largest[i] = largestOf(i == 0 ? Keys : Values);
-    });
-    const float largestScore = static_cast<float>(scoring_.depth) * largestOf(Queries) * largest[0];
+    const auto bound = [&](ChainInput input) { return boundOfFloats(*inputs[input], *routines_); };
+    const float largestScore = static_cast<float>(scoring_.depth) * bound(Queries) * bound(Keys);
     const float cutoff = -(4 * largestScore + 256 / beta_);
     std::vector<int64_t> visible(inputs[Mask]->size() / scoring_.columns, scoring_.columns);
-    if (!(cutoff > -1e30F) || !std::isfinite(largest[1])) return visible;
-    for (int64_t row = 0; row < std::ssize(visible); ++row)
-      visible[row] = routines_->unmaskedLength(inputs[Mask]->bytes().data() + 4 * row * scoring_.columns,
-                                               scoring_.columns, cutoff);
+    if (!(cutoff > -1e30F) || !std::isfinite(bound(Values))) return visible;
+    spread(threads, std::ssize(visible), inputs[Mask]->size() / 4, [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row)
+        visible[row] = routines_->unmaskedLength(inputs[Mask]->bytes().data() + 4 * row * scoring_.columns,
+                                                 scoring_.columns, cutoff);
+    });
     return visible;
   }
 

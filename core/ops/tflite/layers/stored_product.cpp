@@ -57,8 +57,8 @@ class StoredProduct {
     const int64_t width = int64_t{routines_->lanes} * routines_->panelVectors,
                   panels = divideUp(product_.columns, width);
     const int64_t blocks = job_.depthWords / job_.blockWords, matrixBytes = 4 * job_.depthWords * product_.columns;
-    // Reading a weight takes about as long as multiplying it by eight rows.
-    spread(call.threads(), product_.batches() * panels, product_.batches() * (product_.rows + 8) * matrixBytes / 32,
+    // Reading a weight takes about as long as multiplying it by 32 rows.
+    spread(call.threads(), product_.batches() * panels, product_.batches() * (product_.rows + 32) * matrixBytes / 32,
            [&](int64_t begin, int64_t end) {
              Bytes& scratch = scratchOfThread();
              if (const size_t needed = 4 * width * (job_.depthWords * spread_ + 3 * blocks); scratch.size() < needed)

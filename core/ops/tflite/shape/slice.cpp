@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "core/kernels/moving.h"
+#include "core/kernels/simd/instruction_sets.h"
 #include "core/kernels/strided_view.h"
 #include "core/ops/catalog.h"
 #include "core/ops/expectations.h"
@@ -145,6 +148,17 @@ void updateSlice(KernelCall& call) {
   call.setOutput(0, output.finish());
 }
 
+/// Attention asks how large a cache's values are, which this knows from the few that are new.
+Evaluate fastUpdateSlice(const KernelSetup& setup, const simd::Routines& routines) {
+  if (setup.type(0) != ElementType::Float32) return {};
+  return [&routines](KernelCall& call) {
+    const float before = fast::boundOfFloats(call.value(0), routines),
+                added = fast::boundOfFloats(call.value(1), routines);
+    updateSlice(call);
+    if (std::isfinite(before + added)) call.outputArray().setMagnitudeBound(std::max(before, added));
+  };
+}
+
 void resizeSlice(Resizing& r) {
   const auto begin = r.integers(1);
   std::optional<std::vector<int64_t>> size = r.integers(2);
@@ -208,6 +222,7 @@ const Family slices([](Catalog& ops) {
   ops.add("DYNAMIC_UPDATE_SLICE", Category::Shape, {"input", "update", "start"}, "DynamicUpdateSliceOptions",
           "Overwrites a block, moving its start if need be so that it fits.")
       .computes(updateSliceRule, {anyType, unprepared<updateSlice>})
+      .fast(fastUpdateSlice)
       .has(Trait::KeepsScale)
       .versions({"2.9", since("2.17", takes<Int64, 2>), since("2.19", takes<Float16>), "2.20", "2.21", "2.22"});
 });
