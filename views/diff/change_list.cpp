@@ -118,7 +118,7 @@ ChangeList::ChangeList(ComparisonState& state)
   }
   QStringList groups;
   const ReportTable routine = routineTable({state.comparison()});
-  for (const std::vector<std::string>& row : std::span(routine.rows).subspan(1)) groups << toQt(row[0] + ' ' + row[1]);
+  for (const std::vector<std::string>& row : std::span(routine.rows).subspan(1)) groups << toQt(row[1] + ": " + row[0]);
   QLabel* grouped = plainLabel(groups.join('\n'));
   grouped->setObjectName("routineChanges");
   grouped->setWordWrap(true);

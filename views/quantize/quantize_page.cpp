@@ -157,8 +157,10 @@ class QuantizePage : public QWidget {
       if (const double merit = isRanked ? 100 * trial.distance->agreement().value_or(0) : trial.distance->sqnr();
           std::isfinite(merit))
         points.push_back({{trial.bytes / 1024.0, merit}, toQt(trial.title)});
-    chart_->setUpwardAxis({isRanked ? "Same class as float" : "SQNR",
-                           [isRanked](double merit) { return QString::number(merit) + (isRanked ? "%" : " dB"); }});
+    chart_->setUpwardAxis({isRanked ? "Same class as float" : "SQNR", [isRanked](double merit) {
+                             if (isRanked && merit > 100) return QString();
+                             return QString::number(merit) + (isRanked ? "%" : " dB");
+                           }});
     chart_->setPoints(points, false);
     chart_->choose(0);
   }

@@ -128,7 +128,8 @@ void WelcomePage::addHeader(QVBoxLayout& column) {
   header->setColumnStretch(1, 1);
   header->addWidget(logo, 0, 0, 2, 1);
   header->addWidget(welcomeText("flatlens", 2.4, true), 0, 1, Qt::AlignBottom);
-  header->addWidget(welcomeText("See, run, debug and edit TFLite and Circle models.", 1.15, false), 1, 1, Qt::AlignTop);
+  header->addWidget(welcomeText("Check that a model is accurate, fits and runs, and cure it if not.", 1.15, false), 1,
+                    1, Qt::AlignTop);
   column.addLayout(header);
   column.addSpacing(28);
 
