@@ -24,6 +24,7 @@
 #include "core/kernels/simd/depthwise_routines.h"
 #include "core/kernels/simd/elementwise_routines.h"
 #include "core/kernels/simd/exponential_routines.h"
+#include "core/kernels/simd/gelu_routines.h"
 #include "core/kernels/simd/image_routines.h"
 #include "core/kernels/simd/layer_routines.h"
 #include "core/kernels/simd/stored_routines.h"
@@ -52,7 +53,8 @@ constexpr Routines routinesNamed(const char* name) {
           largestMagnitude,
           unmaskedLength,
           softmaxRows,
-          sigmoidOfFloats};
+          sigmoidOfFloats,
+          geluOfFloats};
 }
 
 }  // namespace

@@ -234,6 +234,7 @@ struct Routines {
   int64_t (*unmaskedLength)(const uint8_t* floats, int64_t length, float cutoff);
   void (*softmax)(const SoftmaxJob&);
   void (*sigmoid)(const uint8_t* input, uint8_t* output, int64_t count);
+  void (*gelu)(const uint8_t* input, uint8_t* output, int64_t count);  ///< with the bits of fdlibm's erfcf
 };
 
 extern const Routines portableRoutines;

@@ -70,6 +70,20 @@ class FastKernelsTest : public QObject {
     QVERIFY2(covered > rounds * (type == "TRANSPOSE_CONV" ? 0.3 : 0.85), qPrintable(QString::number(covered)));
   }
 
+  void functionsEqualTheReferenceAtEveryMagnitude() {
+    Array sweep = Array::uninitialized({ElementType::Float32, {1 << 18}});
+    uint32_t bits = 0;
+    for (float& value : sweep.writable<float>()) value = std::bit_cast<float>(bits += 16381);
+    for (const char* type : {"GELU", "LOGISTIC"}) {
+      const SingleOperator op = SingleOperator(type).input(sweep);
+      const Array expected = op.runReference().front();
+      for (const std::string_view target : simd::instructionSets()) {
+        const auto found = op.run([&](const KernelSetup& setup) { return prepareFastKernel(setup, target); });
+        QCOMPARE(firstDifference(found.front(), expected), "");
+      }
+    }
+  }
+
   void refuseATargetThatDoesNotExist() {
     const SingleOperator op = RandomOperators(0).next("ADD");
     VERIFY_FAILS_WITH(op.run([](const KernelSetup& setup) { return prepareFastKernel(setup, "mmx"); }),

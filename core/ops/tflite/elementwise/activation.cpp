@@ -180,19 +180,32 @@ Evaluate spreadOverFloats(Function function) {
   };
 }
 
-Evaluate fastLogistic(const KernelSetup& op, const simd::Routines& routines) {
-  if (op.type(0) != ElementType::Float32) return {};
-  return spreadOverFloats([&routines](std::span<const float> input, float* output) {
-    routines.sigmoid(reinterpret_cast<const uint8_t*>(input.data()), reinterpret_cast<uint8_t*>(output),
-                     std::ssize(input));
-  });
+auto overFloats(void (*routine)(const uint8_t*, uint8_t*, int64_t)) {
+  return [routine](std::span<const float> input, float* output) {
+    routine(reinterpret_cast<const uint8_t*>(input.data()), reinterpret_cast<uint8_t*>(output), std::ssize(input));
+  };
 }
 
-Evaluate fastGelu(const KernelSetup& op, const simd::Routines& /*routines*/) {
+Evaluate fastLogistic(const KernelSetup& op, const simd::Routines& routines) {
+  return op.type(0) == ElementType::Float32 ? spreadOverFloats(overFloats(routines.sigmoid)) : Evaluate();
+}
+
+/// C libraries differ in erfcf, and those that differ do so in many of these values.
+bool geluFollowsTheLibrary(const simd::Routines& routines) {
+  std::array<float, 2048> input{}, output{};
+  for (size_t i = 0; i < input.size(); ++i) input[i] = static_cast<float>(i) / 101 - 14;
+  overFloats(routines.gelu)(input, output.data());
+  return std::ranges::equal(input, output, {}, exactGelu);
+}
+
+Evaluate fastGelu(const KernelSetup& op, const simd::Routines& routines) {
   if (op.type(0) != ElementType::Float32) return {};
+  const bool approximate = op.options().flag("approximate");
+  if (!approximate && geluFollowsTheLibrary(routines)) return spreadOverFloats(overFloats(routines.gelu));
   return spreadOverFloats(
-      [gelu = op.options().flag("approximate") ? approximateGelu : exactGelu](
-          std::span<const float> input, float* output) { std::ranges::transform(input, output, gelu); });
+      [gelu = approximate ? approximateGelu : exactGelu](std::span<const float> input, float* output) {
+        std::ranges::transform(input, output, gelu);
+      });
 }
 
 ElementMap prepareTanh(const KernelSetup& op) {
