@@ -56,6 +56,9 @@ def test_the_oldest_runtime_is_what_the_converter_wrote(fit, shared):
         if not quantized_later and not early_matmul:
             # The converter dates composites 2.17, but the wheel of 2.17.1 refuses them and that of 2.18.1 runs them.
             is_early_composite = ("STABLEHLO_COMPOSITE", 1) in uses and runtime["declared"] == "2.17.0"
-            assert runtime["oldest"] == ("2.18.0" if is_early_composite else runtime["declared"]), name
+            # Quantized after converting, so its BATCH_MATMUL of int16 has the float one's version, not the 3 of 2.4.
+            is_int16_matmul = name == "static_w8_a16_quantized_q_einsum.tflite"
+            expected = "2.18.0" if is_early_composite else "2.4.0" if is_int16_matmul else runtime["declared"]
+            assert runtime["oldest"] == expected, name
             compared += 1
     assert compared >= 30
