@@ -86,6 +86,21 @@ def test_a_batch_that_would_be_mixed_is_refused(edit, tmp_path):
     assert "items get mixed" in edit.refusal(saved_case(m, tmp_path), "resize-input t:0 4,6,3")
 
 
+def test_a_batch_that_the_converter_folded_away_is_brought_back(edit, tmp_path):
+    """As litert-torch writes a normalization, a mask and a residual sum."""
+    m = Case("MEAN", "folded")
+    x = m.input(m.random("float32", 1, 6, 4))
+    means = m.op("MEAN", [x, m.constant([0, 2], "int32")], options("ReducerOptions"), shape=(6,))
+    column = m.op("RESHAPE", [means, m.constant([1, 6, 1], "int32")], shape=(1, 6, 1))
+    rows = m.op("RESHAPE", [m.op("SUB", [x, column], shape=(1, 6, 4)), m.constant([6, 4], "int32")], shape=(6, 4))
+    picked = m.op("GATHER_ND", [x, m.constant([[[0, 5]]], "int32")], shape=(1, 1, 4))
+    m.outputs(m.op("ADD", [rows, picked], shape=(1, 6, 4)))
+    path = saved_case(m, tmp_path)
+    items = [random_like(np.zeros((1, 6, 4), np.float32), seed) for seed in range(3)]
+    expected = np.concatenate([run(path, [item])[0] for item in items])
+    assert_same(run(edit(path, "resize-input t:0 3,6,4"), [np.concatenate(items)]), [expected], 1e-6)
+
+
 def test_pasted_variables_stay_apart(edit):
     """A model pasted beside itself gives what it gives alone, and so does the copy, invocation after invocation."""
     original = edit.path(WAKE_WORD)

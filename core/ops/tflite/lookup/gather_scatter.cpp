@@ -6,6 +6,7 @@
 #include "core/kernels/strided_view.h"
 #include "core/ops/catalog.h"
 #include "core/ops/expectations.h"
+#include "core/ops/resizing.h"
 
 namespace flatlens {
 namespace {
@@ -38,6 +39,20 @@ Shape slicesShape(const OpContext& c, int indices, const Shape& whole) {
 }
 
 OutputTypes gatherNdRule(const OpContext& c) { return {{c.type(0), slicesShape(c, 1, c.shape(0))}}; }
+
+/// Constant coordinates name the only item of a batch of 1, so each new item gets a copy that names it.
+void gatherFromEachItem(Resizing& r) {
+  if (!r.batch || r.batch->from != 1 || !r.isResized(0) || !r.integers(1)) return;
+  const Shape former = r.shape(1);
+  if (r.formerShape(0)[0] != 1 || r.shape(0)[0] == 1 || former.size() < 2 || former[0] != 1) return;
+  Array indices = repeatAlong(*r.constant(1), 0, r.batch->to);
+  dispatch<int16_t, int32_t, int64_t>(indices.type(), [&]<typename T>() {
+    for (int64_t i = 0; i < indices.size(); i += former.back())
+      indices.writable<T>()[i] = static_cast<T>(i / elementCount(former));
+  });
+  r.note("its indices are repeated for each item");
+  r.setConstant(1, indices);
+}
 
 OutputTypes scatterNdRule(const OpContext& c) {
   const Shape shape = listedShape(c, 2);
@@ -148,6 +163,7 @@ const Family gathersAndScatters([](Catalog& ops) {
   ops.add("GATHER_ND", Category::Lookup, {"input", "indices"}, "GatherNdOptions",
           "Picks the slices that lists of coordinates name.")
       .computes(gatherNdRule, {anyType, unprepared<gatherSlices>})
+      .resizes(gatherFromEachItem)
       .has(Trait::KeepsScale)
       .versions({"1.14", since("2.3", takes<String>), since("2.5", takes<Int16>), since("2.13", takes<Int16, 1>),
                  since("2.16", takes<Bool>), "2.23"});

@@ -4,6 +4,7 @@
 #include "core/analysis/data_flow.h"
 #include "core/analysis/propagation.h"
 #include "core/tools/edit/resize/batch_proof.h"
+#include "core/tools/edit/resize/folded_batch.h"
 #include "core/tools/edit/resize/resize_stage.h"
 #include "core/tools/edit/surgery.h"
 #include "core/tools/edit/verbs/families.h"
@@ -47,6 +48,22 @@ void resizeBatch(Editing& e, const InputShapes& shapes, BatchChange batch) {
   fail("{} blocks the resize: wherever it puts the batch, the batch's items get mixed", describe(single, guess));
 }
 
+/// Unfolding adds operators, so it is only for a model that cannot do without.
+void resizeFoldedBatch(Editing& e, const InputShapes& shapes, BatchChange batch) {
+  Model unfolded = e.model;
+  const size_t noteCount = e.notes.size();
+  try {
+    resizeBatch(e, shapes, batch);
+  } catch (const Error&) {
+    const TensorRef input = shapes.begin()->first;
+    if (batch.from != 1 || !unfoldBatch(unfolded, input.subgraph)) throw;
+    e.model = unfolded;
+    e.notes.resize(noteCount);
+    e.note(input, "RESHAPEs are added where the converter had left out its batch of 1");
+    resizeBatch(e, shapes, batch);
+  }
+}
+
 void resizeInputs(Editing& e) {
   require(e.count() % 2 == 0, "each tensor needs a shape");
   InputShapes resized;
@@ -74,7 +91,7 @@ void resizeInputs(Editing& e) {
   propagateShapes(e.model, e.before, {.everything = true});
   OperatorRef noGuess;
   resizeStage(e, withFormerBatch, std::nullopt, noGuess);
-  if (batch) resizeBatch(e, resized, *batch);
+  if (batch) resizeFoldedBatch(e, resized, *batch);
 
   for (const SubgraphId id : e.model.subgraphs.ids()) {
     const Subgraph& former = e.before.subgraphs[id];
