@@ -117,6 +117,8 @@ def test_other_threads_run_meanwhile_and_ctrl_c_stops_it():
         model=model.edited(f"set-values {body.inputs[1].reference} 0", f"set-values {limit.reference} 8")
     )
     machine.allocate_tensors()
+    # A shell starts a background job with Ctrl+C ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
