@@ -25,6 +25,7 @@ def milliseconds(model: Path, target: str) -> float | None:
         str(model),
         "--random=1",
         "--repeat=20",
+        "--threads=1",
         "--json",
         "--target",
         target,

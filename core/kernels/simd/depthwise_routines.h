@@ -48,7 +48,7 @@ void zipRows(const DepthwiseJob& job, const uint8_t* input) {
       Vector rows[4];
       FLATLENS_UNROLLED for (int i = 0; i < 4; ++i) rows[i] = load<Vector>(from[i] + at);
       zipBytes(rows);
-      FLATLENS_UNROLLED for (int i = 0; i < 4; ++i)* to++ = rows[i];
+      FLATLENS_UNROLLED for (const Ints row : rows)* to++ = row;
     }
   }
 }
