@@ -92,6 +92,25 @@ Array assemblyStorage(const ArrayType& type) {
 /// How many of an axis's elements a negative edge cuts off.
 int64_t croppedBy(int64_t edge, int64_t step) { return edge < 0 ? (-edge + step - 1) / step : 0; }
 
+/// Filling all of a large image would take as long as copying into it.
+bool fillNarrowMargins(Assembly& result, const Shape& shape, std::span<const AxisPadding> paddings, const Array& value) {
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto [before, after, between] = paddings[axis];
+    if (before < 0 || after < 0 || between != 0 || before + after > shape[axis] / 16) return false;
+  }
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const auto [before, after, between] = paddings[axis];
+    for (const auto& [first, count] : {std::pair(int64_t{0}, before), std::pair(shape[axis] - after, after)}) {
+      if (count == 0) continue;
+      const StridedView margin = StridedView(shape).narrow(axis, first, count);
+      StridedView everywhere(margin.shape);
+      std::ranges::fill(everywhere.strides, 0);
+      result.copy(margin, value, everywhere);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 Elements::Elements(const Array& array) : data_(array.bytes().data()) {
@@ -163,7 +182,7 @@ Array takeRuns(const Array& array, std::span<const int64_t> starts, const Shape&
 Array padArray(const Array& array, const std::vector<AxisPadding>& paddings, const Array& value) {
   const Shape shape = paddedShape(array.shape(), paddings);
   Assembly result({array.type(), shape});
-  result.fill(value);
+  if (!fillNarrowMargins(result, shape, paddings, value)) result.fill(value);
   StridedView to(shape);
   StridedView from(array.shape());
   for (int axis = 0; axis < array.rank(); ++axis) {

@@ -12,6 +12,7 @@
 //   addPairProducts              sum + the two products of 16-bit halves
 //   hasQuads, addQuadProducts    sum + the four products of an input byte and a signed one, if there is an instruction
 //   hasSignedQuads               whether that input byte is signed
+//   timesNumberAt                floats times one in memory; only on AVX-512
 //   highProducts                 `doublingHighMultiply` by a mantissa that is not negative
 //   halvedProducts               half of that, rounded down
 //   upperProducts                the upper 32 bits of each product

@@ -39,7 +39,7 @@ inline std::optional<simd::Element> simdElement(ElementType type) {
 /// take less time than waking the others.
 template <typename Work>
 void spread(ThreadPool& threads, int64_t count, int64_t steps, const Work& work) {
-  constexpr int64_t stepsWorthSharing = 40'000;
+  constexpr int64_t stepsWorthSharing = 12'000;
   if (threads.threadCount() == 1 || steps < stepsWorthSharing)
     work(0, count);
   else

@@ -46,9 +46,19 @@ template <Words words, typename Vector>
 #endif
 }
 
+/// The same, with one word of inputs for all lanes.
+template <Words words, typename Vector>
+[[gnu::always_inline]] inline Vector addProductsAt(Vector sum, const uint8_t* input, Vector weights) {
+  if constexpr (words != Words::Float) return addProducts<words>(sum, splat(load<int32_t>(input)), weights);
+#ifdef __AVX512F__
+  else return sum + timesNumberAt(input, weights);
+#else
+  else return sum + splat(load<float>(input)) * weights;
+#endif
+}
+
 template <Words words>
 struct Lane {
-  using Scalar = int32_t;
   using Vector = Ints;
   /// Integer sums start from the bias; float sums must add it last.
   static Ints start(const int32_t* parameters) { return load<Ints>(parameters + Bias * lanes); }
@@ -56,7 +66,6 @@ struct Lane {
 
 template <>
 struct Lane<Words::Float> {
-  using Scalar = float;
   using Vector = Floats;
   static Floats start(const int32_t* /*parameters*/) { return Floats{}; }
 };
@@ -167,11 +176,8 @@ template <Words words, int rows, int vectors>
       do {
         Vector weights[vectors];
         FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) weights[v] = load<Vector>(panel + v * lanes);
-        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
-          const Vector input = splat(load<typename Lane<words>::Scalar>(inputs[r] + at));
-          FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) sums[v][r] =
-              addProducts<words>(sums[v][r], input, weights[v]);
-        }
+        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v)
+            sums[v][r] = addProductsAt<words>(sums[v][r], inputs[r] + at, weights[v]);
         panel += vectors * lanes;
       } while ((at += 4) < end);
     } while (++run < job.runCount);

@@ -69,7 +69,6 @@ struct StoredForm {
   static constexpr int excessBits = hasQuads ? 8 - bits : 0;
   static constexpr int32_t inputOffset = hasQuads && !hasSignedQuads ? 128 : 0;
   using Vector = typename Lane<words>::Vector;
-  using Scalar = typename Lane<words>::Scalar;
 
   [[gnu::always_inline]] static Vector part(Ints word, int index) {
     using Shorts = int16_t __attribute__((vector_size(4 * lanes)));
@@ -168,7 +167,7 @@ void multiplyOneRow(const StoredProductJob job) {
         job.channelWords, [&](Ints word) __attribute__((always_inline)) {
           FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, input += 4) {
             const Vector weights = Form::part(word, j),
-                         next = addProducts<Form::words>(sum, splat(load<typename Form::Scalar>(input)), weights);
+                         next = addProductsAt<Form::words>(sum, input, weights);
             if constexpr (Form::words == Words::Float) {
               sum = next;
             } else {
@@ -278,11 +277,8 @@ class StoredPanel {
       do {
         Vector weights[panelVectors];
         FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) weights[v] = next[v];
-        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
-          const Vector value = splat(load<typename Form::Scalar>(input + r * step));
-          FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) sums[v][r] =
-              addProducts<Form::words>(sums[v][r], value, weights[v]);
-        }
+        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v)
+            sums[v][r] = addProductsAt<Form::words>(sums[v][r], input + r * step, weights[v]);
         next += panelVectors;
       } while ((input += 4) < blockEnd);
       if constexpr (hasBlocks)

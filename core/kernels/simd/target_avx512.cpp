@@ -80,6 +80,13 @@ Ints addQuadProducts(Ints sum, Ints inputs, Ints weights) {
   return sum;
 }
 
+// On Zen 4, spreading a number over a register takes an adder's turn, and reading it as an operand does not.
+Floats timesNumberAt(const uint8_t* number, Floats factors) {
+  Floats product;
+  asm("vmulps %2%{1to16%}, %1, %0" : "=v"(product) : "v"(factors), "m"(*reinterpret_cast<const uint8_t(*)[4]>(number)));
+  return product;
+}
+
 /// Rounded products of the even lanes, in 64 bits each.
 __m512i evenProducts(Ints a, Ints b) { return _mm512_mul_epi32(native(a), native(b)) + _mm512_set1_epi64(1 << 30); }
 Ints oddLanes(Ints value) { return ints(_mm512_shuffle_epi32(native(value), _MM_PERM_DDBB)); }
