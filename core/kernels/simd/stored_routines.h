@@ -11,15 +11,20 @@ namespace {
 template <typename Take>
 [[gnu::always_inline]] inline void walkRows(const uint8_t* first, int64_t rows, int64_t words, int64_t rowWords,
                                             Take take) {
+  // Memory is twice as fast when asked for in order, so whole rows are fetched ahead as one stretch.
+  const bool isOneStretch = words == rowWords;
+  const int64_t aheadStep = isOneStretch ? 4 * lanes : 4 * rowWords;
   for (int64_t at = 0; at < words; at += lanes) {
     Ints tile[lanes];
     const uint8_t* row = first + 4 * at;
+    const uint8_t* ahead = first + 4 * lanes * rowWords + 4 * at * (isOneStretch ? lanes : 1);
     _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) {
       tile[i] = loadWords(row, words - at);
-      if (i * lanes % 16 == 0) __builtin_prefetch(row + 4 * lanes * rowWords);
+      if (i * lanes % 16 == 0) __builtin_prefetch(ahead);
+      ahead += aheadStep;
       if (i + 1 < rows) row += 4 * rowWords;
       // Otherwise the compiler keeps a pointer for each row, in memory.
-      asm("" : "+r"(row));
+      asm("" : "+r"(row), "+r"(ahead));
     }
     FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
       Ints next[lanes];
@@ -136,7 +141,7 @@ void multiplyAlongRows(const StoredProductJob job) {
       for (int64_t at = 0; at < job.depthWords; at += lanes) {
         const Ints inputs = loadWords(job.input + 4 * at, job.depthWords - at);
         FLATLENS_UNROLLED for (int r = 0; r < together; ++r) {
-          __builtin_prefetch(rows[r] + 4 * at + ahead);
+          __builtin_prefetch(rows[0] + 4 * (at * together + r * lanes) + ahead);
           const Ints weights = loadWords(rows[r] + 4 * at, job.depthWords - at);
           sums[r] = addProducts<Form::words>(sums[r], inputs, weights);
           weightSums[r] = Form::addWeights(weightSums[r], weights);
