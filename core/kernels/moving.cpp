@@ -93,7 +93,8 @@ Array assemblyStorage(const ArrayType& type) {
 int64_t croppedBy(int64_t edge, int64_t step) { return edge < 0 ? (-edge + step - 1) / step : 0; }
 
 /// Filling all of a large image would take as long as copying into it.
-bool fillNarrowMargins(Assembly& result, const Shape& shape, std::span<const AxisPadding> paddings, const Array& value) {
+bool fillNarrowMargins(Assembly& result, const Shape& shape, std::span<const AxisPadding> paddings,
+                       const Array& value) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     const auto [before, after, between] = paddings[axis];
     if (before < 0 || after < 0 || between != 0 || before + after > shape[axis] / 16) return false;

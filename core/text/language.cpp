@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/base/files.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/formats/bundle/bundle.h"
 #include "core/formats/bundle/language_bundle.h"
@@ -80,7 +81,11 @@ bool isSentencePiece(const Bytes& content) {
 TokenizerPtr parseTokenizer(const Bytes& content) {
   if (isSentencePiece(content)) return parseSentencePiece(content);
   const std::string text = decodeText(content);
-  return trimmed(text).starts_with('{') ? parseTokenizerJson(text) : parseWordList(text);
+  if (!trimmed(text).starts_with('{')) return parseWordList(text);
+  TokenizerPtr tokenizer = parseTokenizerJson(text);
+  // The parsed JSON took several times the memory of what is kept.
+  os::releaseFreeMemory();
+  return tokenizer;
 }
 
 bool bringsTokenizer(const ModelFile& model) { return ownTokenizer(model).has_value(); }

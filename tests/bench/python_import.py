@@ -16,5 +16,10 @@ def least_milliseconds(statement, folder):
 with tempfile.TemporaryDirectory() as target:
     wheel = next((ROOT / "build/packages").glob("*.whl"))
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", target, wheel], check=True)
-    for line in "import flatlens", "from ai_edge_litert.interpreter import Interpreter", "import numpy":
+    for line in (
+        "import flatlens",
+        "from flatlens import Interpreter",
+        "from ai_edge_litert.interpreter import Interpreter",
+        "import numpy",
+    ):
         print(f"| `{line}` | {least_milliseconds(line, target):.0f} |")

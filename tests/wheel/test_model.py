@@ -79,6 +79,11 @@ def test_a_notebook_shows_text_as_text():
     assert "<b>&" in "".join(ElementTree.fromstring(f"<p>{model._repr_html_()}</p>").itertext())
 
 
+def test_numpy_is_imported_only_with_what_needs_it():
+    code = "import sys, flatlens; assert 'numpy' not in sys.modules; from flatlens import *; print(Model.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "Model\n"
+
+
 def test_the_command_works():
     command = [Path(sys.executable).with_name("flatlens"), "diff", FLOAT, INT8, "--json"]
     done = subprocess.run(command, capture_output=True, text=True)

@@ -27,6 +27,9 @@ void prepareProcess() {
 /// Windows gives large pages only to a privileged user.
 void preferLargePages(void* /*start*/, size_t /*size*/) {}
 
+/// Its heap does so by itself.
+void releaseFreeMemory() {}
+
 bool isTerminal(std::FILE* stream) {
   DWORD mode = 0;
   return GetConsoleMode(reinterpret_cast<HANDLE>(_get_osfhandle(fileno(stream))), &mode) != 0;

@@ -51,9 +51,11 @@ template <Words words, typename Vector>
 [[gnu::always_inline]] inline Vector addProductsAt(Vector sum, const uint8_t* input, Vector weights) {
   if constexpr (words != Words::Float) return addProducts<words>(sum, splat(load<int32_t>(input)), weights);
 #ifdef __AVX512F__
-  else return sum + timesNumberAt(input, weights);
+  else
+    return sum + timesNumberAt(input, weights);
 #else
-  else return sum + splat(load<float>(input)) * weights;
+  else
+    return sum + splat(load<float>(input)) * weights;
 #endif
 }
 

@@ -171,8 +171,7 @@ void multiplyOneRow(const StoredProductJob job) {
         job.weights + 4 * channel * job.channelWords, job.channels - channel, job.depthWords,
         job.channelWords, [&](Ints word) __attribute__((always_inline)) {
           FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, input += 4) {
-            const Vector weights = Form::part(word, j),
-                         next = addProductsAt<Form::words>(sum, input, weights);
+            const Vector weights = Form::part(word, j), next = addProductsAt<Form::words>(sum, input, weights);
             if constexpr (Form::words == Words::Float) {
               sum = next;
             } else {

@@ -99,6 +99,7 @@ void useBlockwise(LayerArithmetic& result, const KernelSetup& setup) {
     return values;
   };
   const Array scales = perBlock("scales");
+  result.weightScales.reserve(blocks);
   dispatch<Half, float, BFloat16>(scales.type(), [&]<typename T>() {
     for (const T scale : scales.values<T>()) result.weightScales.push_back(static_cast<float>(scale));
   });

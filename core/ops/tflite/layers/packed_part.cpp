@@ -221,7 +221,8 @@ void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool
       std::max({bandBytes / lineBytes, 4 * (height.span() - 1) / height.stride, divideUp(96, part_.width.output)});
   if (part_.width.output == 1) bandLines -= bandLines % 24;
   // Each thread gets as many lines, so that it also finds those of the layer before in its own cache.
-  if (const int64_t shares = threads.threadCount(); shares > 1 && (part_.depthwise || height.output >= shares * bandLines)) {
+  if (const int64_t shares = threads.threadCount();
+      shares > 1 && (part_.depthwise || height.output >= shares * bandLines)) {
     const int64_t tile = part_.width.output == 1 ? 6 : 1;
     const int64_t evenBands = shares * std::max<int64_t>(height.output / (shares * bandLines), 1);
     bandLines = divideUp(height.output, evenBands * tile) * tile;
