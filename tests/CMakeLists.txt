@@ -55,7 +55,8 @@ set_tests_properties(install_test PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILE
 file(GLOB window_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/gui gui/*_test.cpp)
 list(TRANSFORM window_tests REPLACE "\\.cpp$" "")
 list(REMOVE_ITEM window_tests fuzz_replay_test)
-set_property(TEST fast_kernels_test layout_test export_command_test ${window_tests} APPEND PROPERTY LABELS threaded)
+set_property(TEST fast_kernels_test line_pipeline_test layout_test export_command_test ${window_tests}
+             APPEND PROPERTY LABELS threaded)
 
 # What `./dev arm` runs.
 set_property(TEST fast_kernels_test layer_kernels_test machine_test math_cases_test math_kernels_test movement_test

@@ -92,7 +92,7 @@ void Machine::takeNext(bool mayChain) {
     if (!operatorAt(frame).id) return;
     if (planOf(frame.subgraph).operators[frame.position].spec->call != Call::None)
       enterCall(frame);
-    else if (!mayChain || !computeChain(frame))
+    else if (!mayChain || !(computeChain(frame) || computeLinePipeline(frame)))
       compute(frame);
     ++state_.steps;
   });

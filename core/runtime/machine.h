@@ -125,6 +125,10 @@ class Machine {
   EvaluateChain prepareChain(const Frame& frame, std::span<const ArrayPtr> inputs) const;
   /// False when the next operator must be computed by itself.
   bool computeChain(Frame& frame);
+  /// Likewise. It takes operators that an earlier run has prepared.
+  bool computeLinePipeline(Frame& frame);
+  /// Passes the operators before position `last`, and ends that one with `output`.
+  void finishChain(Frame& frame, size_t last, const ArrayPtr& output);
 
   // machine_calls.cpp
   void enterCall(Frame& frame);

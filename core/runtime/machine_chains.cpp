@@ -1,8 +1,9 @@
-// The step that computes a chain of operators at once.
+// The steps that compute several operators at once.
 
 #include <deque>
 
 #include "core/kernels/simd/instruction_sets.h"
+#include "core/runtime/line_pipeline.h"
 #include "core/runtime/machine.h"
 
 namespace flatlens {
@@ -80,10 +81,44 @@ bool Machine::computeChain(Frame& frame) {
     // One by one, the operator that is at fault is named.
     return false;
   }
+  finishChain(frame, last, output);
+  return true;
+}
+
+bool Machine::computeLinePipeline(Frame& frame) {
+  const SubgraphPlan& plan = planOf(frame.subgraph);
+  const std::span<const OperatorPlan> steps = std::span(plan.operators).subspan(frame.position);
+  const auto goesByLines = [](const OperatorPlan& step) { return step.prepared && step.prepared->lineKernel; };
+  const auto handsOn = [&](const OperatorPlan& step, const OperatorPlan& next) {
+    if (!goesByLines(step) || !goesByLines(next) || !outgrowsCache(step.prepared->outputTypes[0], threads_))
+      return false;
+    const TensorId between = step.op->outputs[0];
+    return next.op->inputs[0] == between && plan.origins[between.value] == Origin::Computed &&
+           std::ranges::count(next.lastReads, between) > 0 &&
+           next.prepared->inputs[0].type == step.prepared->outputTypes[0];
+  };
+  size_t count = 1;
+  while (count < steps.size() && handsOn(steps[count - 1], steps[count])) ++count;
+  if (count == 1) return false;
+
+  const ArrayPtr input = read(frame, steps[0].op->inputs[0]);
+  if (input->arrayType() != steps[0].prepared->inputs[0].type) return false;
+  std::vector<const PreparedOperator*> stages;
+  for (const OperatorPlan& step : steps.first(count)) {
+    // The debugger may have replaced a constant.
+    for (size_t i = 1; i < step.op->inputs.size(); ++i)
+      if (step.op->inputs[i] && read(frame, step.op->inputs[i]) != step.prepared->inputs[i].constant) return false;
+    stages.push_back(step.prepared.get());
+  }
+  finishChain(frame, frame.position + count - 1, share(computeByLines(stages, *input, threads_)));
+  return true;
+}
+
+void Machine::finishChain(Frame& frame, size_t last, const ArrayPtr& output) {
+  const SubgraphPlan& plan = planOf(frame.subgraph);
   for (; frame.position < last; ++frame.position, ++state_.steps)
     for (const TensorId tensor : plan.operators[frame.position].lastReads) frame.values[tensor.value].reset();
   finishOperator(frame, {&output, 1});
-  return true;
 }
 
 }  // namespace flatlens

@@ -44,6 +44,12 @@ PreparedOperator::PreparedOperator(const OpContext& context, std::span<const Arr
     foldable &= context.isConstant(i);
   }
   if (Resources none; foldable) folded = compute(setup, none, threads);
+  const auto* byLines = evaluate.target<LineKernel>();
+  const auto varies = [](const Operand& operand) { return operand.tensor && !operand.constant; };
+  if (byLines && !holdsForOneRun && !foldable && std::ranges::none_of(context.operands().subspan(1), varies) &&
+      context.op().outputs[0] && context.declaredOutput(0).type == outputTypes[0].element &&
+      (!variant.keepsDeclaredShapes || context.declaredOutput(0).shape == outputTypes[0].shape))
+    lineKernel = byLines;
 }
 
 bool PreparedOperator::serves(const OpContext& context) const {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/ops/kernel.h"
+#include "core/ops/line_kernel.h"
 #include "core/targets/target.h"
 
 namespace flatlens {
@@ -28,8 +29,9 @@ struct PreparedOperator {
   std::vector<SeenInput> inputs;
   OutputTypes outputTypes;
   Evaluate evaluate;
-  bool holdsForOneRun = false;   ///< its shapes or its kernel came from a value that varies
-  std::vector<ArrayPtr> folded;  ///< the outputs, when they follow from constants alone
+  const LineKernel* lineKernel = nullptr;  ///< `evaluate`, if it is one and only the first input varies
+  bool holdsForOneRun = false;             ///< its shapes or its kernel came from a value that varies
+  std::vector<ArrayPtr> folded;            ///< the outputs, when they follow from constants alone
 };
 
 using PreparedPtr = std::shared_ptr<const PreparedOperator>;

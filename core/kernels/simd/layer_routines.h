@@ -203,8 +203,11 @@ void multiplyWords(const ProductJob& job) {
   // Each row of a tile also takes a general register for its pointer.
   constexpr int rows = tileSums / vectors < 8 ? tileSums / vectors : 8;
   PixelCursor cursor{job.input, job.output, job.lines * job.pixels, 0};
-  multiplyTiles<words, rows, vectors>(job, cursor, rows / 3);
-  if (cursor.left > 0) multiplyTiles<words, 1, vectors>(job, cursor, 0);
+  if (cursor.left <= 2) return multiplyTiles<words, 1, vectors>(job, cursor, 0);
+  // A low tile would wait for its own sums, so several tiles give up one row each.
+  const int64_t lowered = (rows - cursor.left % rows) % rows;
+  multiplyTiles<words, rows, vectors>(job, cursor, lowered * (rows - 1));
+  if (cursor.left > 0) multiplyTiles<words, rows - 1, vectors>(job, cursor, 0);
 }
 
 inline void multiplyPanel(const ProductJob& shared) {

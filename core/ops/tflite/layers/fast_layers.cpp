@@ -30,6 +30,8 @@ class PackedLayer {
     for (const PackedPart& part : parts_) part.run(input, static_cast<uint8_t*>(output), threads);
   }
 
+  const PackedPart& firstPart() const { return parts_.front(); }
+
  private:
   template <typename T>
   Bytes rearranged(std::span<const uint8_t> input) const {
@@ -205,6 +207,13 @@ bool zeroPointsFit(ElementType type, const LayerArithmetic& math) {
   return fits(math.inputZero) && std::ranges::all_of(math.weightZeros, fits);
 }
 
+/// Whether the layer's one part takes its input as it is, and gives its output line by line.
+bool isOneImage(const KernelSetup& setup, const LayerParts& split) {
+  const auto convolution = layerForm(setup).convolution;
+  return convolution && !convolution(setup).transposed && split.parts.size() == 1 && split.repeats == 1 &&
+         setup.shape(0)[0] == 1;
+}
+
 }  // namespace
 
 Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) {
@@ -236,9 +245,17 @@ Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) 
   if (setup.hasInput(math.operands.bias)) numbers.bias = setup.value(math.operands.bias).bytes().toVector<int32_t>();
   PackedLayer layer(routines, split, numbers);
   if (!scalesInVectors) return scaledOneByOne(std::move(layer), math);
-  return [layer = std::move(layer), input = math.operands.input](KernelCall& call) {
+  Evaluate whole = [layer, input = math.operands.input](KernelCall& call) {
     layer.run(call.value(input).bytes().span(), call.outputArray().writableBytes(), call.threads());
   };
+  if (!isOneImage(setup, split)) return whole;
+  const WindowAxis& height = split.parts.front().height;
+  // The part of a pointwise layer has a line for each pixel.
+  const int64_t scale = height.output / setup.outputShape()[1];
+  return LineKernel{std::move(whole), height.stride, height.padding, height.span(),
+                    [part = layer.firstPart(), scale](Lines input, int64_t first, int64_t count, uint8_t* output) {
+                      part.runLines({input.bytes, input.first * scale}, first * scale, count * scale, output);
+                    }};
 }
 
 }  // namespace flatlens::fast

@@ -209,17 +209,21 @@ void PackedPart::setParameters(const LayerNumbers& numbers, int64_t slot, int32_
   lane[simd::RightShift * lanes] = scale.right;
 }
 
-void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool& threads) const {
-  if (part_.depthwise && words_ == Words::Float && part_.channels == period_ && part_.inputPixelStep == period_)
-    return convolveInPlace(input.data(), output, threads);
-  const WindowAxis& height = part_.height;
-  // A band is small enough for the cache, yet large enough to repay reading the weights and the lines it shares
-  // with its neighbours. Tiles are 4, 6 or 8 pixels high.
+/// A band is small enough for the cache, yet large enough to repay reading the weights and the lines it shares with its
+/// neighbours.
+int64_t PackedPart::linesOfBand() const {
   constexpr int64_t bandBytes = 32 << 10;
+  const WindowAxis& height = part_.height;
   const int64_t lineBytes = staging_.lineStep() * height.stride + part_.outputLineStep * outputBytes_;
-  int64_t bandLines =
+  const int64_t lines =
       std::max({bandBytes / lineBytes, 4 * (height.span() - 1) / height.stride, divideUp(96, part_.width.output)});
-  if (part_.width.output == 1) bandLines -= bandLines % 24;
+  // Tiles are 4, 6 or 8 pixels high.
+  return part_.width.output == 1 ? lines - lines % 24 : lines;
+}
+
+void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool& threads) const {
+  const WindowAxis& height = part_.height;
+  int64_t bandLines = linesOfBand();
   // Each thread gets as many lines, so that it also finds those of the layer before in its own cache.
   if (const int64_t shares = threads.threadCount();
       shares > 1 && (part_.depthwise || height.output >= shares * bandLines)) {
@@ -228,7 +232,7 @@ void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool
     bandLines = divideUp(height.output, evenBands * tile) * tile;
   }
   const int64_t bands = divideUp(height.output, bandLines);
-  const int64_t panels = part_.depthwise ? 1 : divideUp(part_.channels, panelChannels());
+  const int64_t panels = panelCount();
   const int64_t imageBytes = int64_t{height.input} * part_.width.input * part_.inputPixelStep * inputBytes_;
   const int64_t outputVectors =
       part_.batches * height.output * part_.width.output * divideUp(part_.channels, routines_->lanes);
@@ -239,17 +243,31 @@ void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool
              const int64_t batch = unit / panels / bands;
              const int64_t first = unit / panels % bands * bandLines;
              const int64_t lines = std::min(bandLines, height.output - first);
-             const uint8_t* image = input.data() + part_.firstInput * inputBytes_ + batch * imageBytes;
-             const uint8_t* band = staging_.band(*routines_, image, input.data() + input.size(), first, lines);
+             const Lines image{input.subspan(part_.firstInput * inputBytes_ + batch * imageBytes)};
              uint8_t* target =
                  output +
                  (part_.firstOutput + batch * part_.outputBatchStep + first * part_.outputLineStep) * outputBytes_;
              const int64_t count = std::min(panels - unit % panels, end - unit);
-             part_.depthwise ? convolveBand(band, lines, target)
-                             : multiplyBand(band, lines, unit % panels, count, target);
+             runBand(image, first, lines, unit % panels, count, target);
              unit += count;
            }
          });
+}
+
+void PackedPart::runLines(Lines input, int64_t first, int64_t count, uint8_t* output) const {
+  for (int64_t done = 0, lines = linesOfBand(); done < count; done += lines)
+    runBand(input, first + done, std::min(lines, count - done), 0, panelCount(),
+            output + done * part_.outputLineStep * outputBytes_);
+}
+
+void PackedPart::runBand(Lines input, int64_t first, int64_t lines, int64_t firstPanel, int64_t panels,
+                         uint8_t* output) const {
+  if (part_.depthwise && words_ == Words::Float && part_.channels == period_ && part_.inputPixelStep == period_) {
+    for (int64_t i = 0; i < lines; ++i) convolveInPlace(input, first + i, output + 4 * i * part_.outputLineStep);
+    return;
+  }
+  const uint8_t* band = staging_.band(*routines_, input, first, lines);
+  part_.depthwise ? convolveBand(band, lines, output) : multiplyBand(band, lines, firstPanel, panels, output);
 }
 
 void PackedPart::multiplyBand(const uint8_t* band, int64_t lines, int64_t firstPanel, int64_t panels,
@@ -290,34 +308,27 @@ void PackedPart::multiplyBand(const uint8_t* band, int64_t lines, int64_t firstP
   }
 }
 
-void PackedPart::convolveInPlace(const uint8_t* input, uint8_t* output, ThreadPool& threads) const {
+void PackedPart::convolveInPlace(Lines input, int64_t line, uint8_t* output) const {
   const WindowAxis &height = part_.height, &width = part_.width;
-  const int64_t lineBytes = 4 * period_ * width.input, lines = part_.batches * height.output;
-  spread(threads, lines, lines * part_.outputLineStep / routines_->lanes * (std::ssize(offsets_) + 10),
-         [&](int64_t begin, int64_t end) {
-           for (int64_t line = begin; line < end; ++line) {
-             const int64_t top = height.origin(line % height.output);
-             const int64_t first = std::max<int64_t>(divideUp(-top, height.dilation), 0);
-             const int64_t rows =
-                 std::min<int64_t>(divideUp(height.input - top, height.dilation), height.filter) - first;
-             const int64_t firstLine = line / height.output * height.input + top + first * height.dilation;
-             routines_->directDepthwise({.input = input + (rows > 0 ? firstLine * lineBytes : 0),
-                                         .rows = rows,
-                                         .rowStep = height.dilation * lineBytes,
-                                         .width = width.input,
-                                         .channels = period_,
-                                         .columns = width.filter,
-                                         .stride = width.stride,
-                                         .dilation = width.dilation,
-                                         .padding = width.padding,
-                                         .outputWidth = width.output,
-                                         .taps = std::ssize(offsets_),
-                                         .weights = wordsOf(weights_) + first * width.filter * routines_->lanes,
-                                         .parameters = wordsOf(parameters_),
-                                         .output = output + 4 * line * part_.outputLineStep,
-                                         .finish = finish_});
-           }
-         });
+  const int64_t lineBytes = 4 * period_ * width.input, top = height.origin(line);
+  const int64_t first = std::max<int64_t>(divideUp(-top, height.dilation), 0);
+  const int64_t rows = std::min<int64_t>(divideUp(height.input - top, height.dilation), height.filter) - first;
+  const int64_t skipped = rows > 0 ? top + first * height.dilation - input.first : 0;
+  routines_->directDepthwise({.input = input.bytes.data() + skipped * lineBytes,
+                              .rows = rows,
+                              .rowStep = height.dilation * lineBytes,
+                              .width = width.input,
+                              .channels = period_,
+                              .columns = width.filter,
+                              .stride = width.stride,
+                              .dilation = width.dilation,
+                              .padding = width.padding,
+                              .outputWidth = width.output,
+                              .taps = std::ssize(offsets_),
+                              .weights = wordsOf(weights_) + first * width.filter * routines_->lanes,
+                              .parameters = wordsOf(parameters_),
+                              .output = output,
+                              .finish = finish_});
 }
 
 void PackedPart::convolveBand(const uint8_t* band, int64_t lines, uint8_t* output) const {

@@ -28,6 +28,8 @@ class PackedPart {
 
   /// Takes the whole input and output of the layer.
   void run(std::span<const uint8_t> input, uint8_t* output, ThreadPool& threads) const;
+  /// Some lines of one image, for a part that is a whole layer.
+  void runLines(Lines input, int64_t first, int64_t count, uint8_t* output) const;
 
  private:
   int32_t takenOff(const LayerNumbers& numbers, int32_t channel) const;
@@ -36,8 +38,11 @@ class PackedPart {
   /// `slot` counts lanes across vectors. `weightSum` is of all that channel's weights, less their zero point.
   void setParameters(const LayerNumbers& numbers, int64_t slot, int32_t channel, int32_t weightSum);
   int64_t panelChannels() const { return int64_t{routines_->lanes} * routines_->panelVectors; }
+  int64_t panelCount() const { return part_.depthwise ? 1 : divideUp(part_.channels, panelChannels()); }
+  int64_t linesOfBand() const;
+  void runBand(Lines input, int64_t first, int64_t lines, int64_t firstPanel, int64_t panels, uint8_t* output) const;
   void multiplyBand(const uint8_t* band, int64_t lines, int64_t firstPanel, int64_t panels, uint8_t* output) const;
-  void convolveInPlace(const uint8_t* input, uint8_t* output, ThreadPool& threads) const;
+  void convolveInPlace(Lines input, int64_t line, uint8_t* output) const;
   void convolveBand(const uint8_t* band, int64_t lines, uint8_t* output) const;
 
   const simd::Routines* routines_;

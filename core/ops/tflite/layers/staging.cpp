@@ -44,17 +44,17 @@ int64_t Staging::tapOffset(int64_t row, int64_t column) const {
   return row * height_.dilation * lineStep() + (x % phases_ * phaseWidth_ + x / phases_) * pixelBytes_;
 }
 
-const uint8_t* Staging::band(const simd::Routines& routines, const uint8_t* image, const uint8_t* inputEnd,
-                             int64_t first, int64_t count) const {
+const uint8_t* Staging::band(const simd::Routines& routines, Lines input, int64_t first, int64_t count) const {
   const int64_t top = height_.origin(first);
   const int64_t lines = (count - 1) * height_.stride + height_.span();
   const int64_t sourceLine = width_.input * pixels_.sourceStep;
-  if (inPlace_) return image + top * sourceLine;
+  const auto line = [&](int64_t y) { return input.bytes.data() + (y - input.first) * sourceLine; };
+  if (inPlace_) return line(top);
   uint8_t* buffer = stagingBuffer(lines * lineStep());
   simd::StageJob job = pixels_;
-  job.sourceEnd = inputEnd;
+  job.sourceEnd = std::to_address(input.bytes.end());
   if (sameLayout_) {
-    job.source = image + top * sourceLine;
+    job.source = line(top);
     job.target = buffer;
     job.length = lines * sourceLine;
     job.count = 1;
@@ -65,7 +65,7 @@ const uint8_t* Staging::band(const simd::Routines& routines, const uint8_t* imag
   for (int64_t y = top; y < top + lines; ++y) {
     uint8_t* target = buffer + (y - top) * lineStep();
     if (y >= 0 && y < height_.input)
-      stageLine(routines, job, image + y * sourceLine, target);
+      stageLine(routines, job, line(y), target);
     else
       std::memset(target, padding_, lineStep());
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/kernels/simd/routines.h"
+#include "core/ops/line_kernel.h"
 #include "core/ops/tflite/layers/layer_parts.h"
 
 namespace flatlens::fast {
@@ -25,8 +26,7 @@ class Staging {
 
   /// The first tap of output line `first`, with all that `count` lines read behind it. Valid until the thread's next
   /// call.
-  const uint8_t* band(const simd::Routines& routines, const uint8_t* image, const uint8_t* inputEnd, int64_t first,
-                      int64_t count) const;
+  const uint8_t* band(const simd::Routines& routines, Lines input, int64_t first, int64_t count) const;
 
  private:
   void stageLine(const simd::Routines& routines, simd::StageJob job, const uint8_t* line, uint8_t* target) const;

@@ -1,8 +1,11 @@
+#include <cstring>
+
 #include "core/kernels/moving.h"
 #include "core/kernels/strided_view.h"
 #include "core/ops/affine.h"
 #include "core/ops/catalog.h"
 #include "core/ops/expectations.h"
+#include "core/ops/line_kernel.h"
 #include "core/ops/tflite/shape/selections.h"
 
 namespace flatlens {
@@ -40,12 +43,34 @@ OutputTypes padOrCropRule(const OpContext& c) {
   return {{c.type(0), paddedShape(c.shape(0), stablehloPaddings(c))}};
 }
 
+/// For an image whose margin is one byte over and over.
+LineKernel padByLines(Evaluate whole, const ArrayType& image, AxisPadding rows, AxisPadding columns, uint8_t margin) {
+  const int64_t pixel = image.shape[3] * elementSize(image.element), height = image.shape[1];
+  const int64_t left = columns.before * pixel, middle = image.shape[2] * pixel, right = columns.after * pixel;
+  return {std::move(whole), 1, rows.before, 1, [=](Lines input, int64_t first, int64_t count, uint8_t* output) {
+            for (int64_t y = first - rows.before; count-- > 0; ++y, output += left + middle + right) {
+              const bool isInside = y >= 0 && y < height;
+              std::memset(output, margin, left + (isInside ? 0 : middle));
+              if (isInside) std::memcpy(output + left, &input.bytes[(y - input.first) * middle], middle);
+              std::memset(output + left + middle, margin, right);
+            }
+          }};
+}
+
 Evaluate preparePad(const KernelSetup& setup) {
   if (setup.hasInput(2) && isInteger(setup.type(2)) && elementSize(setup.type(2)) <= 2)
     require(isQuantizedLikeOutput(setup, 2), "its value differs from its output in scale or zero point");
-  return [paddings = edgePaddings(setup, 1, setup.rank(0)), zero = storedZero(setup)](KernelCall& call) {
+  const std::vector<AxisPadding> paddings = edgePaddings(setup, 1, setup.rank(0));
+  const Array zero = storedZero(setup);
+  Evaluate whole = [paddings, zero](KernelCall& call) {
     call.setOutput(0, padArray(call.value(0), paddings, call.hasInput(2) ? call.value(2) : zero));
   };
+  const Shape& shape = setup.outputShape();
+  using enum ElementType;
+  if (setup.hasInput(2) || shape.size() != 4 || shape[0] != 1 || shape[3] != setup.shape(0)[3] ||
+      elementCount(setup.shape(0)) == 0 || (zero.type() != Float32 && zero.type() != Int8 && zero.type() != UInt8))
+    return whole;
+  return padByLines(std::move(whole), setup.arrayType(0), paddings[1], paddings[2], *zero.bytes().data());
 }
 
 void dilateElements(KernelCall& call) {
