@@ -106,29 +106,30 @@ template <int size>
   if constexpr (size > 1) convolveInside<size / 2>(job, x, end);
 }
 
-/// With a filter of three columns, a vector of inputs is read once for all the pixels that it meets. Only the first and
-/// the last column may be padding.
-template <int stride, int size>
-[[gnu::always_inline]] inline void convolveThreeColumns(const DirectDepthwiseJob& job, int64_t x) {
-  constexpr int span = (size - 1) * stride + 3;
+/// For the usual filters, a vector of inputs is read once for all the pixels that it meets. The middle column of each
+/// window must lie in the input.
+template <int columns, int stride, int size = 7>
+[[gnu::always_inline]] inline void convolveSharingInputs(const DirectDepthwiseJob& job, int64_t x = 0) {
+  constexpr int span = (size - 1) * stride + columns, margin = columns / 2;
   const int64_t pixelBytes = 4 * job.channels;
   for (; x + size <= job.outputWidth; x += size) {
-    const int64_t left = x * stride - job.padding;
-    const bool hasFirst = left >= 0, hasLast = left + span <= job.width;
+    const int64_t left = x * stride - job.padding, first = -left, end = job.width - left;
     for (int64_t channel = 0; channel < job.channels; channel += lanes) {
       Floats sums[size] = {};
       const int32_t* weights = job.weights + channel * job.taps;
-      for (int64_t row = 0; row < job.rows; ++row, weights += 3 * lanes) {
-        const Floats taps[] = {load<Floats>(weights), load<Floats>(weights + lanes), load<Floats>(weights + 2 * lanes)};
+      for (int64_t row = 0; row < job.rows; ++row, weights += columns * lanes) {
+        Floats taps[columns];
+        FLATLENS_UNROLLED for (int tap = 0; tap < columns; ++tap) taps[tap] = load<Floats>(weights + tap * lanes);
         const uint8_t* from = job.input + (row * job.rowStep + left * pixelBytes + 4 * channel);
-        _Pragma("GCC unroll 16") for (int column = 0; column < span; ++column, from += pixelBytes) {
+        _Pragma("GCC unroll 17") for (int column = 0; column < span; ++column, from += pixelBytes) {
           // Otherwise the compiler keeps a pointer for each column, in memory.
           asm("" : "+r"(from));
-          if ((column == 0 && !hasFirst) || (column == span - 1 && !hasLast)) continue;
+          if ((column < margin && column < first) || (column >= span - margin && column >= end)) continue;
           const auto value = load<Floats>(from);
-          FLATLENS_UNROLLED for (int tap = column % stride; tap < 3;
-                                 tap += stride) if (const int i = (column - tap) / stride; i >= 0 && i < size)
-              sums[i] += value * taps[tap];
+          FLATLENS_UNROLLED for (int tap = column % stride; tap < columns; tap += stride) {
+            const int i = (column - tap) / stride;
+            if (i >= 0 && i < size) sums[i] += value * taps[tap];
+          }
         }
       }
       finishSums(
@@ -137,14 +138,16 @@ template <int stride, int size>
           [](int /*i*/) { return lanes; });
     }
   }
-  if constexpr (size > 1) convolveThreeColumns<stride, size / 2>(job, x);
+  if constexpr (size > 1) convolveSharingInputs<columns, stride, size / 2>(job, x);
 }
 
 inline void convolveFloatsInPlace(const DirectDepthwiseJob& shared) {
   const DirectDepthwiseJob job = shared;
-  if (job.columns == 3 && job.dilation == 1 && job.stride <= 2 && job.padding <= 1 &&
-      (job.outputWidth - 1) * job.stride - job.padding + 2 <= job.width)
-    return job.stride == 1 ? convolveThreeColumns<1, 7>(job, 0) : convolveThreeColumns<2, 7>(job, 0);
+  if (job.dilation == 1 && job.stride <= 2 && job.padding <= job.columns / 2 &&
+      (job.outputWidth - 1) * job.stride - job.padding + job.columns / 2 < job.width) {
+    if (job.columns == 3) return job.stride == 1 ? convolveSharingInputs<3, 1>(job) : convolveSharingInputs<3, 2>(job);
+    if (job.columns == 5) return job.stride == 1 ? convolveSharingInputs<5, 1>(job) : convolveSharingInputs<5, 2>(job);
+  }
   const auto atEdge = [&](int64_t x) {
     int64_t first = 0, end = job.columns;
     while (first < end && x * job.stride - job.padding + first * job.dilation < 0) ++first;

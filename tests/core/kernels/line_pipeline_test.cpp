@@ -64,7 +64,7 @@ class LinePipelineTest : public QObject {
     }
 
     void addLayer(bool isDepthwise) {
-      const int32_t size = isDepthwise ? 1 + upTo(3) : 2 * upTo(2) - 1, dilation = upTo(4) == 1 ? 2 : 1;
+      const int32_t size = isDepthwise ? 1 + upTo(4) : 2 * upTo(2) - 1, dilation = upTo(4) == 1 ? 2 : 1;
       const int32_t stride = filters.empty() ? 1 : upTo(2), inputs = image_.shape[3];
       const int32_t outputs = isDepthwise ? inputs : upTo(2) == 1 ? 16 : 8 + upTo(12);
       const bool isSame = upTo(2) == 1;

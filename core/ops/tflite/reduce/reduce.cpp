@@ -67,6 +67,18 @@ struct Reduction {
       totals[row] = std::accumulate(in.data() + row * length, in.data() + (row + 1) * length, totals[row], combine);
   }
 
+  /// The compiler takes a fixed number of floats as one vector.
+  template <typename In, typename Total, typename Combine>
+  static void foldColumns(const In* values, Total* totals, int64_t length, Combine combine) {
+    constexpr int64_t together = 4;
+    for (; std::is_same_v<In, float> && length >= together; length -= together, values += together) {
+      std::array<Total, together> some;
+      std::transform(totals, totals + together, values, some.begin(), combine);
+      totals = std::ranges::copy(some, totals).out;
+    }
+    std::transform(totals, totals + length, values, totals, combine);
+  }
+
   template <typename In, typename Total, typename Combine>
   void fold(std::span<const In> in, std::span<Total> totals, Combine combine) const {
     const int64_t length = walk.runLength();
@@ -77,7 +89,7 @@ struct Reduction {
       if (walk.step(0) == 0)
         *total = std::accumulate(values, values + length, *total, combine);
       else
-        std::transform(total, total + length, values, total, combine);
+        foldColumns(values, total, length, combine);
     });
   }
 };
