@@ -36,7 +36,9 @@ def measure(model: str) -> list[float]:
         recorded = [timed("invoke")[0] + timed("continue")[0] for _ in range(INVOCATIONS)]
         backs += [timed("back")[0] for _ in range(5 * len(steps))]
 
-    done = subprocess.run([*command("run", model), "--repeat", str(INVOCATIONS + 1)], check=True, capture_output=True)
+    # The debugger uses one thread.
+    flags = ["--repeat", str(INVOCATIONS + 1), "--threads", "1"]
+    done = subprocess.run([*command("run", model), *flags], check=True, capture_output=True)
     plain = statistics.mean(json.loads(done.stdout)["invoke_ms"][1:])
     return [max(ms for ms, _ in steps), max(backs), plain, statistics.mean(recorded), statistics.mean(recorded) / plain]
 

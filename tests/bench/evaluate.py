@@ -11,7 +11,7 @@ import numpy as np
 
 SHARED = Path(os.environ["FLATLENS_SHARED"])
 DATA = SHARED / "corpus/accuracy"
-ROUNDS = 3
+ROUNDS = 7
 
 
 def measured(*command: str | Path) -> tuple[float, float]:

@@ -114,14 +114,14 @@ def main() -> None:
     large = model_path("llm_100k")
     print("| | Wall ms | CPU ms | Peak MB |\n|---|---|---|---|")
     with display() as screen:
-        runs = []
-        for _ in range(ROUNDS):
-            with window_on(MOBILENET, screen) as window:
-                runs.append(launch(window))
-        print_row("MobileNetV2: launch to painted graph", runs, max(run[2] for run in runs))
+        for name, model in ("MobileNetV2", MOBILENET), ("llm_100k", large):
+            runs = []
+            for _ in range(ROUNDS):
+                with window_on(model, screen) as window:
+                    runs.append(launch(window))
+            print_row(f"{name}: launch to painted graph", runs, max(run[2] for run in runs))
         with window_on(large, screen) as window:
-            run = launch(window)
-            print_row("llm_100k: launch to painted graph", [run], run[2])
+            launch(window)
             print_searches(window)
 
 

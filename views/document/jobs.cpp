@@ -89,6 +89,15 @@ void Jobs::release(const std::shared_ptr<JobState>& state) {
   if (std::erase_if(entries_, [&](const Entry& entry) { return entry.state == state; }) > 0) emit runningChanged();
 }
 
+void Jobs::afterLayouts(QObject* context, const std::function<void()>& action) {
+  // A document that has just been opened starts its layout within this turn of the event loop.
+  QTimer::singleShot(0, context, [=, this] {
+    if (std::ranges::none_of(entries_, [](const Entry& entry) { return entry.state->isLayout; })) return action();
+    connect(
+        this, &Jobs::runningChanged, context, [=, this] { afterLayouts(context, action); }, Qt::SingleShotConnection);
+  });
+}
+
 std::vector<std::shared_ptr<JobState>> Jobs::running() const {
   std::vector<std::shared_ptr<JobState>> states;
   states.reserve(entries_.size());

@@ -22,6 +22,7 @@ struct JobState {
   std::atomic<double> fraction = -1;  ///< negative until the work reports
   bool abandoned = false;             ///< none of its callbacks may be called any more
   bool finished = false;
+  bool isLayout = false;
 };
 
 /// Destroying or replacing a Job stops its work and drops the result, so the callbacks of a member may use `this`.
@@ -82,6 +83,10 @@ class Jobs : public QObject {
   /// Lists work that runs elsewhere, until it is released. Cancelling it requests its `stop`.
   void adopt(std::shared_ptr<JobState> state);
   void release(const std::shared_ptr<JobState>& state);
+
+  /// Calls `action` once no graph is being laid out, unless `context` is gone by then. The first paint must not wait
+  /// for a core.
+  void afterLayouts(QObject* context, const std::function<void()>& action);
 
   /// Oldest first, those that are stopping included.
   std::vector<std::shared_ptr<JobState>> running() const;

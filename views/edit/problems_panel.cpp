@@ -27,7 +27,7 @@ class ProblemTracker : public QObject {
     setObjectName("problemTracker");
     connect(&document, &Document::modelChanged, this, &ProblemTracker::check);
     connect(&workbench, &Workbench::targetChanged, this, &ProblemTracker::check);
-    check();
+    workbench.jobs().afterLayouts(this, [this] { check(); });
   }
 
   static const ProblemTracker& of(const Document& document) {

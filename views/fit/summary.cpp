@@ -6,7 +6,6 @@
 #include <QLabel>
 #include <QPointer>
 #include <QPushButton>
-#include <QTimer>
 
 #include "core/base/text.h"
 #include "core/tools/check/validator.h"
@@ -52,8 +51,7 @@ class Judge : public QObject {
   void ask(Document& document, QObject* asker, const std::function<void(const Verdict&)>& show) {
     const Target* target = &workbench_.target();
     if (model_.lock() == document.model() && target_ == target) return show(verdict_);
-    // After the first paint, which must not wait for a core.
-    QTimer::singleShot(150, asker, [=, this, alive = QPointer(asker), open = QPointer(&document)] {
+    workbench_.jobs().afterLayouts(asker, [=, this, alive = QPointer(asker), open = QPointer(&document)] {
       if (!open) return;
       job_ = workbench_.jobs().run(
           {}, *open,

@@ -24,6 +24,7 @@ class LayoutWatch : public QObject {
     end();
     state_ = std::make_shared<JobState>();
     state_->title = "Laying out the graph";
+    state_->isLayout = true;
     onStop_.emplace(state_->stop.get_token(),
                     [this] { QMetaObject::invokeMethod(&view_, &GraphView::cancelLayout, Qt::QueuedConnection); });
     jobs_.adopt(state_);
