@@ -5,6 +5,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 python=$1
 PATH=$(dirname "$python"):$PATH # for a newer patchelf than Debian's
+# CMake's own choice, where Python's would be g++. Under one name, ccache serves this build from the usual one.
+export CXX=${CXX:-c++}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
