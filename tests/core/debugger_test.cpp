@@ -264,14 +264,19 @@ class DebuggerTest : public QObject {
 
   void aMillionIterationsStayWithinTheBudget() {
     constexpr uint64_t budget = 40'000;
-    Debugger debugger = doubling(1'000'000, 0, {.historyBytes = budget});
+#ifdef FLATLENS_SANITIZED  // which is a hundred times slower
+    constexpr int iterations = 50'000;
+#else
+    constexpr int iterations = 1'000'000;
+#endif
+    Debugger debugger = doubling(iterations, 0, {.historyBytes = budget});
     debugger.resume();
-    QCOMPARE(debugger.time(), 3'000'003U);
+    QCOMPARE(debugger.time(), 3U * iterations + 3);
     QVERIFY(debugger.timeline().checkpoints().bytes() <= budget);
     QVERIFY(debugger.timeline().checkpoints().count() > 2);
     for (int i = 0; i < 3; ++i) debugger.stepBack();
-    QCOMPARE(where(debugger), "0:0 2:1#999999");
-    QCOMPARE(number(debugger, "next count"), 1'000'000);
+    QCOMPARE(where(debugger), QString("0:0 2:1#%1").arg(iterations - 1));
+    QCOMPARE(number(debugger, "next count"), iterations);
   }
 
   void withoutMemoryValuesAreComputedAgain() {

@@ -91,7 +91,11 @@ class LinePipelineTest : public QObject {
  private slots:
   void equalsItsOperators() {
     using enum ElementType;
+#ifdef FLATLENS_SANITIZED
+    constexpr unsigned cases = 12;
+#else
     constexpr unsigned cases = 30;
+#endif
     unsigned large = 0;
     for (unsigned seed = 0; seed < cases; ++seed) {
       const Stack stack(seed, std::array{Float32, Int8, UInt8}[seed % 3]);
