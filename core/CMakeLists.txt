@@ -38,14 +38,16 @@ pkg_check_modules(PCRE2 REQUIRED IMPORTED_TARGET libpcre2-8)
 core_module(text USES core_formats PRIVATE PkgConfig::ICU PkgConfig::PCRE2 nlohmann_json::nlohmann_json)
 
 core_module(kernels USES core_tensor)
+# Otherwise GCC puts chains of steps one after the other that were written side by side.
+set(vector_flags -O2 $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(kernels/simd/target_avx2.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                              COMPILE_OPTIONS "-O2;-mavx2;-mfma")
+                              COMPILE_OPTIONS "${vector_flags};-mavx2;-mfma")
   set_source_files_properties(kernels/simd/target_avx512.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                              COMPILE_OPTIONS "-O2;-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni;-mbmi2")
+                              COMPILE_OPTIONS "${vector_flags};-mavx512bw;-mavx512dq;-mavx512vl;-mavx512vnni;-mbmi2")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   set_source_files_properties(kernels/simd/target_dot_product.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
-                              COMPILE_OPTIONS "-O2;-march=armv8.2-a+dotprod")
+                              COMPILE_OPTIONS "${vector_flags};-march=armv8.2-a+dotprod")
 endif()
 
 # Each file enters its operators by itself, so the linker must keep files that nothing refers to.

@@ -31,7 +31,30 @@ void copyPlane(uint8_t* to, const uint8_t* from, CopyLoop rows, CopyLoop columns
   }
 }
 
-PlaneCopy planeCopyFor(size_t bytes) {
+/// For elements of 4 bytes that are read down the rows and written along the columns, 4 by 4 in registers.
+void transposePlane(uint8_t* to, const uint8_t* from, CopyLoop rows, CopyLoop columns, size_t bytes) {
+  using Words = uint32_t __attribute__((vector_size(16)));
+  constexpr int64_t strip = 16;
+  const int64_t height = rows.count / 4 * 4, width = columns.count / strip * strip;
+  for (int64_t first = 0; first < width; first += strip)
+    for (int64_t row = 0; row < height; row += 4)
+      for (int64_t column = first; column < first + strip; column += 4) {
+        std::array<Words, 4> tile;
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; ++i) std::memcpy(&tile[i], from + 4 * row + (column + i) * columns.fromStep, sizeof(Words));
+#pragma GCC unroll 2
+        for (int round = 0; round < 2; ++round)
+          tile = {__builtin_shufflevector(tile[0], tile[2], 0, 4, 1, 5), __builtin_shufflevector(tile[0], tile[2], 2, 6, 3, 7),
+                  __builtin_shufflevector(tile[1], tile[3], 0, 4, 1, 5), __builtin_shufflevector(tile[1], tile[3], 2, 6, 3, 7)};
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; ++i) std::memcpy(to + (row + i) * rows.toStep + 4 * column, &tile[i], sizeof(Words));
+      }
+  copyPlane<4>(to + height * rows.toStep, from + 4 * height, {rows.count - height, rows.toStep, 4}, {width, 4, columns.fromStep}, bytes);
+  copyPlane<4>(to + 4 * width, from + width * columns.fromStep, rows, {columns.count - width, 4, columns.fromStep}, bytes);
+}
+
+PlaneCopy planeCopyFor(size_t bytes, CopyLoop rows, CopyLoop columns) {
+  if (bytes == 4 && rows.fromStep == 4 && columns.toStep == 4) return transposePlane;
   switch (bytes) {
     case 1: return copyPlane<1>;
     case 2: return copyPlane<2>;
@@ -79,7 +102,7 @@ void copyStrided(uint8_t* target, const StridedView& to, const uint8_t* source, 
   std::iter_swap(rows, std::ranges::min_element(loops.begin(), rows + 1, {}, readStep));
   constexpr int64_t shortLoop = 8;
   if (loops.back().count < std::min(shortLoop, rows->count)) std::swap(loops.back(), *rows);
-  runLoops(target + to.first * size, source + from.first * size, loops, planeCopyFor(bytes), bytes);
+  runLoops(target + to.first * size, source + from.first * size, loops, planeCopyFor(bytes, *rows, loops.back()), bytes);
 }
 
 Array assemblyStorage(const ArrayType& type) {
@@ -93,23 +116,10 @@ Array assemblyStorage(const ArrayType& type) {
 int64_t croppedBy(int64_t edge, int64_t step) { return edge < 0 ? (-edge + step - 1) / step : 0; }
 
 /// Filling all of a large image would take as long as copying into it.
-bool fillNarrowMargins(Assembly& result, const Shape& shape, std::span<const AxisPadding> paddings,
-                       const Array& value) {
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    const auto [before, after, between] = paddings[axis];
-    if (before < 0 || after < 0 || between != 0 || before + after > shape[axis] / 16) return false;
-  }
-  for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    const auto [before, after, between] = paddings[axis];
-    for (const auto& [first, count] : {std::pair(int64_t{0}, before), std::pair(shape[axis] - after, after)}) {
-      if (count == 0) continue;
-      const StridedView margin = StridedView(shape).narrow(axis, first, count);
-      StridedView everywhere(margin.shape);
-      std::ranges::fill(everywhere.strides, 0);
-      result.copy(margin, value, everywhere);
-    }
-  }
-  return true;
+bool hasNarrowMargins(const Shape& shape, std::span<const AxisPadding> paddings) {
+  return std::ranges::equal(shape, paddings, [](int32_t size, const AxisPadding& padding) {
+    return padding.before >= 0 && padding.after >= 0 && padding.between == 0 && padding.before + padding.after <= size / 16;
+  });
 }
 
 }  // namespace
@@ -145,6 +155,12 @@ void Assembly::fill(const Array& value) {
   }
   std::memcpy(data_, element, size_);
   for (size_t done = size_; done < total; done *= 2) std::memcpy(data_ + done, data_, std::min(done, total - done));
+}
+
+void Assembly::fill(const StridedView& part, const Array& value) {
+  StridedView everywhere(part.shape);
+  std::ranges::fill(everywhere.strides, 0);
+  copy(part, value, everywhere);
 }
 
 void Assembly::copy(const StridedView& to, const Elements& source, const StridedView& from) {
@@ -183,7 +199,8 @@ Array takeRuns(const Array& array, std::span<const int64_t> starts, const Shape&
 Array padArray(const Array& array, const std::vector<AxisPadding>& paddings, const Array& value) {
   const Shape shape = paddedShape(array.shape(), paddings);
   Assembly result({array.type(), shape});
-  if (!fillNarrowMargins(result, shape, paddings, value)) result.fill(value);
+  const bool fillsMargins = hasNarrowMargins(shape, paddings);
+  if (!fillsMargins) result.fill(value);
   StridedView to(shape);
   StridedView from(array.shape());
   for (int axis = 0; axis < array.rank(); ++axis) {
@@ -191,6 +208,8 @@ Array padArray(const Array& array, const std::vector<AxisPadding>& paddings, con
     const int64_t step = between + 1;
     const int64_t skipped = croppedBy(before, step);
     const int64_t kept = std::max<int64_t>(from.shape[axis] - skipped - croppedBy(after, step), 0);
+    if (fillsMargins && before > 0) result.fill(StridedView(to).narrow(axis, 0, before), value);
+    if (fillsMargins && after > 0) result.fill(StridedView(to).narrow(axis, before + kept, after), value);
     from.narrow(axis, skipped, kept);
     to.narrow(axis, before + skipped * step, kept, step);
   }

@@ -32,6 +32,7 @@ class Assembly {
   bool empty() const { return count_ == 0; }
   /// Sets all elements to the first of `value`.
   void fill(const Array& value);
+  void fill(const StridedView& part, const Array& value);
   void copyRun(int64_t to, const Elements& source, int64_t from, int64_t count) {
     std::memcpy(data_ + to * size_, source.data() + from * size_, count * size_);
   }

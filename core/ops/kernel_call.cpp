@@ -23,6 +23,12 @@ Array& KernelCall::outputArray(int index) {
   return const_cast<Array&>(*outputs_[index]);
 }
 
+uint8_t* KernelCall::outputOverFirstInput() {
+  if (mayOverwriteInput && type(0) == outputType() && value(0).size() == elementCount(outputShape()))
+    setOutput(0, value(0).reshaped(outputShape()));
+  return outputArray().writableBytes();
+}
+
 Array& KernelCall::stateArray(int index) {
   if (const auto known = nextStates_.find(index); known != nextStates_.end()) return known->second;
   requireVariable(index);

@@ -71,6 +71,8 @@ class KernelCall : public KernelSetup {
 
   /// Set when nothing will read the first input again, so that the kernel may write into its bytes.
   bool mayOverwriteInput = false;
+  /// The output's bytes, which are then those of the first input if it is as large. That keeps fewer in the cache.
+  uint8_t* outputOverFirstInput();
 
   Resources& resources() { return resources_; }
   ThreadPool& threads() { return threads_; }

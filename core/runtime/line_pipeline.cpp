@@ -5,9 +5,8 @@
 namespace flatlens {
 namespace {
 
-int64_t bytesOf(const ArrayType& type) { return elementCount(type.shape) * elementSize(type.element); }
 int64_t heightOf(const ArrayType& type) { return type.shape[1]; }
-int64_t lineBytesOf(const ArrayType& type) { return bytesOf(type) / heightOf(type); }
+int64_t lineBytesOf(const ArrayType& type) { return type.byteCount() / heightOf(type); }
 
 /// One thread's walk down the image. Each stage asks the one before it for the lines that it lacks.
 class LineWalk {
@@ -61,7 +60,7 @@ class LineWalk {
 
 bool outgrowsCache(const ArrayType& type, const ThreadPool& threads) {
   constexpr int64_t cacheBytes = 256 << 10;
-  return bytesOf(type) > cacheBytes * threads.threadCount();
+  return type.byteCount() > cacheBytes * threads.threadCount();
 }
 
 Array computeByLines(std::span<const PreparedOperator* const> stages, const Array& input, ThreadPool& threads) {

@@ -19,8 +19,7 @@ ArrayPtr cutToDeclared(const ArrayPtr& value, const Tensor& declared) {
                            std::equal(shape.begin() + 1, shape.end(), value->shape().begin() + 1);
   if (value->size() < elementCount(shape) || (elementCount(shape) > 1 && !isFirstRows))
     fail("it gives {}, but the target keeps the declared shape {}", shapeText(value->shape()), shapeText(shape));
-  return share(
-      Array({value->type(), shape}, value->bytes().slice(0, elementCount(shape) * elementSize(value->type()))));
+  return share(Array({value->type(), shape}, value->bytes()));
 }
 
 }  // namespace

@@ -26,6 +26,8 @@ struct ArrayType {
 
   /// "INT8[1,96,96,3]".
   std::string text() const;
+  /// In memory, for any type but strings.
+  int64_t byteCount() const { return elementCount(shape) * elementSize(element); }
   bool operator==(const ArrayType&) const = default;
 };
 

@@ -241,7 +241,7 @@ Bytes constantBytes(const TensorValue& value, const std::shared_ptr<const void>&
   if (!hasElements(type.element)) return {};
   const std::string& content = value.tensor_content();
   if (content.empty()) return encodeConstant(spreadNumbers(listedValues(value), type));
-  const uint64_t needed = elementCount(type.shape) * elementSize(type.element);
+  const uint64_t needed = type.byteCount();
   require(content.size() == needed, "{} needs {} bytes but has {}", type.text(), needed, content.size());
   const Bytes raw(std::shared_ptr<const uint8_t>(owner, reinterpret_cast<const uint8_t*>(content.data())), needed);
   return encodeConstant(Array(type, raw));

@@ -12,21 +12,22 @@ template <Words words, int size>
   using Vector = typename Lane<words>::Vector;
   const int32_t* parameters = job.parameters + vector * ParameterRows * lanes;
   const int32_t* weights = job.weights + vector * job.taps * lanes;
-  Vector sums[size];
+  Vector tile[1][size];
+  Vector(&sums)[size] = tile[0];
   FLATLENS_UNROLLED for (int i = 0; i < size; ++i) sums[i] = Lane<words>::start(parameters);
   int64_t tap = 0;
   do {
     const auto weight = load<Vector>(weights + tap * lanes);
     FLATLENS_UNROLLED for (int i = 0; i < size; ++i) {
       const uint8_t* from = input + job.tapOffsets[tap] + i * job.inputPeriodStep;
-      if constexpr (words != Words::Pairs)
+      if constexpr (words == Words::Float)
         sums[i] = addProducts<words>(sums[i], load<Vector>(from), weight);
       else
         sums[i] = addProducts<words>(sums[i], loadBytes(from, lanes), weight);
     }
   } while (++tap < job.taps);
   finishSums(
-      sums, parameters, job.finish, [&](int i, int bytes) { return line + (first + i * job.period) * bytes; },
+      tile, parameters, job.finish, [&](int i, int bytes) { return line + (first + i * job.period) * bytes; },
       [&](int i) { return i + 1 < size ? lanes : job.lineLength - first - i * job.period; });
 }
 
@@ -39,20 +40,6 @@ template <Words words, int size>
     depthwiseRest<words, size - 1>(job, input, vector, line, first);
 }
 
-template <typename Vector = Ints>
-void zipRows(const DepthwiseJob& job, const uint8_t* input) {
-  auto* to = reinterpret_cast<Vector*>(job.scratch);
-  for (const int64_t* offsets = job.rowOffsets; offsets < job.rowOffsets + 4 * job.rowGroups; offsets += 4) {
-    const uint8_t* from[] = {input + offsets[0], input + offsets[1], input + offsets[2], input + offsets[3]};
-    for (int64_t at = 0, end = job.rowLength; at < end; at += sizeof(Vector)) {
-      Vector rows[4];
-      FLATLENS_UNROLLED for (int i = 0; i < 4; ++i) rows[i] = load<Vector>(from[i] + at);
-      zipBytes(rows);
-      FLATLENS_UNROLLED for (const Ints row : rows)* to++ = row;
-    }
-  }
-}
-
 template <Words words>
 void depthwiseLines(const DepthwiseJob job) {
   constexpr int64_t inputBytes = words == Words::Pairs ? 1 : 4, size = 8;
@@ -60,7 +47,6 @@ void depthwiseLines(const DepthwiseJob job) {
   for (int64_t y = 0; y < job.lines; ++y) {
     uint8_t* line = job.output + y * job.lineLength * outputBytes;
     const uint8_t* source = job.input + y * job.inputLineStep;
-    if constexpr (words == Words::Quads) zipRows(job, source), source = job.scratch;
     for (int64_t vector = 0; vector * lanes < job.period; ++vector) {
       const uint8_t* input = source + vector * lanes * inputBytes;
       for (int64_t first = vector * lanes; first < job.lineLength;
@@ -71,9 +57,7 @@ void depthwiseLines(const DepthwiseJob job) {
 }
 
 inline void convolveDepthwise(const DepthwiseJob& job) {
-  if (job.words == Words::Float) return depthwiseLines<Words::Float>(job);
-  if (job.words == Words::Pairs) return depthwiseLines<Words::Pairs>(job);
-  depthwiseLines<hasQuads ? Words::Quads : Words::Pairs>(job);
+  job.words == Words::Float ? depthwiseLines<Words::Float>(job) : depthwiseLines<Words::Pairs>(job);
 }
 
 /// `size` neighbouring pixels, all of which meet the input with the same columns of the filter.
@@ -83,13 +67,13 @@ template <int size>
   const int64_t pixelBytes = 4 * job.channels, step = job.stride * pixelBytes;
   const uint8_t* corner = job.input + (x * job.stride - job.padding + firstColumn * job.dilation) * pixelBytes;
   for (int64_t channel = 0; channel < job.channels; channel += lanes) {
-    Floats sums[size] = {};
+    Floats sums[1][size] = {};
     for (int64_t row = 0; row < job.rows; ++row) {
       const uint8_t* from = corner + row * job.rowStep + 4 * channel;
       const int32_t* weights = job.weights + channel * job.taps + (row * job.columns + firstColumn) * lanes;
       for (int64_t column = firstColumn; column < endColumn; ++column) {
         const auto weight = load<Floats>(weights);
-        FLATLENS_UNROLLED for (int i = 0; i < size; ++i) sums[i] += load<Floats>(from + i * step) * weight;
+        FLATLENS_UNROLLED for (int i = 0; i < size; ++i) sums[0][i] += load<Floats>(from + i * step) * weight;
         weights += lanes, from += job.dilation * pixelBytes;
       }
     }
@@ -115,7 +99,7 @@ template <int columns, int stride, int size = 7>
   for (; x + size <= job.outputWidth; x += size) {
     const int64_t left = x * stride - job.padding, first = -left, end = job.width - left;
     for (int64_t channel = 0; channel < job.channels; channel += lanes) {
-      Floats sums[size] = {};
+      Floats sums[1][size] = {};
       const int32_t* weights = job.weights + channel * job.taps;
       for (int64_t row = 0; row < job.rows; ++row, weights += columns * lanes) {
         Floats taps[columns];
@@ -128,7 +112,7 @@ template <int columns, int stride, int size = 7>
           const auto value = load<Floats>(from);
           FLATLENS_UNROLLED for (int tap = column % stride; tap < columns; tap += stride) {
             const int i = (column - tap) / stride;
-            if (i >= 0 && i < size) sums[i] += value * taps[tap];
+            if (i >= 0 && i < size) sums[0][i] += value * taps[tap];
           }
         }
       }

@@ -7,28 +7,30 @@
 namespace flatlens::simd {
 namespace {
 
-template <int bytes, typename Combine>
-[[gnu::always_inline]] inline void combineVectors(const BinaryJob& job, Combine combine) {
+/// Calls `step` for each run, with a function for each operand that reads `count` elements at an index.
+template <int bytes, bool mayStretch = true, typename Step>
+[[gnu::always_inline]] inline void forRuns(const BinaryJob& job, Step step) {
   for (int64_t run = 0; run < job.runs; ++run) {
-    const uint8_t* operands[] = {job.operands[0] + run * job.runSteps[0], job.operands[1] + run * job.runSteps[1]};
-    uint8_t* output = job.output + run * job.count * bytes;
-    const auto operand = [&](int which, int64_t at, int64_t count) {
-      const uint8_t* from = operands[which];
-      if (job.stretched[which]) return splat(bytes == 4 ? load<int32_t>(from) : *from);
-      return bytes == 4 ? loadWords(from + 4 * at, count) : loadBytes(from + at, count);
+    const auto reader = [&](int which) FLATLENS_INLINED {
+      return [from = job.operands[which] + run * job.runSteps[which], stretched = mayStretch && job.stretched[which]](
+                 int64_t at, int64_t count) FLATLENS_INLINED {
+        if (stretched) return splat(bytes == 4 ? load<int32_t>(from) : *from);
+        return bytes == 4 ? loadWords(from + 4 * at, count) : loadBytes(from + at, count);
+      };
     };
-    const auto step = [&](int64_t at, int64_t count) {
-      storeClamped(output + at * bytes, combine(operand(0, at, count), operand(1, at, count)), job.finish, count);
-    };
-    int64_t at = 0;
-    for (; at + lanes <= job.count; at += lanes) step(at, lanes);
-    if (at < job.count) step(at, job.count - at);
+    step(reader(0), reader(1), job.output + run * job.count * bytes);
   }
 }
 
 [[gnu::flatten]] inline void combineFloats(const BinaryJob job) {
   const auto by = [&](auto combine) {
-    combineVectors<4>(job, [&](Ints first, Ints second) { return combine(asFloats(first), asFloats(second)); });
+    const auto run = [&](auto first, auto second, uint8_t* output) {
+      forVectors(job.count, [&](int64_t at, int64_t count) {
+        storeClamped(output + 4 * at, combine(asFloats(first(at, count)), asFloats(second(at, count))), job.finish,
+                     count);
+      });
+    };
+    job.stretched[0] || job.stretched[1] ? forRuns<4>(job, run) : forRuns<4, false>(job, run);
   };
   switch (job.operation) {
     case Binary::Add: return by([](Floats a, Floats b) { return a + b; });
@@ -40,23 +42,56 @@ template <int bytes, typename Combine>
   }
 }
 
+/// `Multipliers` for a number of 9 bits with `summandHeadroom`. Each half of the product then fits a word.
+struct SummandScale {
+  static constexpr int32_t lowBits = 31 - summandHeadroom;
+
+  explicit SummandScale(Scale scale)
+      : high(splat(scale.mantissa >> lowBits)),
+        low(splat(scale.mantissa & ((1 << lowBits) - 1))),
+        right(splat(scale.right)),
+        half(splat(static_cast<int32_t>(1U << scale.right >> 1))),
+        halfIfNegative(larger(half - 1, Ints{})) {}
+
+  Ints operator()(Ints value) const {
+    const Ints product = value * high + (addPairProducts(splat(1 << (lowBits - 1)), value, low) >> lowBits);
+    return (product + (value < 0 ? halfIfNegative : half)) >> right;
+  }
+
+  Ints high, low, right, half, halfIfNegative;
+};
+
 [[gnu::flatten]] inline void combineBytes(const BinaryJob job) {
   const int32_t signBit = signBitOf(job.element);
-  const Multipliers scaleA(job.scales[0]);
-  const Multipliers scaleB(job.scales[1]);
-  const Multipliers scaleResult(job.outputScale);
-  combineVectors<1>(job, [&](Ints first, Ints second) {
-    const Ints a = (first ^ signBit) - (signBit + job.zeros[0]);
-    const Ints b = (second ^ signBit) - (signBit + job.zeros[1]);
-    if (job.operation == Binary::WeightedSum)
+  const ByteFinish bytes(job.finish);
+  const auto by = [&](auto combine) {
+    forRuns<1>(job, [&](auto first, auto second, uint8_t* output) {
+      const auto result = [&](int64_t at, int64_t count) {
+        return combine((first(at, count) ^ signBit) - (signBit + job.zeros[0]),
+                       (second(at, count) ^ signBit) - (signBit + job.zeros[1]));
+      };
+      int64_t at = 0;
+      for (; at + 4 * lanes <= job.count; at += 4 * lanes) {
+        const auto part = [&](int64_t i) { return bytes.unpacked(result(at + i * lanes, lanes)); };
+        storeWords(output + at, bytes.clamped(packBytes(part(0), part(1), part(2), part(3))), lanes);
+      }
+      for (; at < job.count; at += lanes)
+        storeClamped(output + at, result(at, job.count - at), job.finish, job.count - at);
+    });
+  };
+  const Multipliers scaleA(job.scales[0]), scaleB(job.scales[1]), scaleResult(job.outputScale);
+  if (job.operation == Binary::WeightedSum)
+    return by([&](Ints a, Ints b) {
       return (a * scaleA.mantissa + b * scaleB.mantissa + reinterpret_cast<Ints>(scaleResult.half)) >>
              job.outputScale.right;
-    if (job.finish.scaling == Scaling::Float32) return scaleResult.inFloat32(a * b);
-    if (job.finish.scaling == Scaling::Once) return scaleResult.once(a * b);
-    if (job.operation == Binary::Mul) return scaleResult(a * b);
-    if (job.operation == Binary::Prelu) return a >= 0 ? scaleA(a) : scaleResult(a * b);
-    return scaleResult(job.operation == Binary::Add ? scaleA(a) + scaleB(b) : scaleA(a) - scaleB(b));
-  });
+    });
+  if (job.finish.scaling == Scaling::Float32) return by([&](Ints a, Ints b) { return scaleResult.inFloat32(a * b); });
+  if (job.finish.scaling == Scaling::Once) return by([&](Ints a, Ints b) { return scaleResult.once(a * b); });
+  if (job.operation == Binary::Mul) return by([&](Ints a, Ints b) { return scaleResult(a * b); });
+  if (job.operation == Binary::Prelu) return by([&](Ints a, Ints b) { return a >= 0 ? scaleA(a) : scaleResult(a * b); });
+  const SummandScale summandA(job.scales[0]), summandB(job.scales[1]);
+  if (job.operation == Binary::Add) return by([&](Ints a, Ints b) { return scaleResult(summandA(a) + summandB(b)); });
+  by([&](Ints a, Ints b) { return scaleResult(summandA(a) - summandB(b)); });
 }
 
 inline void combineElements(const BinaryJob& job) {
@@ -84,6 +119,19 @@ inline void quantizeFloats(const QuantizeJob& shared) {
     // A true comparison is -1.
     storeClamped(job.output + at, whole - (rest >= 0.5F) + (rest <= -0.5F), job.finish, job.count - at);
   }
+}
+
+inline void dequantizeBytes(Element element, const uint8_t* input, uint8_t* output, int64_t length, int32_t zero,
+                            float scale) {
+  forVectors(length, [&](int64_t at, int64_t count) FLATLENS_INLINED {
+    storeWords(output + 4 * at, asBits(toFloats(loadNumbers(input + at, count, signBitOf(element)) - zero) * scale), count);
+  });
+}
+
+inline void rootsOfFloats(const uint8_t* input, uint8_t* output, int64_t length) {
+  forVectors(length, [&](int64_t at, int64_t count) FLATLENS_INLINED {
+    storeWords(output + 4 * at, asBits(squareRoots(asFloats(loadWords(input + 4 * at, count)))), count);
+  });
 }
 
 /// A key has the value above the index counted downwards, so the largest key is the first largest value.

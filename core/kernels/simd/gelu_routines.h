@@ -27,39 +27,76 @@ constexpr Quotient farTail = {{0, -4.8351919556e+02F, -1.0250950928e+03F, -6.375
                               {0, -2.2440952301e+01F, 4.7452853394e+02F, 2.5530502930e+03F, 3.1998581543e+03F,
                                1.5367296143e+03F, 3.2579251099e+02F, 3.0338060379e+01F}};
 
-[[gnu::always_inline]] inline Floats errorComplements(Floats x) {
-  const Floats size = asFloats(asBits(x) & INT32_MAX), square = x * x;
-  const Ints isSmall = size < 0.84375F, isTail = size >= 1.25F, isFar = size >= 0x1.6db6dap1F;
-  const Floats t = isSmall ? square : isTail ? 1 / square : size - 1;
-  const auto pick = [&](float small, float middle, float near, float far) {
-    return isSmall ? splat(small) : isFar ? splat(far) : isTail ? splat(near) : splat(middle);
-  };
-  Floats above{}, below{};
-  FLATLENS_UNROLLED for (int i = 0; i < 8; ++i) {
-    above =
-        above * t + pick(inSquare.numerator[i], aroundOne.numerator[i], nearTail.numerator[i], farTail.numerator[i]);
-    below = below * t +
-            pick(inSquare.denominator[i], aroundOne.denominator[i], nearTail.denominator[i], farTail.denominator[i]);
+/// For each power, the four pieces' coefficients side by side.
+struct alignas(16) Coefficients {
+  constexpr Coefficients() {
+    const Quotient pieces[] = {inSquare, aroundOne, nearTail, farTail};
+    for (int piece = 0; piece < 4; ++piece)
+      for (int i = 0; i < 8; ++i)
+        above[i][piece] = pieces[piece].numerator[i], below[i][piece] = pieces[piece].denominator[i];
   }
-  const Floats quotient = above / (below * t + 1), scaled = x * quotient;
-  constexpr float nearErfOfOne = 8.4506291151e-01F;
-  const Floats small = x < 0.25F ? 1 - (x + scaled) : 0.5F - (scaled + (x - 0.5F));
-  const Floats middle = x < 0 ? 1 + (nearErfOfOne + quotient) : (1 - nearErfOfOne) - quotient;
-  const Floats inner = isSmall ? small : middle;
-  if (!anyLane(isTail)) return inner;
 
-  // The square of the leading bits is exact, and the second factor makes up for the rest.
-  const Ints counts = isTail & (size < 28);
-  const Floats leading = asFloats(asBits(size) & ~0x1FFF);
-  const Floats tail = exponentials(counts ? -leading * leading - 0.5625F : splat(-200.0F)) *
-                      exponentials(counts ? (leading - size) * (leading + size) + quotient : Floats{}) / size;
-  return isTail ? (x < 0 ? 2 - tail : tail) : inner;
+  float above[8][4] = {}, below[8][4] = {};
+};
+
+constexpr Coefficients coefficients;
+constexpr float smallEnd = 0.84375F, tailStart = 1.25F;
+
+/// Each step waits for the last, so several vectors go side by side.
+template <int size>
+[[gnu::always_inline]] inline void findQuotients(const Floats* xs, Floats* quotients) {
+  Floats t[size], above[size], below[size];
+  Ints piece[size];
+  FLATLENS_UNROLLED for (int k = 0; k < size; ++k) {
+    const Floats magnitude = magnitudes(xs[k]), square = magnitude * magnitude;
+    const Ints isSmall = magnitude < smallEnd, isTail = magnitude >= tailStart;
+    piece[k] = isSmall ? splat(0) : magnitude >= 0x1.6db6dap1F ? splat(3) : isTail ? splat(2) : splat(1);
+    t[k] = isSmall ? square : isTail ? 1 / square : magnitude - 1;
+    above[k] = lookUp(coefficients.above[0], piece[k]), below[k] = lookUp(coefficients.below[0], piece[k]);
+  }
+  FLATLENS_UNROLLED for (int i = 1; i < 8; ++i) FLATLENS_UNROLLED for (int k = 0; k < size; ++k) {
+    above[k] = above[k] * t[k] + lookUp(coefficients.above[i], piece[k]);
+    below[k] = below[k] * t[k] + lookUp(coefficients.below[i], piece[k]);
+  }
+  FLATLENS_UNROLLED for (int k = 0; k < size; ++k) quotients[k] = above[k] / (below[k] * t[k] + 1);
 }
 
-inline void geluOfFloats(const uint8_t* input, uint8_t* output, int64_t count) {
-  for (int64_t i = 0; i < count; i += lanes) {
-    const Floats x = asFloats(loadWords(input + 4 * i, count - i));
-    storeWords(output + 4 * i, asBits(0.5F * x * errorComplements(x * -0x1.6a09e6p-1F)), count - i);
+/// `tail` is the product of the two exponentials.
+[[gnu::always_inline]] inline Floats errorComplement(Floats x, Floats quotient, Floats tail) {
+  constexpr float nearErfOfOne = 8.4506291151e-01F;
+  const Floats magnitude = magnitudes(x), scaled = x * quotient, outer = tail / magnitude;
+  const Floats small = x < 0.25F ? 1 - (x + scaled) : 0.5F - (scaled + (x - 0.5F));
+  const Floats middle = x < 0 ? 1 + (nearErfOfOne + quotient) : (1 - nearErfOfOne) - quotient;
+  return magnitude < smallEnd ? small : magnitude >= tailStart ? (x < 0 ? 2 - outer : outer) : middle;
+}
+
+/// In short passes over a stretch, whose steps the processor can overlap.
+inline void geluOfFloats(const uint8_t* input, uint8_t* output, int64_t length) {
+  constexpr int64_t most = Exponentials::mostVectors / 2, together = panelVectors;
+  Exponentials::Questions questions;
+  Exponentials exponentials(questions);
+  Floats xs[most] = {}, quotients[most], factors[2 * most];
+  for (int64_t first = 0; first < length; first += most * lanes) {
+    const int64_t stretch = smaller(length - first, most * lanes), vectors = (stretch + lanes - 1) / lanes;
+    forVectors(stretch, [&](int64_t at, int64_t count) FLATLENS_INLINED {
+      xs[at / lanes] = asFloats(loadWords(input + 4 * (first + at), count)) * -0x1.6a09e6p-1F;
+    });
+    for (int64_t v = 0; v < vectors; v += together) findQuotients<together>(xs + v, quotients + v);
+    for (int64_t v = 0; v < vectors; ++v) {
+      // The square of the leading bits is exact, and the second factor makes up for the rest.
+      const Floats magnitude = magnitudes(xs[v]), leading = asFloats(asBits(magnitude) & ~0x1FFF);
+      const Ints counts = (magnitude >= tailStart) & (magnitude < 28);
+      factors[2 * v] = counts ? -leading * leading - 0.5625F : splat(-200.0F);
+      factors[2 * v + 1] = counts ? (leading - magnitude) * (leading + magnitude) + quotients[v] : Floats{};
+    }
+    for (int64_t i = 0; i < 2 * vectors; ++i) exponentials.store(reinterpret_cast<uint8_t*>(factors + i), factors[i]);
+    exponentials.finish();
+    forVectors(stretch, [&](int64_t at, int64_t count) FLATLENS_INLINED {
+      const int64_t v = at / lanes;
+      const Floats complement = errorComplement(xs[v], quotients[v], factors[2 * v] * factors[2 * v + 1]);
+      const Floats x = asFloats(loadWords(input + 4 * (first + at), count));
+      storeWords(output + 4 * (first + at), asBits(0.5F * x * complement), count);
+    });
   }
 }
 

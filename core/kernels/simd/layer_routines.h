@@ -46,17 +46,20 @@ template <Words words, typename Vector>
 #endif
 }
 
-/// The same, with one word of inputs for all lanes.
-template <Words words, typename Vector>
-[[gnu::always_inline]] inline Vector addProductsAt(Vector sum, const uint8_t* input, Vector weights) {
-  if constexpr (words != Words::Float) return addProducts<words>(sum, splat(load<int32_t>(input)), weights);
+/// The same, with one word of inputs for all lanes, in a tile that is `vectors` wide.
+template <Words words, int vectors = 1, typename Vector>
+[[gnu::always_inline]] inline Vector addProductsAt(Vector sum, const uint8_t* input, Vector weights,
+                                                   [[maybe_unused]] int row = 0) {
+  if constexpr (words != Words::Float) {
+    return addProducts<words>(sum, splat(load<int32_t>(input)), weights);
+  } else {
 #ifdef __AVX512F__
-  else
-    return sum + timesNumberAt(input, weights);
-#else
-  else
-    return sum + splat(load<float>(input)) * weights;
+    // Spreading a number over a register takes an adder's turn on Zen 4, and reading it for each product takes more
+    // loads than Zen 5 has time for.
+    if (vectors == 1 || row % 2 == 1) return sum + timesNumberAt(input, weights);
 #endif
+    return sum + splat(load<float>(input)) * weights;
+  }
 }
 
 template <Words words>
@@ -72,52 +75,46 @@ struct Lane<Words::Float> {
   static Floats start(const int32_t* /*parameters*/) { return Floats{}; }
 };
 
-/// Stores sums that share their channels. `place(i)` and `count(i)` say where sum i goes and how many lanes count.
-template <int size, typename Place, typename Count>
-[[gnu::always_inline]] inline void finishSums(const Floats (&sums)[size], const int32_t* parameters,
+/// Stores a tile of sums. Those of a row lie side by side from `place(row, bytes of each)`, and `count(row)` count.
+template <int vectors, int rows, typename Place, typename Count>
+[[gnu::always_inline]] inline void finishSums(const Floats (&sums)[vectors][rows], const int32_t* parameters,
                                               const Finish& finish, Place place, Count count) {
-  const auto bias = load<Floats>(parameters + Bias * lanes);
-  FLATLENS_UNROLLED for (int i = 0; i < size; ++i) storeClamped(place(i, 4), sums[i] + bias, finish, count(i));
-}
-
-/// Clamps and stores four vectors at a time. `scale` takes a sum and a zero point, and must leave room for the latter.
-template <int size, typename Scale, typename Place, typename Count>
-[[gnu::always_inline]] inline void storeInFours(const Ints (&sums)[size], Scale scale, const Finish& finish,
-                                                Place place, Count count) {
-  using Signed = int8_t __attribute__((vector_size(4 * lanes)));
-  // Unsigned bytes are saturated as signed ones that are 128 less.
-  const int32_t less = finish.max > 127 ? 128 : 0;
-  const Signed min = static_cast<int8_t>(finish.min - less) - Signed{},
-               max = static_cast<int8_t>(finish.max - less) - Signed{};
-  FLATLENS_UNROLLED for (int i = 0; i < size; i += 4) {
-    const auto scaled = [&](int k) { return i + k < size ? scale(sums[i + k], finish.zero - less) : Ints{}; };
-    const auto packed = reinterpret_cast<Signed>(packBytes(scaled(0), scaled(1), scaled(2), scaled(3)));
-    const auto bytes = reinterpret_cast<Ints>(smaller(larger(packed, min), max) ^ static_cast<int8_t>(less));
-    storeQuarter<0>(place(i, 1), bytes, count(i));
-    if (i + 1 < size) storeQuarter<1>(place(i + 1, 1), bytes, count(i + 1));
-    if (i + 2 < size) storeQuarter<2>(place(i + 2, 1), bytes, count(i + 2));
-    if (i + 3 < size) storeQuarter<3>(place(i + 3, 1), bytes, count(i + 3));
+  FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) {
+    const auto bias = load<Floats>(parameters + (v * ParameterRows + Bias) * lanes);
+    FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) storeClamped(place(r, 4) + 4 * v * lanes, sums[v][r] + bias, finish,
+                                                                  v + 1 < vectors ? lanes : count(r) - v * lanes);
   }
 }
 
-template <int size, typename Place, typename Count>
-[[gnu::always_inline]] inline void finishSums(const Ints (&sums)[size], const int32_t* parameters, const Finish& finish,
-                                              Place place, Count count) {
+template <int vectors, int rows, typename Place, typename Count>
+[[gnu::always_inline]] inline void finishSums(const Ints (&sums)[vectors][rows], const int32_t* parameters,
+                                              const Finish& finish, Place place, Count count) {
   if (finish.keepSums) {
-    FLATLENS_UNROLLED for (int i = 0; i < size; ++i) storeWords(place(i, 4), sums[i], count(i));
+    FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
+        storeWords(place(r, 4) + 4 * v * lanes, sums[v][r], v + 1 < vectors ? lanes : count(r) - v * lanes);
     return;
   }
-  const Multipliers scale(parameters);
-  if (finish.scaling == Scaling::Float32)
-    return storeInFours(
-        sums, [&](Ints sum, int32_t zero) { return scale.inFloat32(sum) + zero; }, finish, place, count);
-  if (finish.scaling == Scaling::Once)
-    return storeInFours(
-        sums, [&](Ints sum, int32_t zero) { return scale.once(sum) + zero; }, finish, place, count);
-  if (finish.rectified)
-    return storeInFours(
-        sums, [&](Ints sum, int32_t zero) { return scale.rectified(sum, zero); }, finish, place, count);
-  FLATLENS_UNROLLED for (int i = 0; i < size; ++i) storeClamped(place(i, 1), scale(sums[i]), finish, count(i));
+  const ByteFinish bytes(finish);
+  bytes.withScale([&](auto scaleFor) FLATLENS_INLINED {
+    const auto scaleOf = [&](int v) FLATLENS_INLINED {
+      return scaleFor(parameters + (v < vectors ? v : 0) * ParameterRows * lanes);
+    };
+    const decltype(scaleOf(0)) scales[] = {scaleOf(0), scaleOf(1), scaleOf(2), scaleOf(3)};
+    constexpr int width = vectors == 3 ? 4 : vectors;
+    FLATLENS_UNROLLED for (int r = 0; r < rows; r += 4 / width) {
+      const auto scaled = [&](int k) FLATLENS_INLINED {
+        return k % width < vectors && r + k / width < rows ? scales[k % width](sums[k % width][r + k / width]) : Ints{};
+      };
+      const Ints packed = bytes.clamped(packBytes(scaled(0), scaled(1), scaled(2), scaled(3)));
+      storeQuarters<0, vectors>(place(r, 1), packed, count(r));
+      if constexpr (width < 4)
+        if (r + 1 < rows) storeQuarters<width, width>(place(r + 1, 1), packed, count(r + 1));
+      if constexpr (width == 1) {
+        if (r + 2 < rows) storeQuarters<2, 1>(place(r + 2, 1), packed, count(r + 2));
+        if (r + 3 < rows) storeQuarters<3, 1>(place(r + 3, 1), packed, count(r + 3));
+      }
+    }
+  });
 }
 
 /// Walks over the pixels of a ProductJob, and stays on the last one.
@@ -179,7 +176,7 @@ template <Words words, int rows, int vectors>
         Vector weights[vectors];
         FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) weights[v] = load<Vector>(panel + v * lanes);
         FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v)
-            sums[v][r] = addProductsAt<words>(sums[v][r], inputs[r] + at, weights[v]);
+            sums[v][r] = addProductsAt<words, vectors>(sums[v][r], inputs[r] + at, weights[v], r);
         panel += vectors * lanes;
       } while ((at += 4) < end);
     } while (++run < job.runCount);
@@ -188,10 +185,9 @@ template <Words words, int rows, int vectors>
     FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) tile[v][r] =
         sums[v][r];
     if constexpr (words != Words::Float && rows > 1) asm("" : "+m"(tile));
-    FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) finishSums(
-        tile[v], job.parameters + v * ParameterRows * lanes, job.finish,
-        [&](int r, int size) { return outputs[r] + v * lanes * size; },
-        [&](int /*r*/) { return v + 1 < vectors ? lanes : job.channels - v * lanes; });
+    finishSums(
+        tile, job.parameters, job.finish, [&](int r, int /*bytes*/) { return outputs[r]; },
+        [&](int /*r*/) { return job.channels; });
   }
   start = cursor;
 }
@@ -220,6 +216,26 @@ inline void multiplyPanel(const ProductJob& shared) {
   if (job.words == Words::Float) return multiplyWords<Words::Float>(job);
   if (job.words == Words::Pairs) return multiplyWords<Words::Pairs>(job);
   multiplyWords<hasQuads ? Words::Quads : Words::Pairs>(job);
+}
+
+inline void sumPixels(const ProductJob& shared) {
+  constexpr Words words = hasQuads ? Words::Quads : Words::Pairs;
+  const ProductJob job = shared;
+  const int64_t runWords = job.runBytes / 4;
+  uint8_t* output = job.output;
+  for (PixelCursor cursor{job.input, job.output, job.lines * job.pixels, 0}; cursor.left > 0; output += 4 * lanes) {
+    const int64_t count = cursor.left;
+    const uint8_t* inputs[lanes];
+    for (const uint8_t*& input : inputs) input = cursor.input, cursor.advance(job);
+    Ints sums[lanes] = {};
+    for (int64_t run = 0; run < job.runCount; ++run)
+      for (int64_t word = 0; word < runWords; word += lanes) {
+        const Ints weights = loadWords(reinterpret_cast<const uint8_t*>(job.weights + word), runWords - word);
+        _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) sums[i] = addProducts<words>(
+            sums[i], loadWords(inputs[i] + job.runOffsets[run] + 4 * word, runWords - word), weights);
+      }
+    storeWords(output, foldEach(sums, [](Ints a, Ints b) { return a + b; }), count);
+  }
 }
 
 }  // namespace

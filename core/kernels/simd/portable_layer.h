@@ -23,7 +23,6 @@ constexpr bool hasQuads = false;
 constexpr bool hasSignedQuads = hasQuads;
 using Ints = int32_t __attribute__((vector_size(4 * lanes)));
 using Floats = float __attribute__((vector_size(4 * lanes)));
-using Doubles = double __attribute__((vector_size(4 * lanes)));
 
 inline Ints loadWords(const uint8_t* from, int64_t count) {
   Ints value{};
@@ -85,13 +84,13 @@ inline Ints packBytes(Ints a, Ints b, Ints c, Ints d) {
 #endif
 }
 
-template <int index>
-void storeQuarter(uint8_t* to, Ints bytes, int64_t count) {
-  uint32_t quarter = bytes[index];
-  if (count >= lanes)
-    __builtin_memcpy(to, &quarter, lanes);
+template <int first, int quarters>
+void storeQuarters(uint8_t* to, Ints bytes, int64_t count) {
+  const uint8_t* from = reinterpret_cast<const uint8_t*>(&bytes) + first * lanes;
+  if (count >= quarters * lanes)
+    __builtin_memcpy(to, from, quarters * lanes);
   else
-    for (int64_t i = 0; i < count; ++i, quarter >>= 8) to[i] = static_cast<uint8_t>(quarter);
+    __builtin_memcpy(to, from, count);
 }
 
 inline Ints loadBytePairs(const uint8_t* from) {
@@ -118,10 +117,16 @@ inline Ints addQuadProducts(Ints sum, Ints inputs, Ints weights) {
   return vdotq_s32(sum, reinterpret_cast<int8x16_t>(inputs), reinterpret_cast<int8x16_t>(weights));
 }
 
+inline Ints packGroups(Ints a, Ints b, Ints c, Ints d) { return packBytes(a, b, c, d); }
+
 inline void zipBytes(Ints (&rows)[4]) {
   const auto row = [&](int i) { return reinterpret_cast<int8x16_t>(rows[i]); };
-  const int8x16x4_t bytes{row(0), row(1), row(2), row(3)};
-  vst4q_s8(reinterpret_cast<int8_t*>(rows), bytes);
+  const int8x16x2_t upper = vzipq_s8(row(0), row(1)), lower = vzipq_s8(row(2), row(3));
+  for (int half = 0; half < 2; ++half) {
+    const int16x8x2_t words = vzipq_s16(vreinterpretq_s16_s8(upper.val[half]), vreinterpretq_s16_s8(lower.val[half]));
+    rows[2 * half] = vreinterpretq_s32_s16(words.val[0]);
+    rows[2 * half + 1] = vreinterpretq_s32_s16(words.val[1]);
+  }
 }
 #endif
 
@@ -150,7 +155,26 @@ inline Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) {
   return Floats{lane(0), lane(1), lane(2), lane(3)};
 }
 
-inline Doubles multiplyAdd(Doubles a, Doubles b, Doubles c) { return a * b + c; }
+inline Floats multiplyAdd(Floats a, Floats b, Floats c) {
+#ifdef __aarch64__
+  return vfmaq_f32(c, a, b);
+#else
+  using Doubles = double __attribute__((vector_size(8 * lanes)));
+  return __builtin_convertvector(
+      __builtin_convertvector(a, Doubles) * __builtin_convertvector(b, Doubles) + __builtin_convertvector(c, Doubles),
+      Floats);
+#endif
+}
+
+inline Floats squareRoots(Floats x) {
+  return Floats{__builtin_sqrtf(x[0]), __builtin_sqrtf(x[1]), __builtin_sqrtf(x[2]), __builtin_sqrtf(x[3])};
+}
+
+template <int size>
+Floats lookUp(const float (&table)[size], Ints index) {
+  index &= size - 1;
+  return Floats{table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
 
 inline int32_t largestLane(Ints value) {
   int32_t best = value[0];
@@ -158,7 +182,10 @@ inline int32_t largestLane(Ints value) {
   return best;
 }
 
-inline bool anyLane(Ints mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
+inline uint32_t laneBits(Ints mask) {
+  const Ints bits = mask & Ints{1, 2, 4, 8};
+  return bits[0] | bits[1] | bits[2] | bits[3];
+}
 
 }  // namespace
 }  // namespace flatlens::simd

@@ -62,15 +62,11 @@ struct ProductJob {
 };
 
 /// Treats a line as one flat list of elements, whose weights and parameters repeat every `period` elements, a whole
-/// number of vectors. Weights are [vector, tap, lane]. Inputs are floats or unsigned bytes, and are read past the end.
+/// number of vectors. Weights are [vector, tap, lane]. Inputs are floats or bytes, and are read past the end.
 ///
-/// For quads, each line first has the bytes of four rows of the filter put side by side in `scratch`. `tapOffsets` are
-/// then into that.
+/// Quads take a block of four vectors at once, and four taps in a word. Their weights are [block, word, vector, lane].
 struct DepthwiseJob {
   Words words;
-  const int64_t* rowOffsets;     ///< four for each stretch of `scratch`
-  int64_t rowGroups, rowLength;  ///< the latter a whole number of vectors of bytes
-  uint8_t* scratch;
   const uint8_t* input;
   int64_t lines, lineLength, period, inputLineStep, inputPeriodStep;
   const int64_t* tapOffsets;
@@ -79,7 +75,17 @@ struct DepthwiseJob {
   const int32_t* parameters;
   uint8_t* output;
   Finish finish;
+  /// For quads: null, or for each word the bytes that the weights of all channels lack.
+  const int32_t* rests;
+  /// Not 0 for three words that are the rows of the filter. At most one of the two is above 1, and the stride is not
+  /// above 2.
+  int64_t stride, dilation;
 };
+
+/// Where quads hold an element of a block, counted in lanes across its vectors.
+static constexpr int64_t zippedLane(int64_t element, int64_t lanes) {
+  return element % 16 / 4 * lanes + element / 16 * 4 + element % 4;
+}
 
 /// One line of floats whose channels fill whole vectors. It reads the `rows` lines of the input that the filter meets
 /// where they lie, and `weights` start at the first of those.
@@ -156,6 +162,9 @@ struct Scale {
   int32_t mantissa, left, right;
 };
 
+/// The left shift of both operands of a quantized sum.
+constexpr int32_t summandHeadroom = 20;
+
 /// `count` elements of two operands. Quantized sums scale each operand and then the result, products only the
 /// result. A PRELU scales what is not negative by `scales[0]`. A WeightedSum multiplies each operand by its mantissa,
 /// and shifts the sum right with ties upward.
@@ -220,19 +229,28 @@ struct Routines {
   void (*stage)(const StageJob&);
   void (*multiply)(const ProductJob&);
   void (*multiplyStored)(const StoredProductJob&);  ///< for at most one panel of channels
+  /// For floats with a row of weights for each channel, and at most as many rows of inputs as a panel is wide.
+  void (*multiplyRowsInLanes)(const StoredProductJob&);
+  /// Of quads, for one channel whose weights lie side by side. It stores the sums of all pixels in a row.
+  void (*sumPixels)(const ProductJob&);
   void (*depthwise)(const DepthwiseJob&);
+  void (*quadDepthwise)(const DepthwiseJob&);
   void (*directDepthwise)(const DirectDepthwiseJob&);
   void (*pool)(const PoolJob&);
   void (*resize)(const ResizeJob&);
   void (*binary)(const BinaryJob&);
   void (*quantize)(const QuantizeJob&);
+  /// (x - zero) * scale
+  void (*dequantize)(Element, const uint8_t* input, uint8_t* output, int64_t count, int32_t zero, float scale);
   void (*argMax)(const ArgMaxJob&);
   void (*widenRange)(const uint8_t* floats, int64_t count, float& lowest, float& highest);
   void (*quantizeRow)(const RowJob&);
   float (*largestMagnitude)(const uint8_t* floats, int64_t count);  ///< NaN if there is one
   /// The length without the last values that are at most `cutoff`, provided that some value is not negative.
   int64_t (*unmaskedLength)(const uint8_t* floats, int64_t length, float cutoff);
+  void (*sumRows)(const uint8_t* floats, uint8_t* output, int64_t rows, int64_t length, float divisor);
   void (*softmax)(const SoftmaxJob&);
+  void (*squareRoot)(const uint8_t* input, uint8_t* output, int64_t count);
   void (*sigmoid)(const uint8_t* input, uint8_t* output, int64_t count);
   void (*gelu)(const uint8_t* input, uint8_t* output, int64_t count);  ///< with the bits of fdlibm's erfcf
 };

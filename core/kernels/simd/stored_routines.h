@@ -7,36 +7,6 @@
 namespace flatlens::simd {
 namespace {
 
-/// Gives `take` one word of each of up to `lanes` rows at a time, in order.
-template <typename Take>
-[[gnu::always_inline]] inline void walkRows(const uint8_t* first, int64_t rows, int64_t words, int64_t rowWords,
-                                            Take take) {
-  // Memory is twice as fast when asked for in order, so whole rows are fetched ahead as one stretch.
-  const bool isOneStretch = words == rowWords;
-  const int64_t aheadStep = isOneStretch ? 4 * lanes : 4 * rowWords;
-  for (int64_t at = 0; at < words; at += lanes) {
-    Ints tile[lanes];
-    const uint8_t* row = first + 4 * at;
-    const uint8_t* ahead = first + 4 * lanes * rowWords + 4 * at * (isOneStretch ? lanes : 1);
-    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) {
-      tile[i] = loadWords(row, words - at);
-      if (i * lanes % 16 == 0) __builtin_prefetch(ahead);
-      ahead += aheadStep;
-      if (i + 1 < rows) row += 4 * rowWords;
-      // Otherwise the compiler keeps a pointer for each row, in memory.
-      asm("" : "+r"(row), "+r"(ahead));
-    }
-    FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
-      Ints next[lanes];
-      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) next[i] =
-          i % 2 == 0 ? zipped<0>(tile[i / 2], tile[(i + lanes) / 2])
-                     : zipped<lanes / 2>(tile[i / 2], tile[(i + lanes) / 2]);
-      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = next[i];
-    }
-    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) if (at + i < words) take(tile[i]);
-  }
-}
-
 inline void widenRange(const uint8_t* floats, int64_t count, float& lowest, float& highest) {
   Floats low{}, high{};
   for (int64_t i = 0; i < count; i += lanes) {
@@ -169,7 +139,7 @@ void multiplyOneRow(const StoredProductJob job) {
     int64_t left = job.blockWords;
     walkRows(
         job.weights + 4 * channel * job.channelWords, job.channels - channel, job.depthWords,
-        job.channelWords, [&](Ints word) __attribute__((always_inline)) {
+        job.channelWords, [&](Ints word) FLATLENS_INLINED {
           FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, input += 4) {
             const Vector weights = Form::part(word, j), next = addProductsAt<Form::words>(sum, input, weights);
             if constexpr (Form::words == Words::Float) {
@@ -198,62 +168,92 @@ void multiplyOneRow(const StoredProductJob job) {
 }
 
 /// The scratch buffer as a panel. Each block has the start of its sums and its scales, then its words.
-template <StoredAs storedAs, bool hasBlocks>
+template <StoredAs storedAs, bool hasBlocks, int vectors>
 class StoredPanel {
   using Form = StoredForm<storedAs>;
   using Vector = typename Form::Vector;
   using Total = typename Lane<hasBlocks ? Words::Float : Form::words>::Vector;
+  static constexpr int tileRows = smaller((hasBlocks ? tileSums / 2 : tileSums) / vectors, 8);
 
  public:
   explicit StoredPanel(const StoredProductJob& job) : job_(job), panel_(reinterpret_cast<Vector*>(job.scratch)) {
-    for (int64_t v = 0; v < panelVectors; ++v) pack(smaller(v * lanes, (job.channels - 1) / lanes * lanes), v);
+    for (int64_t v = 0; v < vectors; ++v) pack(smaller(v * lanes, (job.channels - 1) / lanes * lanes), v);
   }
 
-  template <int rows = (hasBlocks ? tileSums / 2 : tileSums) / panelVectors>
-  void multiply(int64_t row) const {
-    for (; row + rows <= job_.rows; row += rows) multiplyTile<rows>(row);
-    if constexpr (rows > 1) multiply<(rows + 1) / 2>(row);
+  void multiply() {
+    // The next panel's weights come from memory bit by bit while this one is multiplied.
+    ahead_ = job_.weights + 4 * job_.channels * job_.channelWords;
+    if (job_.depthStep == 0)
+      aheadStep_ = smaller<int64_t>(64, 4 * lanes * vectors * tileRows / (job_.rows * Form::spread) + 1);
+    Total tile[vectors * tileRows];
+    forTiles(0, job_.rows, [&]<int rows>(int64_t row) {
+      sumTile<rows>(row, tile, rows);
+      finishTile(row, rows, tile);
+    });
+  }
+
+  /// For a panel that holds the inputs of `whole`, and meets its weights as rows. The sums are turned back.
+  void multiplyTurned(const StoredProductJob whole) {
+    constexpr int stretch = 48;
+    ahead_ = job_.input + tileRows * job_.inputRowStep, aheadStep_ = 4 * tileRows;
+    Floats sums[vectors * stretch] = {};
+    for (int64_t first = 0; first < whole.channels; first += stretch) {
+      const int64_t end = smaller(first + stretch, whole.channels);
+      forTiles(first, end, [&]<int rows>(int64_t row) { sumTile<rows>(row, sums + (row - first), stretch); });
+      for (int64_t channel = first; channel < end; channel += lanes) {
+        const int64_t count = smaller<int64_t>(end - channel, lanes);
+        // Adding -0 changes no number.
+        const Floats bias = whole.bias ? asFloats(loadWords(reinterpret_cast<const uint8_t*>(whole.bias + channel), count)) : splat(-0.0F);
+        uint8_t* output = whole.output + 4 * channel;
+        for (int64_t v = 0; v < vectors; ++v) {
+          Ints tile[lanes];
+          _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = asBits(sums[v * stretch + channel - first + i]);
+          turn(tile);
+          _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i, output += whole.outputRowStep)
+            if (v * lanes + i < whole.rows) storeClamped(output, asFloats(tile[i]) + bias, whole.finish, count);
+        }
+      }
+    }
   }
 
  private:
-  int64_t blockStep() const { return (2 + job_.blockWords * Form::spread) * panelVectors; }
+  int64_t blockStep() const { return (2 + job_.blockWords * Form::spread) * vectors; }
 
   void pack(int64_t channel, int64_t v) {
-    Vector *block = panel_ + v, *next = block + 2 * panelVectors;
+    Vector *block = panel_ + v, *next = block + 2 * vectors;
     if (job_.depthStep > 0) {
       for (int64_t i = 0; i < job_.depthWords; ++i)
-        next[i * panelVectors] =
+        next[i * vectors] =
             Form::part(loadWords(job_.weights + i * job_.depthStep + 4 * channel, job_.channels - channel), 0);
       return;
     }
     if constexpr (hasBlocks)
-      spreadScales<Form>(job_, channel, reinterpret_cast<Floats*>(block + panelVectors), blockStep());
+      spreadScales<Form>(job_, channel, reinterpret_cast<Floats*>(block + vectors), blockStep());
     Ints weightSum{};
     Floats scaledWeights{};
     int64_t left = job_.blockWords;
     walkRows(
         job_.weights + 4 * channel * job_.channelWords, job_.channels - channel, job_.depthWords,
-        job_.channelWords, [&](Ints word) __attribute__((always_inline)) {
-          FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, next += panelVectors) {
+        job_.channelWords, [&](Ints word) FLATLENS_INLINED {
+          FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, next += vectors) {
             *next = Form::part(word, j);
             if constexpr (Form::words != Words::Float) weightSum = Form::addWeights(weightSum, Form::part(word, j));
           }
           if constexpr (hasBlocks) {
             if (--left > 0) return;
             *block = -Form::inputOffset * weightSum;
-            scaledWeights += toFloats(weightSum) * asFloats(block[panelVectors]);
-            block = next, next += 2 * panelVectors, weightSum = Ints{}, left = job_.blockWords;
+            scaledWeights += toFloats(weightSum) * asFloats(block[vectors]);
+            block = next, next += 2 * vectors, weightSum = Ints{}, left = job_.blockWords;
           }
         });
     if constexpr (!hasBlocks && Form::words != Words::Float) *block = -Form::inputOffset * weightSum;
     weightSums_[v] = hasBlocks ? asBits(scaledWeights) : weightSum;
   }
 
-  template <int rows>
-  void multiplyTile(int64_t firstRow) const {
-    Total tile[rows * panelVectors];
-    sumTile<rows>(firstRow, tile);
-    finishTile(firstRow, rows, tile);
+  template <int rows = tileRows, typename Use>
+  static void forTiles(int64_t row, int64_t end, Use use) {
+    for (; row + rows <= end; row += rows) use.template operator()<rows>(row);
+    if constexpr (rows > 1) forTiles<(rows + 1) / 2>(row, end, use);
   }
 
   [[gnu::noinline]] void finishTile(int64_t firstRow, int rows, const Total* tile) const {
@@ -266,48 +266,72 @@ class StoredPanel {
 
   /// It does nothing else, or the compiler spills its sums.
   template <int rows>
-  [[gnu::noinline]] void sumTile(int64_t firstRow, Total* tile) const {
+  [[gnu::noinline]] void sumTile(int64_t firstRow, Total* tile, int64_t vectorStep) {
     const int64_t step = job_.inputRowStep, blockBytes = 4 * job_.blockWords * Form::spread;
     const uint8_t *input = job_.input + firstRow * step, *end = input + 4 * job_.depthWords * Form::spread;
     const Vector* next = panel_;
-    Vector sums[panelVectors][rows];
-    Floats totals[panelVectors][rows] = {};
+    const uint8_t* ahead = ahead_;
+    const int64_t aheadStep = aheadStep_;
+    Vector sums[vectors][rows];
+    Floats totals[vectors][rows] = {};
     do {
       const Vector* block = next;
-      FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
+      FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
           sums[v][r] = hasBlocks ? block[v] : Vector{};
-      next += 2 * panelVectors;
+      next += 2 * vectors;
       const uint8_t* blockEnd = input + blockBytes;
       do {
-        Vector weights[panelVectors];
-        FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) weights[v] = next[v];
-        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v)
-            sums[v][r] = addProductsAt<Form::words>(sums[v][r], input + r * step, weights[v]);
-        next += panelVectors;
+        Vector weights[vectors];
+        FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) weights[v] = next[v];
+        FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v)
+            sums[v][r] = addProductsAt<Form::words, vectors>(sums[v][r], input + r * step, weights[v], r);
+        next += vectors;
+        __builtin_prefetch(ahead += aheadStep, 0, 2);
       } while ((input += 4) < blockEnd);
       if constexpr (hasBlocks)
-        FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
-            totals[v][r] += toFloats(sums[v][r]) * asFloats(block[panelVectors + v]);
+        FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
+            totals[v][r] += toFloats(sums[v][r]) * asFloats(block[vectors + v]);
     } while (hasBlocks && input < end);
-    FLATLENS_UNROLLED for (int v = 0; v < panelVectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
+    ahead_ = ahead;
+    FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) {
       if constexpr (hasBlocks)
-        tile[v * rows + r] = totals[v][r];
+        tile[v * vectorStep + r] = totals[v][r];
       else
-        tile[v * rows + r] = Form::words == Words::Float ? sums[v][r] : sums[v][r] + panel_[v];
+        tile[v * vectorStep + r] = Form::words == Words::Float ? sums[v][r] : sums[v][r] + panel_[v];
     }
   }
 
   const StoredProductJob& job_;
   Vector* panel_;
-  Ints weightSums_[panelVectors] = {};
+  Ints weightSums_[vectors] = {};
+  const uint8_t* ahead_ = nullptr;
+  int64_t aheadStep_ = 0;
 };
+
+/// Calls `use` with the narrowest panel of floats that takes the job's channels.
+template <int vectors = panelVectors, typename Use>
+void withFloatPanel(const StoredProductJob& job, Use use) {
+  if constexpr (vectors > 1)
+    if (job.channels <= (vectors - 1) * lanes) return withFloatPanel<vectors - 1>(job, use);
+  use(StoredPanel<StoredAs::Floats, false, vectors>(job));
+}
 
 template <StoredAs storedAs, bool hasBlocks>
 void multiplyStoredAs(const StoredProductJob& job) {
   if constexpr (storedAs == StoredAs::Bytes && hasQuads)
     if (job.rows == 1) return multiplyAlongRows<StoredForm<storedAs>>(job);
   if (job.rows == 1 && job.depthStep == 0) return multiplyOneRow<storedAs, hasBlocks>(job);
-  StoredPanel<storedAs, hasBlocks>(job).multiply(0);
+  if constexpr (storedAs == StoredAs::Floats)
+    withFloatPanel(job, [](auto panel) { panel.multiply(); });
+  else
+    StoredPanel<storedAs, hasBlocks, panelVectors>(job).multiply();
+}
+
+inline void multiplyRowsInLanes(const StoredProductJob& job) {
+  StoredProductJob turned = job;
+  turned.weights = job.input, turned.channels = job.rows, turned.channelWords = job.inputRowStep / 4;
+  turned.input = job.weights, turned.rows = job.channels, turned.inputRowStep = 4 * job.channelWords;
+  withFloatPanel(turned, [&](auto panel) { panel.multiplyTurned(job); });
 }
 
 inline void multiplyStoredPanel(const StoredProductJob& job) {

@@ -15,7 +15,6 @@ constexpr bool hasQuads = false;
 constexpr bool hasSignedQuads = false;
 using Ints = int32_t __attribute__((vector_size(4 * lanes)));
 using Floats = float __attribute__((vector_size(4 * lanes)));
-using Doubles = double __attribute__((vector_size(4 * lanes)));
 
 __m256i native(Ints value) { return reinterpret_cast<__m256i>(value); }
 Ints ints(__m256i value) { return reinterpret_cast<Ints>(value); }
@@ -57,11 +56,18 @@ Ints packBytes(Ints a, Ints b, Ints c, Ints d) {
   return ints(_mm256_permutevar8x32_epi32(bytes, native(Ints{0, 4, 1, 5, 2, 6, 3, 7})));
 }
 
-template <int index>
-void storeQuarter(uint8_t* to, Ints bytes, int64_t count) {
-  const uint64_t quarter = native(bytes)[index];
+template <int first, int quarters>
+void storeQuarters(uint8_t* to, Ints bytes, int64_t count) {
+  if constexpr (quarters == 4) {
+    if (count >= 4 * lanes) return storeWords(to, bytes, lanes);
+  } else if constexpr (quarters == 2 && first % 2 == 0) {
+    if (count >= 2 * lanes)
+      return _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm256_extracti128_si256(native(bytes), first / 2));
+  }
+  const uint64_t quarter = native(bytes)[first];
   if (count < lanes) return storeFew(to, quarter, count);
   __builtin_memcpy(to, &quarter, sizeof quarter);
+  if constexpr (quarters > 1) storeQuarters<first + 1, quarters - 1>(to + lanes, bytes, count - lanes);
 }
 
 Ints loadBytePairs(const uint8_t* from) {
@@ -93,7 +99,17 @@ Ints upperProducts(Ints a, Ints b) {
 }
 
 Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
-Doubles multiplyAdd(Doubles a, Doubles b, Doubles c) { return _mm256_fmadd_pd(a, b, c); }
+Floats multiplyAdd(Floats a, Floats b, Floats c) { return fusedMultiplyAdd(a, b, c); }
+Floats squareRoots(Floats value) { return _mm256_sqrt_ps(value); }
+
+Floats lookUp(const float (&table)[16], Ints index) {
+  const auto from = [&](int first) { return _mm256_permutevar8x32_ps(_mm256_loadu_ps(table + first), native(index)); };
+  return _mm256_blendv_ps(from(0), from(8), reinterpret_cast<Floats>(index << 28));
+}
+
+Floats lookUp(const float (&table)[4], Ints index) {
+  return _mm256_permutevar_ps(_mm256_broadcast_ps(reinterpret_cast<const __m128*>(table)), native(index));
+}
 
 int32_t largestLane(Ints value) {
   __m128i best = _mm_max_epi32(_mm256_castsi256_si128(native(value)), _mm256_extracti128_si256(native(value), 1));
@@ -101,7 +117,7 @@ int32_t largestLane(Ints value) {
   return _mm_cvtsi128_si32(_mm_max_epi32(best, _mm_shuffle_epi32(best, 0xb1)));
 }
 
-bool anyLane(Ints mask) { return _mm256_movemask_epi8(native(mask)) != 0; }
+uint32_t laneBits(Ints mask) { return _mm256_movemask_ps(reinterpret_cast<Floats>(mask)); }
 
 }  // namespace
 }  // namespace flatlens::simd

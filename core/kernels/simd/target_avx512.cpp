@@ -21,7 +21,6 @@ constexpr bool hasQuads = true;
 constexpr bool hasSignedQuads = false;
 using Ints = int32_t __attribute__((vector_size(4 * lanes)));
 using Floats = float __attribute__((vector_size(4 * lanes)));
-using Doubles = double __attribute__((vector_size(4 * lanes)));
 
 __m512i native(Ints value) { return reinterpret_cast<__m512i>(value); }
 Ints ints(__m512i value) { return reinterpret_cast<Ints>(value); }
@@ -42,23 +41,28 @@ void storeBytes(uint8_t* to, Ints value, int64_t count) {
   _mm_mask_storeu_epi8(to, firstLanes(count), _mm512_cvtepi32_epi8(native(value)));
 }
 
-Ints packBytes(Ints a, Ints b, Ints c, Ints d) {
-  const __m512i bytes =
-      _mm512_packs_epi16(_mm512_packs_epi32(native(a), native(b)), _mm512_packs_epi32(native(c), native(d)));
-  return ints(_mm512_permutexvar_epi32(native(Ints{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}), bytes));
+Ints packGroups(Ints a, Ints b, Ints c, Ints d) {
+  return ints(_mm512_packs_epi16(_mm512_packs_epi32(native(a), native(b)), _mm512_packs_epi32(native(c), native(d))));
 }
 
-template <int index>
-void storeQuarter(uint8_t* to, Ints bytes, int64_t count) {
-  const __m128i quarter = _mm512_extracti32x4_epi32(native(bytes), index);
-  count >= lanes ? _mm_storeu_epi8(to, quarter) : _mm_mask_storeu_epi8(to, firstLanes(count), quarter);
+Ints packBytes(Ints a, Ints b, Ints c, Ints d) {
+  return ints(_mm512_permutexvar_epi32(native(Ints{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}),
+                                       native(packGroups(a, b, c, d))));
+}
+
+template <int first, int quarters>
+void storeQuarters(uint8_t* to, Ints bytes, int64_t count) {
+  const uint64_t wanted = _bzhi_u64(-1, count < 64 ? count : 64);
+  if constexpr (quarters == 1)
+    _mm_mask_storeu_epi8(to, wanted, _mm512_extracti32x4_epi32(native(bytes), first));
+  else if constexpr (quarters == 2)
+    _mm256_mask_storeu_epi8(to, wanted, _mm512_extracti32x8_epi32(native(bytes), first / 2));
+  else
+    _mm512_mask_storeu_epi8(to, wanted, native(bytes));
 }
 
 void zipBytes(Ints (&rows)[4]) {
-  // Unpacking stays within 128 bits, so the words first go where it will take them from.
-  const __m512i order = native(Ints{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15});
-  const auto row = [&](int i) { return _mm512_permutexvar_epi32(order, native(rows[i])); };
-  const __m512i a = row(0), b = row(1), c = row(2), d = row(3);
+  const __m512i a = native(rows[0]), b = native(rows[1]), c = native(rows[2]), d = native(rows[3]);
   const __m512i low[] = {_mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d)};
   const __m512i high[] = {_mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d)};
   rows[0] = ints(_mm512_unpacklo_epi16(low[0], low[1]));
@@ -80,7 +84,6 @@ Ints addQuadProducts(Ints sum, Ints inputs, Ints weights) {
   return sum;
 }
 
-// On Zen 4, spreading a number over a register takes an adder's turn, and reading it as an operand does not.
 Floats timesNumberAt(const uint8_t* number, Floats factors) {
   Floats product;
   asm("vmulps %2%{1to16%}, %1, %0" : "=v"(product) : "v"(factors), "m"(*reinterpret_cast<const uint8_t(*)[4]>(number)));
@@ -107,10 +110,16 @@ Ints upperProducts(Ints a, Ints b) {
 }
 
 Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
-Doubles multiplyAdd(Doubles a, Doubles b, Doubles c) { return _mm512_fmadd_pd(a, b, c); }
+Floats multiplyAdd(Floats a, Floats b, Floats c) { return fusedMultiplyAdd(a, b, c); }
+Floats squareRoots(Floats value) { return _mm512_sqrt_ps(value); }
+
+Floats lookUp(const float (&table)[16], Ints index) { return _mm512_permutexvar_ps(native(index), _mm512_loadu_ps(table)); }
+Floats lookUp(const float (&table)[4], Ints index) {
+  return _mm512_permutevar_ps(_mm512_broadcast_f32x4(_mm_loadu_ps(table)), native(index));
+}
 
 int32_t largestLane(Ints value) { return _mm512_reduce_max_epi32(native(value)); }
-bool anyLane(Ints mask) { return _mm512_movepi32_mask(native(mask)) != 0; }
+uint32_t laneBits(Ints mask) { return _mm512_movepi32_mask(native(mask)); }
 
 }  // namespace
 }  // namespace flatlens::simd

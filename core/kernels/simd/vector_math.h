@@ -6,6 +6,8 @@
 
 // Loops over registers must be unrolled, or the compiler keeps the arrays in memory.
 #define FLATLENS_UNROLLED _Pragma("GCC unroll 8")
+// For lambdas, which take no attribute in brackets.
+#define FLATLENS_INLINED __attribute__((always_inline))
 
 namespace flatlens::simd {
 namespace {
@@ -23,8 +25,11 @@ inline Ints splat(int32_t value) { return value - Ints{}; }
 inline Floats splat(float value) { return value - Floats{}; }
 inline Floats asFloats(Ints bits) { return reinterpret_cast<Floats>(bits); }
 inline Ints asBits(Floats value) { return reinterpret_cast<Ints>(value); }
+inline Floats magnitudes(Floats value) { return asFloats(asBits(value) & INT32_MAX); }
 inline Floats toFloats(Ints value) { return __builtin_convertvector(value, Floats); }
 inline Ints truncated(Floats value) { return __builtin_convertvector(value, Ints); }
+
+inline bool anyLane(Ints mask) { return laneBits(mask) != 0; }
 
 [[gnu::always_inline]] inline Ints laneNumbers() {
   constexpr int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -51,13 +56,56 @@ template <typename Combine>
   return vectors[0];
 }
 
+/// Calls `step` with the start and the count of each vector. It is compiled once more for the last, if that is not full.
+template <typename Step>
+[[gnu::always_inline]] inline void forVectors(int64_t length, Step step) {
+  int64_t at = 0;
+  for (; at + lanes <= length; at += lanes) step(at, lanes);
+  if (at < length) step(at, length - at);
+}
+
+/// Transposes.
+[[gnu::always_inline]] inline void turn(Ints (&tile)[lanes]) {
+    FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
+      Ints next[lanes];
+      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) next[i] =
+          i % 2 == 0 ? zipped<0>(tile[i / 2], tile[(i + lanes) / 2])
+                     : zipped<lanes / 2>(tile[i / 2], tile[(i + lanes) / 2]);
+      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = next[i];
+    }
+}
+
+/// Gives `take` one word of each of up to `lanes` rows at a time, in order.
+template <typename Take>
+[[gnu::always_inline]] inline void walkRows(const uint8_t* first, int64_t rows, int64_t words, int64_t rowWords,
+                                            Take take) {
+  // Memory is twice as fast when asked for in order, so whole rows are fetched ahead as one stretch.
+  const bool isOneStretch = words == rowWords;
+  const int64_t aheadStep = isOneStretch ? 4 * lanes : 4 * rowWords;
+  for (int64_t at = 0; at < words; at += lanes) {
+    Ints tile[lanes];
+    const uint8_t* row = first + 4 * at;
+    const uint8_t* ahead = first + 4 * lanes * rowWords + 4 * at * (isOneStretch ? lanes : 1);
+    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) {
+      tile[i] = loadWords(row, words - at);
+      if (i * lanes % 16 == 0) __builtin_prefetch(ahead);
+      ahead += aheadStep;
+      if (i + 1 < rows) row += 4 * rowWords;
+      // Otherwise the compiler keeps a pointer for each row, in memory.
+      asm("" : "+r"(row), "+r"(ahead));
+    }
+    turn(tile);
+    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) if (at + i < words) take(tile[i]);
+  }
+}
+
 /// As std::max and std::min: a NaN in `a` stays, one in `b` is passed over.
 template <typename T>
-T larger(T a, T b) {
+constexpr T larger(T a, T b) {
   return a < b ? b : a;
 }
 template <typename T>
-T smaller(T a, T b) {
+constexpr T smaller(T a, T b) {
   return b < a ? b : a;
 }
 
@@ -91,12 +139,6 @@ struct Multipliers {
     return high < 0 ? -magnitude : magnitude;
   }
 
-  /// For `Finish::rectified`, plus `zero`: exact where the product is positive, and not above `zero` elsewhere.
-  [[gnu::always_inline]] Ints rectified(Ints value, int32_t zero) const {
-    const auto shift = reinterpret_cast<Ints>(right - 1);
-    return (halvedProducts(value, mantissa) + (splat(2 * zero + 1) << (shift - 1))) >> shift;
-  }
-
   [[gnu::always_inline]] Ints once(Ints value) const {
     return (upperProducts(value, mantissa) + reinterpret_cast<Ints>(half >> 1)) >> reinterpret_cast<Ints>(right - 1);
   }
@@ -107,6 +149,58 @@ struct Multipliers {
   Ints left;
   Unsigneds right;
   Unsigneds half = (Unsigneds{} + 1) << right >> 1;
+};
+
+/// Turns sums into the bytes of results, four vectors at a time.
+class ByteFinish {
+ public:
+  [[gnu::always_inline]] explicit ByteFinish(const Finish& finish)
+      : less_(finish.max > 127 ? 128 : 0),
+        zero_(finish.zero - less_),
+        min_(static_cast<int8_t>(finish.min - less_) - Signed{}),
+        max_(static_cast<int8_t>(finish.max - less_) - Signed{}),
+        scaling_(finish.scaling),
+        rectified_(finish.rectified) {}
+
+  /// Calls `use` with what makes a vector's parameters into a function from its sums to what is to be packed.
+  template <typename Use>
+  [[gnu::always_inline]] void withScale(Use use) const {
+    const int32_t zero = zero_;
+    const auto by = [zero](auto scaled) {
+      return [=](const int32_t* parameters) FLATLENS_INLINED {
+        return [=, scale = Multipliers(parameters)](Ints sum) FLATLENS_INLINED { return scaled(scale, sum) + zero; };
+      };
+    };
+    if (scaling_ == Scaling::Float32) return use(by([](const Multipliers& scale, Ints x) { return scale.inFloat32(x); }));
+    if (scaling_ == Scaling::Once) return use(by([](const Multipliers& scale, Ints x) { return scale.once(x); }));
+    if (!rectified_) return use(by([](const Multipliers& scale, Ints x) { return nearBytes(scale(x)); }));
+    // Exact where the product is positive, and not above the zero point elsewhere.
+    use([zero](const int32_t* parameters) FLATLENS_INLINED {
+      const Ints mantissa = load<Ints>(parameters + Mantissa * lanes);
+      const Ints shift = load<Ints>(parameters + RightShift * lanes) - 1, nudge = splat(2 * zero + 1) << (shift - 1);
+      return [=](Ints sum) FLATLENS_INLINED { return (halvedProducts(sum, mantissa) + nudge) >> shift; };
+    });
+  }
+
+  /// For a result that lacks its zero point, and may be of any size.
+  [[gnu::always_inline]] Ints unpacked(Ints value) const { return nearBytes(value) + zero_; }
+
+  [[gnu::always_inline]] Ints clamped(Ints packed) const {
+    return reinterpret_cast<Ints>(smaller(larger(reinterpret_cast<Signed>(packed), min_), max_) ^
+                                  static_cast<int8_t>(less_));
+  }
+
+ private:
+  using Signed = int8_t __attribute__((vector_size(4 * lanes)));
+
+  /// It leaves room for the zero point.
+  [[gnu::always_inline]] static Ints nearBytes(Ints value) { return smaller(larger(value, splat(-1024)), splat(1024)); }
+
+  int32_t less_;  ///< unsigned bytes are saturated as signed ones that are 128 less
+  int32_t zero_;
+  Signed min_, max_;
+  Scaling scaling_;
+  bool rectified_;
 };
 
 [[gnu::always_inline]] inline void storeClamped(uint8_t* to, Floats value, const Finish& finish, int64_t count) {

@@ -41,7 +41,7 @@ class FastKernelsTest : public QObject {
                              "LOGISTIC",
                              "GELU",
                              "SOFTMAX",
-                             "QUANTIZE",
+                             "SQRT", "MEAN", "SUM", "QUANTIZE", "DEQUANTIZE", "CAST",
                              "ARG_MAX",
                              "ARG_MIN"})
       QTest::newRow(type) << type;

@@ -14,9 +14,17 @@ SingleOperator RandomOperators::next(const std::string& type) {
   if (type == "SOFTMAX")
     return SingleOperator(type, Record("SoftmaxOptions").setReal("beta", 9.5F))
         .input(values(Float32, {extent(1), extent(1), 4 * channelCount() + 1}));
-  if (type == "RELU" || type == "LOGISTIC" || type == "GELU")
+  if (type == "RELU" || type == "LOGISTIC" || type == "GELU" || type == "SQRT")
     return SingleOperator(type).input(values(Float32, {extent(1), extent(1), 4 * channelCount() + 1}));
+  if (type == "MEAN" || type == "SUM")
+    return SingleOperator(type, Record("ReducerOptions"))
+        .input(values(Float32, {extent(1), extent(1), channelCount() + 1}))
+        .input(Array::of<int32_t>({2}, {2, pick({1, 2})}));
   if (type == "QUANTIZE") return quantize();
+  if (type == "DEQUANTIZE" || type == "CAST") {
+    const ElementType bytes = pick({Int8, UInt8});
+    return SingleOperator(type).input(values(bytes, {extent(1), 4 * channelCount() + 1}), quantization(bytes, 0.1F)).output(Float32);
+  }
   if (type.starts_with("ARG_")) return argExtreme(type);
   return binary(type);
 }

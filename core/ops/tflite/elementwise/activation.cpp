@@ -169,43 +169,25 @@ ElementMap prepareLogistic(const KernelSetup& op) {
   return mapRealFunction(op, isInteger(op.type(0)) ? plainSigmoid : cutSigmoid, "sigmoid");
 }
 
-/// Shares a costly function of floats out among the threads.
-template <typename Function>
-Evaluate spreadOverFloats(Function function) {
-  return [function](KernelCall& call) {
-    const std::span<const float> input = call.input<float>(0);
-    float* output = call.output<float>().data();
-    fast::spread(call.threads(), std::ssize(input), 8 * std::ssize(input),
-                 [&](int64_t begin, int64_t end) { function(input.subspan(begin, end - begin), output + begin); });
-  };
-}
-
-auto overFloats(void (*routine)(const uint8_t*, uint8_t*, int64_t)) {
-  return [routine](std::span<const float> input, float* output) {
-    routine(reinterpret_cast<const uint8_t*>(input.data()), reinterpret_cast<uint8_t*>(output), std::ssize(input));
-  };
-}
-
 Evaluate fastLogistic(const KernelSetup& op, const simd::Routines& routines) {
-  return op.type(0) == ElementType::Float32 ? spreadOverFloats(overFloats(routines.sigmoid)) : Evaluate();
+  return fast::overFloats(op, routines.sigmoid);
 }
 
 /// C libraries differ in erfcf, and those that differ do so in many of these values.
 bool geluFollowsTheLibrary(const simd::Routines& routines) {
   std::array<float, 2048> input{}, output{};
   for (size_t i = 0; i < input.size(); ++i) input[i] = static_cast<float>(i) / 101 - 14;
-  overFloats(routines.gelu)(input, output.data());
+  routines.gelu(reinterpret_cast<const uint8_t*>(input.data()), reinterpret_cast<uint8_t*>(output.data()), input.size());
   return std::ranges::equal(input, output, {}, exactGelu);
 }
 
 Evaluate fastGelu(const KernelSetup& op, const simd::Routines& routines) {
   if (op.type(0) != ElementType::Float32) return {};
   const bool approximate = op.options().flag("approximate");
-  if (!approximate && geluFollowsTheLibrary(routines)) return spreadOverFloats(overFloats(routines.gelu));
-  return spreadOverFloats(
-      [gelu = approximate ? approximateGelu : exactGelu](std::span<const float> input, float* output) {
-        std::ranges::transform(input, output, gelu);
-      });
+  if (!approximate && geluFollowsTheLibrary(routines)) return fast::overFloats(op, routines.gelu);
+  return fast::overFloats(op, [gelu = approximate ? approximateGelu : exactGelu](const uint8_t* input, uint8_t* output, int64_t count) {
+    std::ranges::transform(std::span(reinterpret_cast<const float*>(input), count), reinterpret_cast<float*>(output), gelu);
+  });
 }
 
 ElementMap prepareTanh(const KernelSetup& op) {

@@ -207,6 +207,7 @@ const Family conversions([](Catalog& ops) {
           "Converts stored values to the output's type, ignoring quantization.")
       .computes(castRule, elementwise(realTypes | complexTypes))
       .form(ElementwiseForm{prepareCast, "{} converted"})
+      .fast(fast::bytesToFloats<false>)
       .versions({"1.5", since("2.7", anyOf<takes<UInt32>, gives<UInt32>>),
                  since("2.8", anyOf<takes<Int8>, gives<Int8>>), since("2.9", anyOf<takes<UInt16>, gives<UInt16>>),
                  since("2.12", anyOf<takes<Float16 | Float64>, gives<Float16 | Float64>>), since("2.15", takes<Int4>),
@@ -227,6 +228,7 @@ const Family conversions([](Catalog& ops) {
           "Turns quantized or 16-bit floating-point values into float32.")
       .computes(dequantizeRule, elementwise(floats | Int2 | Int4 | quantizedTypes | UInt16 | Int32))
       .form(ElementwiseForm{prepareDequantize, "the real value of {}"})
+      .fast(fast::bytesToFloats<true>)
       .alsoIn("per channel, blockwise")
       .has(Trait::Dequantizes)
       .standsAs(Standing::Conversion)

@@ -62,6 +62,14 @@ Evaluate binary(const KernelSetup& setup, const simd::Routines& routines) {
 }
 Evaluate prepareRelu(const KernelSetup& setup, const simd::Routines& routines);
 Evaluate prepareQuantize(const KernelSetup& setup, const simd::Routines& routines);
+/// Without `scales` it is a cast.
+Evaluate prepareDequantize(const KernelSetup& setup, const simd::Routines& routines, bool scales);
+template <bool scales>
+Evaluate bytesToFloats(const KernelSetup& setup, const simd::Routines& routines) {
+  return prepareDequantize(setup, routines, scales);
+}
+/// Shares a function of float32 out among the threads. Its output may be its input.
+Evaluate overFloats(const KernelSetup& setup, std::function<void(const uint8_t*, uint8_t*, int64_t count)> routine);
 }  // namespace fast
 
 /// Calls `function` with `trace` after the values, if it takes one.

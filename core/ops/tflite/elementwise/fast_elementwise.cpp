@@ -15,6 +15,8 @@ simd::Finish finishOf(const StoreStage& store) {
   return {.zero = store.zeroPoint, .min = store.clamp.min, .max = store.clamp.max};
 }
 
+bool isNearBytes(int64_t zeroPoint) { return zeroPoint >= INT8_MIN && zeroPoint <= UINT8_MAX; }
+
 /// False when the vector code does not round so.
 bool useQuantization(BinaryJob& job, const KernelSetup& setup) {
   job.zeros[0] = Affine::ofInput(setup, 0).zeroPoint;
@@ -37,6 +39,8 @@ bool useQuantization(BinaryJob& job, const KernelSetup& setup) {
     job.scales[1] = simdScale(add.b.multiplier, add.b.headroom);
     job.outputScale = simdScale(add.multiplier);
     job.finish = finishOf(add.store);
+    for (const int i : {0, 1})
+      if (job.scales[i].left != simd::summandHeadroom || !isNearBytes(job.zeros[i])) return false;
   }
   return setup.variant().rounding == Rounding::Twice;
 }
@@ -47,18 +51,11 @@ bool repeatsInOrder(const Shape& operand, const Shape& output) {
   return std::equal(first, operand.end(), output.end() - (operand.end() - first));
 }
 
-/// Writing over what was just read keeps a third of the bytes out of the cache.
-uint8_t* outputOverFirstInput(KernelCall& call) {
-  if (!call.mayOverwriteInput || call.shape(0) != call.outputShape()) return call.outputArray().writableBytes();
-  call.setOutput(0, call.value(0));
-  return call.outputArray().writableBytes();
-}
-
 /// For one whole operand and one of `period` elements that repeats. A short one is tiled first, to fill the vectors.
 Evaluate combineInChunks(const BinaryJob& shared, int shorter, int64_t period, const simd::Routines& routines) {
   return [shared, shorter, period, &routines](KernelCall& call) {
     constexpr int64_t leastChunk = 2048;
-    uint8_t* output = shorter == 1 ? outputOverFirstInput(call) : call.outputArray().writableBytes();
+    uint8_t* output = shorter == 1 ? call.outputOverFirstInput() : call.outputArray().writableBytes();
     const int64_t count = call.value(1 - shorter).size();
     const int64_t size = elementSize(call.outputType());
     const bool repeats = period < count;
@@ -90,7 +87,7 @@ Evaluate combineInRuns(BinaryJob shared, const BroadcastWalk& walk, const simd::
   return [shared, walk, &routines](KernelCall& call) {
     const int64_t size = elementSize(call.outputType());
     const std::array inputs{call.value(0).bytes().data(), call.value(1).bytes().data()};
-    uint8_t* output = call.outputArray().writableBytes();
+    uint8_t* output = call.outputOverFirstInput();
     const int64_t count = call.outputArray().size();
     spread(call.threads(), count / shared.count, count, [&](int64_t begin, int64_t end) {
       BinaryJob job = shared;
@@ -169,6 +166,32 @@ Evaluate prepareQuantize(const KernelSetup& setup, const simd::Routines& routine
     spread(call.threads(), output.size(), output.size(), [&](int64_t begin, int64_t end) {
       routines.quantize({input + 4 * begin, end - begin, scale, output.writableBytes() + begin, finish});
     });
+  };
+}
+
+Evaluate prepareDequantize(const KernelSetup& setup, const simd::Routines& routines, bool scales) {
+  const std::optional<simd::Element> element = simdElement(setup.type(0));
+  if (!element || element == simd::Element::Float || setup.outputType() != ElementType::Float32) return {};
+  const Quantization& quantization = setup.quantization(0);
+  const int64_t zero = scales ? quantization.zeroPoint() : 0;
+  if (scales && (quantization.scales.size() != 1 || quantization.details().is("BlockwiseQuantization") || !isNearBytes(zero))) return {};
+  return [element = *element, zero, scale = scales ? quantization.scales[0] : 1, &routines](KernelCall& call) {
+    const uint8_t* input = call.value(0).bytes().data();
+    uint8_t* output = call.outputArray().writableBytes();
+    spread(call.threads(), call.value(0).size(), call.value(0).size() / 4, [&](int64_t begin, int64_t end) {
+      routines.dequantize(element, input + begin, output + 4 * begin, end - begin, static_cast<int32_t>(zero), scale);
+    });
+  };
+}
+
+Evaluate overFloats(const KernelSetup& setup, std::function<void(const uint8_t*, uint8_t*, int64_t)> routine) {
+  if (setup.type(0) != ElementType::Float32) return {};
+  return [routine = std::move(routine)](KernelCall& call) {
+    const uint8_t* input = call.value(0).bytes().data();
+    const int64_t count = call.value(0).size();
+    uint8_t* output = call.outputOverFirstInput();
+    spread(call.threads(), count, 4 * count,
+           [&](int64_t begin, int64_t end) { routine(input + 4 * begin, output + 4 * begin, end - begin); });
   };
 }
 

@@ -243,18 +243,18 @@ Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) 
       math.multipliers,
       {math.realClamp.min, math.realClamp.max, math.outputZero, math.storedClamp.min, math.storedClamp.max, keepSums}};
   if (setup.hasInput(math.operands.bias)) numbers.bias = setup.value(math.operands.bias).bytes().toVector<int32_t>();
-  PackedLayer layer(routines, split, numbers);
-  if (!scalesInVectors) return scaledOneByOne(std::move(layer), math);
+  if (!scalesInVectors) return scaledOneByOne(PackedLayer(routines, split, numbers), math);
+  const auto layer = std::make_shared<const PackedLayer>(routines, split, numbers);
   Evaluate whole = [layer, input = math.operands.input](KernelCall& call) {
-    layer.run(call.value(input).bytes().span(), call.outputArray().writableBytes(), call.threads());
+    layer->run(call.value(input).bytes().span(), call.outputArray().writableBytes(), call.threads());
   };
   if (!isOneImage(setup, split)) return whole;
   const WindowAxis& height = split.parts.front().height;
   // The part of a pointwise layer has a line for each pixel.
   const int64_t scale = height.output / setup.outputShape()[1];
   return LineKernel{std::move(whole), height.stride, height.padding, height.span(),
-                    [part = layer.firstPart(), scale](Lines input, int64_t first, int64_t count, uint8_t* output) {
-                      part.runLines({input.bytes, input.first * scale}, first * scale, count * scale, output);
+                    [layer, scale](Lines input, int64_t first, int64_t count, uint8_t* output) {
+                      layer->firstPart().runLines({input.bytes, input.first * scale}, first * scale, count * scale, output);
                     }};
 }
 

@@ -22,14 +22,23 @@ std::optional<int32_t> sharedRest(const LayerNumbers& numbers) {
 
 Words wordsFor(const simd::Routines& routines, const LayerPart& part, const LayerNumbers& numbers) {
   if (numbers.floats()) return Words::Float;
-  const std::optional<int32_t> rest = sharedRest(numbers);
-  const bool repays = part.depthwise ? part.height.filter > 1 : rest == 0 || part.channels > routines.lanes;
-  return routines.hasQuads && rest && repays ? Words::Quads : Words::Pairs;
+  const bool fits = sharedRest(numbers) && !(part.depthwise && numbers.finish.keepSums);
+  return routines.hasQuads && fits ? Words::Quads : Words::Pairs;
 }
 
-/// A strided depthwise line is flat only if each pixel is whole vectors, or else once its phases are set apart.
-int32_t phasesFor(const simd::Routines& routines, const LayerPart& part) {
-  return part.depthwise && part.channels % routines.lanes != 0 && part.width.output > 1 ? part.width.stride : 1;
+/// How many elements of a depthwise line are computed as one.
+int64_t blockFor(const simd::Routines& routines, Words words) { return routines.lanes * (words == Words::Quads ? 4 : 1); }
+
+/// Whether the lines of a depthwise part of quads can share the rows that they read.
+bool sharesRows(const LayerPart& part) {
+  const WindowAxis& height = part.height;
+  return height.filter == 3 && part.width.filter <= 3 && height.stride <= (height.dilation == 1 ? 2 : 1);
+}
+
+/// A strided depthwise line is flat only if each pixel is whole blocks, or else once its phases are set apart.
+int32_t phasesFor(const simd::Routines& routines, const LayerPart& part, Words words) {
+  const bool isFlat = part.channels % blockFor(routines, words) == 0 || part.width.output == 1;
+  return part.depthwise && !isFlat ? part.width.stride : 1;
 }
 
 StagedBytes stagedBytesFor(const simd::Routines& routines, const LayerPart& part, Words words) {
@@ -101,7 +110,7 @@ PackedPart::PackedPart(const simd::Routines& routines, const LayerPart& part, co
       part_(part),
       words_(wordsFor(routines, part, numbers)),
       staging_(part, numbers.inputType, numbers.inputZero, stagedBytesFor(routines, part, words_),
-               phasesFor(routines, part)),
+               phasesFor(routines, part, words_)),
       finish_(numbers.finish),
       inputBytes_(numbers.inputBytes()),
       outputBytes_(numbers.outputBytes()) {
@@ -150,45 +159,43 @@ void PackedPart::packPanels(const LayerNumbers& numbers) {
     for (int32_t i = 0; i < strip.channels; ++i) setParameters(numbers, slot + i, channel + i, strip.sums[i] + rests);
   }
   if (weightRest_ == 0) return;
-  restPanel_ = zeroWords(lanes * (simd::ParameterRows + channelWords));
-  for (int64_t run = 0; run < std::ssize(offsets_); ++run)
-    for (int64_t i = 0; i < runTaps * part_.inputChannels; ++i)
-      restPanel_.writable()[4 * lanes * (simd::ParameterRows + run * runWords_ + i / 4) + i % 4] = weightRest_;
+  rests_ = zeroWords(runWords_);
+  std::memset(rests_.writable(), weightRest_, runTaps * part_.inputChannels);
 }
 
-/// A word of quads has the taps of four rows. With a rest, each such word is multiplied a second time.
 void PackedPart::packDepthwise(const LayerNumbers& numbers) {
-  const int64_t lanes = routines_->lanes, height = part_.height.filter, width = part_.width.filter;
-  const int64_t wordRows = words_ == Words::Quads ? 4 : 1, groups = divideUp(height, wordRows);
-  if (words_ == Words::Quads) {
-    rowLength_ = divideUp(staging_.lineStep(), 4 * lanes) * 4 * lanes;
-    for (int64_t row = 0; row < 4 * groups; ++row)
-      rowOffsets_.push_back(staging_.tapOffset(std::min(row, height - 1), 0));
+  const int64_t lanes = routines_->lanes, block = blockFor(*routines_, words_), perWord = block / lanes;
+  const int64_t width = part_.width.filter, taps = part_.height.filter * width;
+  const int64_t wordTaps = words_ == Words::Quads && sharesRows(part_) ? width : perWord;
+  const int64_t words = divideUp(taps, wordTaps);
+  const auto tapsOf = [&](int64_t word) { return std::min(wordTaps, taps - word * wordTaps); };
+  if (weightRest_ != 0) rests_ = zeroWords(words);
+  for (int64_t word = 0; word < words; ++word) {
+    for (int64_t i = 0; i < perWord; ++i) {
+      const int64_t tap = word * wordTaps + std::min(i, tapsOf(word) - 1);
+      offsets_.push_back(staging_.tapOffset(tap / width, tap % width));
+    }
+    if (weightRest_ != 0) std::memset(rests_.writable() + 4 * word, weightRest_, tapsOf(word));
   }
-  for (int64_t tap = 0; tap < (weightRest_ == 0 ? 1 : 2) * groups * width; ++tap)
-    offsets_.push_back(words_ == Words::Quads
-                           ? 4 * (tap / width % groups * rowLength_ + staging_.tapOffset(0, tap % width))
-                           : staging_.tapOffset(tap / width, tap % width));
-  const int64_t taps = std::ssize(offsets_);
-  period_ = std::min(std::lcm<int64_t>(part_.channels, lanes), divideUp(part_.outputLineStep, lanes) * lanes);
-  weights_ = zeroWords(period_ * taps);
+  period_ = std::min(std::lcm<int64_t>(part_.channels, block), divideUp(part_.outputLineStep, block) * block);
+  weights_ = zeroWords(period_ * words);
   parameters_ = zeroWords(period_ * simd::ParameterRows);
   const auto pack = packerFor(words_, numbers.inputType);
-  for (int64_t slot = 0; slot < period_; ++slot) {
-    const auto channel = static_cast<int32_t>(slot % part_.channels);
+  for (int64_t element = 0; element < period_; ++element) {
+    const auto channel = static_cast<int32_t>(element % part_.channels);
+    const int64_t first = element - element % block;
+    const int64_t lane = words_ == Words::Quads ? simd::zippedLane(element - first, lanes) : element - first;
     WeightStrip strip{.weights = numbers.weights,
-                      .inputStep = width * part_.weightColumnStep,
+                      .inputStep = part_.weightColumnStep,
                       .channels = 1,
                       .zeros = {takenOff(numbers, channel)}};
-    for (int64_t tap = 0; tap < groups * width; ++tap) {
-      const int64_t row = tap / width * wordRows;
-      strip.first = (row * width + tap % width) * part_.weightColumnStep + channel;
-      strip.inputs = std::min(wordRows, height - row);
-      strip.lanes = weights_.writable() + 4 * ((slot / lanes * taps + tap) * lanes + slot % lanes);
+    for (int64_t word = 0; word < words; ++word) {
+      strip.first = word * wordTaps * part_.weightColumnStep + channel;
+      strip.inputs = tapsOf(word);
+      strip.lanes = weights_.writable() + 4 * (first * words + word * block + lane);
       pack(strip);
-      if (weightRest_ != 0) std::memset(strip.lanes + 4 * groups * width * lanes, weightRest_, strip.inputs);
     }
-    setParameters(numbers, slot, channel, static_cast<int32_t>(strip.sums[0] + weightRest_ * height * width));
+    setParameters(numbers, first + lane, channel, static_cast<int32_t>(strip.sums[0] + weightRest_ * taps));
   }
 }
 
@@ -288,14 +295,9 @@ void PackedPart::multiplyBand(const uint8_t* band, int64_t lines, int64_t firstP
   if (weightRest_ != 0) {
     terms = Bytes::allocate(4 * lines * job.pixels);
     simd::ProductJob ofRest = job;
-    ofRest.parameters = wordsOf(restPanel_);
-    ofRest.weights = ofRest.parameters + int64_t{routines_->lanes} * simd::ParameterRows;
-    ofRest.channels = 1;
+    ofRest.weights = wordsOf(rests_);
     ofRest.output = terms.writable();
-    ofRest.outputLineStep = 4 * job.pixels;
-    ofRest.outputPixelStep = 4;
-    ofRest.finish.keepSums = true;
-    routines_->multiply(ofRest);
+    routines_->sumPixels(ofRest);
     job.pixelTerms = wordsOf(terms);
   }
   for (int64_t panel = firstPanel; panel < firstPanel + panels; ++panel) {
@@ -332,25 +334,24 @@ void PackedPart::convolveInPlace(Lines input, int64_t line, uint8_t* output) con
 }
 
 void PackedPart::convolveBand(const uint8_t* band, int64_t lines, uint8_t* output) const {
-  Bytes zipped = rowOffsets_.empty() ? Bytes() : Bytes::allocate(rowLength_ * rowOffsets_.size());
-  routines_->depthwise({.words = words_,
-                        .rowOffsets = rowOffsets_.data(),
-                        .rowGroups = std::ssize(rowOffsets_) / 4,
-                        .rowLength = rowLength_,
-                        .scratch = zipped.writable(),
-                        .input = band,
-                        .lines = lines,
-                        .lineLength = part_.outputLineStep,
-                        .period = period_,
-                        .inputLineStep = staging_.lineStep() * part_.height.stride,
-                        .inputPeriodStep = period_ * (words_ == Words::Pairs ? 1 : 4) *
-                                           (part_.width.stride / phasesFor(*routines_, part_)),
-                        .tapOffsets = offsets_.data(),
-                        .taps = std::ssize(offsets_),
-                        .weights = wordsOf(weights_),
-                        .parameters = wordsOf(parameters_),
-                        .output = output,
-                        .finish = finish_});
+  const int64_t pixelsApart = part_.width.stride / phasesFor(*routines_, part_, words_);
+  (words_ == Words::Quads ? routines_->quadDepthwise : routines_->depthwise)(
+      {.words = words_,
+       .input = band,
+       .lines = lines,
+       .lineLength = part_.outputLineStep,
+       .period = period_,
+       .inputLineStep = staging_.lineStep() * part_.height.stride,
+       .inputPeriodStep = period_ * inputBytes_ * pixelsApart,
+       .tapOffsets = offsets_.data(),
+       .taps = std::ssize(offsets_),
+       .weights = wordsOf(weights_),
+       .parameters = wordsOf(parameters_),
+       .output = output,
+       .finish = finish_,
+       .rests = weightRest_ != 0 ? wordsOf(rests_) : nullptr,
+       .stride = sharesRows(part_) ? part_.height.stride : 0,
+       .dilation = part_.height.dilation});
 }
 
 }  // namespace flatlens::fast

@@ -55,10 +55,8 @@ class PackedPart {
   std::vector<int64_t> offsets_;  ///< of the runs, or of a depthwise part's taps
   int64_t runWords_ = 1;
   int64_t period_ = 0;
-  std::vector<int64_t> rowOffsets_;  ///< these two for depthwise quads
-  int64_t rowLength_ = 0;
   int32_t weightRest_ = 0;  ///< what each packed weight lacks
-  Bytes restPanel_;         ///< parameters, then one channel whose weights are all that
+  Bytes rests_;             ///< that, laid out as one channel's weights of a run, or of a depthwise filter
   Bytes weights_;
   Bytes parameters_;
 };

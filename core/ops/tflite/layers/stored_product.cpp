@@ -54,35 +54,48 @@ class StoredProduct {
         job_.storedAs == StoredAs::Nibbles ? call.value(1).packedBytes()->data() : call.value(1).bytes().data();
     const float* bias = call.optionalInput<float>(biasInput_).data();
     uint8_t* output = call.outputArray().writableBytes();
-    const int64_t width = int64_t{routines_->lanes} * routines_->panelVectors,
-                  panels = divideUp(product_.columns, width);
+    const int64_t width = int64_t{routines_->lanes} * routines_->panelVectors;
     const int64_t blocks = job_.depthWords / job_.blockWords, matrixBytes = 4 * job_.depthWords * product_.columns;
+    const bool rowsInLanes = takesRowsInLanes();
+    const int64_t bandRows = rowsInLanes ? width : product_.rows, bands = divideUp(product_.rows, bandRows);
+    const int64_t unitChannels = rowsInLanes ? 48 : width, units = divideUp(product_.columns, unitChannels);
     // Reading a weight takes about as long as multiplying it by 32 rows.
-    spread(call.threads(), product_.batches() * panels, product_.batches() * (product_.rows + 32) * matrixBytes / 32,
+    spread(call.threads(), product_.batches() * bands * units, product_.batches() * (product_.rows + 32) * matrixBytes / 32,
            [&](int64_t begin, int64_t end) {
              Bytes& scratch = scratchOfThread();
              if (const size_t needed = 4 * width * (job_.depthWords * spread_ + 3 * blocks); scratch.size() < needed)
                scratch = Bytes::allocate(needed);
-             for (int64_t unit = begin; unit < end; ++unit) {
-               const int64_t batch = unit / panels, channel = unit % panels * width,
-                             row = product_.matrixOf(product_.inputBatches, batch) * product_.rows;
+             for (int64_t unit = begin, count = 1; unit < end; unit += count) {
+               if (rowsInLanes) count = std::min(end - unit, units - unit % units);
+               const int64_t batch = unit / units / bands, first = unit / units % bands * bandRows,
+                             channel = unit % units * unitChannels,
+                             row = product_.matrixOf(product_.inputBatches, batch) * product_.rows + first;
                simd::StoredProductJob job = job_;
                job.weights = weights + product_.matrixOf(product_.weightBatches, batch) * matrixBytes +
                              4 * channel * job.channelWords;
-               job.channels = std::min(width, product_.columns - channel);
+               job.channels = std::min(count * unitChannels, product_.columns - channel);
+               job.rows = std::min(bandRows, product_.rows - first);
                job.input = staged.words.data() + row * job.inputRowStep;
                if (!staged.scales.empty()) job.inputScales = &staged.scales[row], job.inputZeros = &staged.zeros[row];
                if (!weightScales_.empty()) job.weightScales = &weightScales_[channel];
                if (!blockScales_.empty()) job.blockScales = blockScales_.data() + 2 * channel * blocks;
                if (bias) job.bias = bias + channel;
-               job.output = output + batch * product_.rows * job.outputRowStep + 4 * channel;
+               job.output = output + (batch * product_.rows + first) * job.outputRowStep + 4 * channel;
                job.scratch = scratch.writable();
-               routines_->multiplyStored(job);
+               (rowsInLanes ? routines_->multiplyRowsInLanes : routines_->multiplyStored)(job);
              }
            });
   }
 
  private:
+  /// Whether turning the inputs and the results is less work than turning the weights, and leaves few lanes empty.
+  bool takesRowsInLanes() const {
+    const int64_t rows = product_.rows, lanes = routines_->lanes;
+    return job_.storedAs == StoredAs::Floats && product_.weightsTransposed && rows > lanes &&
+           divideUp(rows, lanes) * lanes - rows <= lanes / 2 &&
+           rows * (product_.depth + product_.columns) <= int64_t{2} * product_.depth * product_.columns;
+  }
+
   template <typename Staged, int perWord>
   static void arrange(std::span<const int8_t> bytes, uint8_t* target) {
     constexpr int perPart = 4 / sizeof(Staged), parts = perWord / perPart;

@@ -142,7 +142,7 @@ Evaluate fastSoftmax(const KernelSetup& op, const simd::Routines& routines) {
   if (op.type(0) != ElementType::Float32) return {};
   return [&routines, beta = op.options().real("beta"), length = int64_t{op.shape(0).back()}](KernelCall& call) {
     const uint8_t* input = call.value(0).bytes().data();
-    uint8_t* output = call.outputArray().writableBytes();
+    uint8_t* output = call.outputOverFirstInput();
     fast::spread(
         call.threads(), call.value(0).size() / length, 4 * call.value(0).size(), [&](int64_t begin, int64_t end) {
           routines.softmax(

@@ -5,6 +5,7 @@
 #include "core/kernels/broadcast.h"
 #include "core/kernels/combiner.h"
 #include "core/kernels/shape_math.h"
+#include "core/kernels/simd/instruction_sets.h"
 #include "core/ops/affine.h"
 #include "core/ops/catalog.h"
 #include "core/ops/expectations.h"
@@ -50,28 +51,15 @@ struct Reduction {
     return {BroadcastWalk(op.shape(0), {&kept, 1}), terms};
   }
 
-  /// Each total waits for its last step, so several rows go side by side.
-  template <typename In, typename Total, typename Combine>
-  void foldRows(std::span<const In> in, std::span<Total> totals, Combine combine) const {
-    constexpr size_t together = 4;
-    const size_t length = walk.runLength();
-    size_t row = 0;
-    for (; row + together <= totals.size(); row += together) {
-      std::array<Total, together> some{totals[row], totals[row + 1], totals[row + 2], totals[row + 3]};
-      for (size_t i = 0; i < length; ++i)
-#pragma GCC unroll 4
-        for (size_t r = 0; r < together; ++r) some[r] = combine(some[r], in[(row + r) * length + i]);
-      std::ranges::copy(some, &totals[row]);
-    }
-    for (; row < totals.size(); ++row)
-      totals[row] = std::accumulate(in.data() + row * length, in.data() + (row + 1) * length, totals[row], combine);
-  }
+  /// Whether each output's terms lie side by side.
+  bool takesRows() const { return walk.step(0) == 0 && walk.runLength() == terms; }
 
-  /// The compiler takes a fixed number of floats as one vector.
+  /// The compiler takes a fixed number of floats or bytes as one vector.
   template <typename In, typename Total, typename Combine>
   static void foldColumns(const In* values, Total* totals, int64_t length, Combine combine) {
-    constexpr int64_t together = 4;
-    for (; std::is_same_v<In, float> && length >= together; length -= together, values += together) {
+    constexpr int64_t together = 16 / sizeof(In);
+    constexpr bool fillsVectors = std::is_same_v<In, float> || (sizeof(In) == 1 && std::is_same_v<Total, int32_t>);
+    for (; fillsVectors && length >= together; length -= together, values += together) {
       std::array<Total, together> some;
       std::transform(totals, totals + together, values, some.begin(), combine);
       totals = std::ranges::copy(some, totals).out;
@@ -82,7 +70,6 @@ struct Reduction {
   template <typename In, typename Total, typename Combine>
   void fold(std::span<const In> in, std::span<Total> totals, Combine combine) const {
     const int64_t length = walk.runLength();
-    if (walk.step(0) == 0 && length * std::ssize(totals) == std::ssize(in)) return foldRows(in, totals, combine);
     walk.forEachRun([&](int64_t first, std::span<const int64_t> offsets) {
       const In* values = &in[first];
       Total* total = &totals[offsets[0]];
@@ -153,6 +140,19 @@ Evaluate prepareMean(const KernelSetup& op) {
   });
 }
 
+template <bool averages>
+Evaluate fastSum(const KernelSetup& op, const simd::Routines& routines) {
+  const Reduction reduction = Reduction::of(op);
+  if (op.type(0) != ElementType::Float32 || !reduction.takesRows()) return {};
+  return [&routines, length = reduction.terms](KernelCall& call) {
+    const uint8_t* input = call.value(0).bytes().data();
+    uint8_t* output = call.outputArray().writableBytes();
+    fast::spread(call.threads(), call.outputArray().size(), call.value(0).size(), [&](int64_t begin, int64_t end) {
+      routines.sumRows(input + 4 * begin * length, output + 4 * begin, end - begin, length, averages ? length : 1);
+    });
+  };
+}
+
 /// The rescaling is spread over the factors, so that the running product stays within 32 bits.
 Evaluate prepareProduct(const KernelSetup& op) {
   if (!isQuantizedInput(op)) return reduceStored<Combination::Multiply>(op);
@@ -176,9 +176,11 @@ const Family reductions([](Catalog& ops) {
   using enum ElementType;
   ops.add("SUM", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Adds up the elements along axes.")
       .computes(reductionRule, {Float32 | Float64 | quantizedTypes | indexTypes, prepareSum})
+      .fast(fastSum<false>)
       .versions({"1.10", since("1.15", takes<Int8>)});
   ops.add("MEAN", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Averages the elements along axes.")
       .computes(reductionRule, {Float32 | Float64 | quantizedTypes | indexTypes, prepareMean})
+      .fast(fastSum<true>)
       .has(Trait::ScalesByChannel)
       .versions({"1.6", since("1.14", takes<Int8>), since("2.4", takes<Int16>)});
   ops.add("REDUCE_PROD", Category::Reduce, {"input", "axes"}, "ReducerOptions", "Multiplies the elements along axes.")

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "core/kernels/moving.h"
+#include "core/kernels/simd/instruction_sets.h"
 #include "core/kernels/strided_view.h"
 #include "core/ops/affine.h"
 #include "core/ops/catalog.h"
@@ -66,9 +67,8 @@ Evaluate preparePad(const KernelSetup& setup) {
     call.setOutput(0, padArray(call.value(0), paddings, call.hasInput(2) ? call.value(2) : zero));
   };
   const Shape& shape = setup.outputShape();
-  using enum ElementType;
   if (setup.hasInput(2) || shape.size() != 4 || shape[0] != 1 || shape[3] != setup.shape(0)[3] ||
-      elementCount(setup.shape(0)) == 0 || (zero.type() != Float32 && zero.type() != Int8 && zero.type() != UInt8))
+      elementCount(setup.shape(0)) == 0 || !fast::simdElement(zero.type()))
     return whole;
   return padByLines(std::move(whole), setup.arrayType(0), paddings[1], paddings[2], *zero.bytes().data());
 }
