@@ -10,15 +10,20 @@ namespace flatlens {
 
 /// Waking a thread takes longer than many a layer does, so it watches for a moment before it sleeps.
 void ThreadPool::awaitChange(const std::atomic<int>& value, int seen) {
+  constexpr int looksPerClock = 256;
   const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
-  while (value == seen && std::chrono::steady_clock::now() < end) {
-  }
-  if (value != seen) return;
+  do {
+    for (int look = 0; look < looksPerClock; ++look)
+      if (value != seen) return;
+  } while (std::chrono::steady_clock::now() < end);
   std::unique_lock lock(sleeping_);
+  ++sleepers_;
   changed_.wait(lock, [&] { return value != seen; });
+  --sleepers_;
 }
 
 void ThreadPool::announceChange() {
+  if (sleepers_ == 0) return;
   const std::scoped_lock lock(sleeping_);
   changed_.notify_all();
 }
@@ -44,11 +49,10 @@ void ThreadPool::forRanges(int64_t count, const RangeWork& work) {
   if (threadCount_ == 1 || count == 1) return work(0, count);
   work_ = &work;
   count_ = count;
-  busy_ = threadCount_ - 1;
-  ++generation_;
+  const int allFinished = ++generation_ * (threadCount_ - 1);
   announceChange();
   runShare(0);
-  while (const int busy = busy_) awaitChange(busy_, busy);
+  for (int finished = finished_; finished != allFinished; finished = finished_) awaitChange(finished_, finished);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
@@ -57,7 +61,7 @@ void ThreadPool::serve(int share) {
     awaitChange(generation_, seen);
     if (work_ == nullptr) return;
     runShare(share);
-    if (--busy_ == 0) announceChange();
+    if (++finished_ == (seen + 1) * (threadCount_ - 1)) announceChange();
   }
 }
 

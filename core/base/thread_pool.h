@@ -33,10 +33,12 @@ class ThreadPool {
   void runShare(int share);
 
   int threadCount_ = 1;
+  // What the caller writes and what the others write are in cache lines of their own.
+  alignas(64) std::atomic<int> generation_ = 0;
   const RangeWork* work_ = nullptr;
   int64_t count_ = 0;
-  std::atomic<int> generation_ = 0;
-  std::atomic<int> busy_ = 0;
+  alignas(64) std::atomic<int> finished_ = 0;  ///< shares of the other threads, over all loops
+  alignas(64) std::atomic<int> sleepers_ = 0;
   // With MinGW, waiting on the atomics themselves can miss a change.
   std::mutex sleeping_;
   std::condition_variable changed_;

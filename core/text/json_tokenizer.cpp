@@ -25,8 +25,8 @@ class JsonTokenizer : public Tokenizer {
     const json& model = file.at("model");
     require(model.at("vocab").is_object() && (model.contains("merges") || model.contains("max_input_chars_per_word")),
             "its model is neither WordPiece nor BPE; for a Unigram one, give its SentencePiece file");
-    ids_.reserve(model["vocab"].size());
-    for (const auto& [token, id] : model["vocab"].items()) add(token, id);
+    entries_.reserve(model["vocab"].size() + file.value("added_tokens", json()).size());
+    for (const auto& [token, id] : model["vocab"].items()) add(token, id);  // in the order of their texts
     readModel(model);
     for (const json& token : file.value("added_tokens", json())) {
       require(!token.value("single_word", false) && !token.at("content").get<std::string>().empty(),
@@ -36,6 +36,8 @@ class JsonTokenizer : public Tokenizer {
                         token.at("id"), token.value("lstrip", false), token.value("rstrip", false), isNormalized});
       add(token["content"], token["id"]);
     }
+    // Of two entries with one text, the later holds.
+    std::ranges::sort(entries_, {}, [this](const Entry& entry) { return std::pair(textOf(entry.text), ~entry.text.first); });
     std::ranges::stable_sort(added_, std::greater(), [](const AddedToken& token) { return token.text.size(); });
     readFrame(file.value("post_processor", json()));
   }
@@ -61,16 +63,30 @@ class JsonTokenizer : public Tokenizer {
   }
 
   std::optional<int32_t> find(std::string_view token) const override {
-    const auto found = ids_.find(std::string(token));
-    return found == ids_.end() ? std::nullopt : std::optional(found->second);
+    const auto found = std::ranges::lower_bound(entries_, token, {}, [this](const Entry& entry) { return textOf(entry.text); });
+    return found == entries_.end() || textOf(found->text) != token ? std::nullopt : std::optional(found->id);
   }
 
-  std::string spelling(int32_t token) const override { return token >= 0 && token < size() ? spellings_[token] : ""; }
+  std::string spelling(int32_t token) const override {
+    return token >= 0 && token < size() ? std::string(textOf(spellings_[token])) : "";
+  }
   int32_t size() const override { return static_cast<int32_t>(spellings_.size()); }
 
  private:
-  using Merge = std::pair<int32_t, int32_t>;  ///< its rank, and its result
+  // Sorted lists take a quarter of the memory of hash tables, which would be a tenth of a small model's.
+  struct Stretch {
+    uint32_t first = 0, length = 0;
+  };
+  struct Entry {
+    Stretch text;
+    int32_t id;
+  };
+  struct Merge {
+    int64_t pair;
+    int32_t rank, result;
+  };
 
+  std::string_view textOf(Stretch text) const { return std::string_view(texts_).substr(text.first, text.length); }
   static int64_t pairOf(int32_t left, int32_t right) { return int64_t{left} << 32 | right; }
   static std::string textOr(const json& model, const char* key) {
     return model.value(key, json()).is_string() ? model[key].get<std::string>() : "";
@@ -78,9 +94,12 @@ class JsonTokenizer : public Tokenizer {
 
   void add(const std::string& token, int64_t id) {
     require(id >= 0 && id < 1 << 22, "it has the id {}", id);
-    ids_[token] = static_cast<int32_t>(id);
+    require(texts_.size() + token.size() <= UINT32_MAX, "its vocabulary is too large");
+    const Stretch text{static_cast<uint32_t>(texts_.size()), static_cast<uint32_t>(token.size())};
+    texts_ += token;
+    entries_.push_back({text, static_cast<int32_t>(id)});
     spellings_.resize(std::max<size_t>(spellings_.size(), id + 1));
-    spellings_[id] = token;
+    spellings_[id] = text;
   }
 
   void readModel(const json& model) {
@@ -102,8 +121,10 @@ class JsonTokenizer : public Tokenizer {
       const std::optional<int32_t> a = find(left), b = find(right),
                                    both = find(left + right.substr(std::min(innerPrefix_.size(), right.size())));
       require(a && b && both, "it merges '{}' and '{}', which its vocabulary lacks", printable(left), printable(right));
-      merges_[pairOf(*a, *b)] = {static_cast<int32_t>(merges_.size()), *both};
+      merges_.push_back({pairOf(*a, *b), static_cast<int32_t>(merges_.size()), *both});
     }
+    // Of two merges of one pair, the later holds.
+    std::ranges::sort(merges_, {}, [](const Merge& merge) { return std::pair(merge.pair, -merge.rank); });
   }
 
   void readFrame(const json& step) {
@@ -194,17 +215,19 @@ class JsonTokenizer : public Tokenizer {
     if (const std::optional<int32_t> whole = takesWholeWords_ ? find(word) : std::nullopt)
       return tokens.push_back(*whole);
     const auto merged = [&](int32_t left, int32_t right) {
-      const auto found = merges_.find(pairOf(left, right));
-      return found == merges_.end() ? std::nullopt : std::optional(found->second);
+      const auto found = std::ranges::lower_bound(merges_, pairOf(left, right), {}, &Merge::pair);
+      const bool merges = found != merges_.end() && found->pair == pairOf(left, right);
+      return merges ? std::optional(std::pair(found->rank, found->result)) : std::nullopt;
     };
     std::ranges::copy(mergeNeighbours(firstSymbols(word), merged), std::back_inserter(tokens));
   }
 
   TextStep normalize_;
   WordStep split_, join_;
-  std::unordered_map<std::string, int32_t> ids_;
-  std::vector<std::string> spellings_;
-  std::unordered_map<int64_t, Merge> merges_;
+  std::string texts_;
+  std::vector<Entry> entries_;      ///< by text
+  std::vector<Stretch> spellings_;  ///< by id
+  std::vector<Merge> merges_;       ///< by pair
   std::vector<AddedToken> added_;
   Tokens before_, after_;
   std::optional<int32_t> unknown_;

@@ -2,10 +2,10 @@
 #include <QPushButton>
 #include <QStatusBar>
 
-#include "core/tools/adapt/adapt.h"
 #include "core/tools/check/validator.h"
 #include "views/document/document_panel.h"
 #include "views/document/plain_text.h"
+#include "views/document/problem_tracker.h"
 #include "views/document/slow_edits.h"
 #include "views/edit/editor_parts.h"
 #include "views/theme/icons.h"
@@ -17,70 +17,6 @@ namespace {
 QIcon severityIcon(Severity severity) {
   return severity == Severity::Error ? themedIcon("error", Tone::Bad) : themedIcon("warning", Tone::Warning);
 }
-
-/// Checks a document on another thread after each change, and marks the problems in its graphs. It is the document's
-/// child.
-class ProblemTracker : public QObject {
- public:
-  ProblemTracker(Workbench& workbench, Document& document, std::function<void()> onChecked)
-      : QObject(&document), workbench_(workbench), document_(document), onChecked_(std::move(onChecked)) {
-    setObjectName("problemTracker");
-    connect(&document, &Document::modelChanged, this, &ProblemTracker::check);
-    connect(&workbench, &Workbench::targetChanged, this, &ProblemTracker::check);
-    workbench.jobs().afterLayouts(this, [this] { check(); });
-  }
-
-  static const ProblemTracker& of(const Document& document) {
-    return *static_cast<const ProblemTracker*>(document.findChild<QObject*>("problemTracker"));
-  }
-
-  /// Those of the latest snapshot that has been checked.
-  const std::vector<Problem>& problems() const { return problems_; }
-  bool hasChecked() const { return checked_ != nullptr; }
-  bool isCurrent() const { return checked_ == document_.model(); }
-
- private:
-  void check() {
-    const ModelPtr model = document_.model();
-    job_ = workbench_.jobs().run(
-        {},
-        [model, file = document_.file(), target = &workbench_.target()](const Progress&) {
-          std::vector<Problem> problems = checkModel(*model, file, *target);
-          offerCures(*model, *target, problems);
-          return problems;
-        },
-        [this, model](std::vector<Problem> problems) {
-          checked_ = model;
-          problems_ = std::move(problems);
-          mark();
-          onChecked_();
-        },
-        [this](const QString& cause) { workbench_.showStatus("The model could not be checked: " + cause); });
-  }
-
-  void mark() {
-    std::map<SubgraphId, GraphMarks> wanted;
-    for (const Problem& problem : problems_)
-      // That one concerns the file, and only happens to name its first tensor.
-      if (problem.code != "misaligned-buffer") markProblem(wanted[owningSubgraph(problem.where)], problem);
-    for (const SubgraphId id : checked_->subgraphs.ids()) {
-      const GraphMarks& shown = document_.marks(id);
-      if (shown.operatorProblems == wanted[id].operatorProblems && shown.tensorProblems == wanted[id].tensorProblems)
-        continue;
-      document_.editMarks(id, [&](GraphMarks& marks) {
-        marks.operatorProblems = wanted[id].operatorProblems;
-        marks.tensorProblems = wanted[id].tensorProblems;
-      });
-    }
-  }
-
-  Workbench& workbench_;
-  Document& document_;
-  std::function<void()> onChecked_;
-  ModelPtr checked_;
-  std::vector<Problem> problems_;
-  Job job_;
-};
 
 class ProblemsPanel : public DocumentPanel {
  public:
@@ -107,7 +43,7 @@ class ProblemsPanel : public DocumentPanel {
   void refresh() override {
     constexpr size_t mostListed = 500;
     if (!document()) return;
-    const ProblemTracker& tracker = ProblemTracker::of(*document());
+    const ProblemTracker& tracker = ProblemTracker::of(workbench(), *document());
     // The fixes of an earlier snapshot may no longer be right.
     for (QToolButton* fix : list_->findChildren<QToolButton*>()) fix->setEnabled(false);
     if (!tracker.isCurrent()) return;
@@ -152,9 +88,9 @@ class ProblemsPanel : public DocumentPanel {
 void summarize(QToolButton& button, Workbench& workbench) {
   Document* document = workbench.currentDocument();
   button.setVisible(document && document->model()->dialect().canBeChecked &&
-                    ProblemTracker::of(*document).hasChecked());
+                    ProblemTracker::of(workbench, *document).hasChecked());
   if (!document) return;
-  const std::vector<Problem>& problems = ProblemTracker::of(*document).problems();
+  const std::vector<Problem>& problems = ProblemTracker::of(workbench, *document).problems();
   const auto errors = static_cast<int64_t>(countErrors(problems));
   QStringList parts;
   if (errors > 0) parts.append(countText(errors, "error"));
@@ -201,7 +137,8 @@ void installProblems(Workbench& workbench) {
   };
   QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, update);
   QObject::connect(&workbench, &Workbench::documentOpened, panel,
-                   [&workbench, update](Document* document) { new ProblemTracker(workbench, *document, update); });
+                   [&workbench, panel, update](Document* document) {
+QObject::connect(&ProblemTracker::of(workbench, *document), &ProblemTracker::checked, panel, update); });
   workbench.hooks().saveGuards.emplace_back(
       [&workbench](Document& document) { return confirmErrors(workbench, document); });
 }

@@ -8,9 +8,9 @@
 #include <QPushButton>
 
 #include "core/base/text.h"
-#include "core/tools/check/validator.h"
 #include "core/tools/fit/arena_plan.h"
 #include "views/document/plain_text.h"
+#include "views/document/problem_tracker.h"
 #include "views/document/remembered.h"
 #include "views/theme/theme.h"
 #include "views/theme/widgets.h"
@@ -23,8 +23,7 @@ struct Verdict {
   bool hasErrors = false;
 };
 
-Verdict judge(const Model& model, const Target& target, const Progress& progress) {
-  const std::vector<Problem> problems = checkModel(model, {}, target);
+Verdict judge(const Model& model, const Target& target, const std::vector<Problem>& problems, const Progress& progress) {
   const auto errors = static_cast<int64_t>(countErrors(problems)), warnings = std::ssize(problems) - errors;
   const QString where = model.dialect().hasTargets ? " on " + toQt(target.name) : "";
   Verdict verdict{!model.dialect().canBeChecked ? "It is checked once it is converted."
@@ -49,21 +48,26 @@ class Judge : public QObject {
 
   /// Calls `show` now or once the verdict is in, unless `asker` is gone by then.
   void ask(Document& document, QObject* asker, const std::function<void(const Verdict&)>& show) {
-    const Target* target = &workbench_.target();
-    if (model_.lock() == document.model() && target_ == target) return show(verdict_);
-    workbench_.jobs().afterLayouts(asker, [=, this, alive = QPointer(asker), open = QPointer(&document)] {
-      if (!open) return;
+    if (model_.lock() == document.model() && target_ == &workbench_.target()) return show(verdict_);
+    const ProblemTracker& tracker = ProblemTracker::of(workbench_, document);
+    const auto start = [show, this, &tracker, &document, alive = QPointer(asker)] {
+      if (!tracker.isCurrent()) return;
+      const Target* target = &workbench_.target();
       job_ = workbench_.jobs().run(
-          {}, *open,
-          [target](const ModelPtr& model, const Progress& progress) { return judge(*model, *target, progress); },
-          [=, this](const Verdict& verdict) {
-            model_ = open->model();
+          {}, document,
+          [target, problems = tracker.problems()](const ModelPtr& model, const Progress& progress) {
+            return judge(*model, *target, problems, progress);
+          },
+          [show, alive, target, this, &document](const Verdict& verdict) {
+            model_ = document.model();
             target_ = target;
             verdict_ = verdict;
             if (alive) show(verdict);
           },
           [](const QString&) {});
-    });
+    };
+    connect(&tracker, &ProblemTracker::checked, asker, start);
+    start();
   }
 
  private:

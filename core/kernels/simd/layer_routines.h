@@ -7,28 +7,49 @@
 namespace flatlens::simd {
 namespace {
 
+/// Each store overruns forwards, so everything is written in rising order.
 template <bool widen>
 void stageAs(const StageJob job) {
   using Shorts = int16_t __attribute__((vector_size(4 * lanes)));
-  constexpr int64_t width = widen ? 2 * lanes : 4 * lanes;
-  for (int64_t piece = 0; piece < job.count; ++piece) {
-    const uint8_t* from = job.source + piece * job.sourceStep;
-    uint8_t* to = job.target + piece * job.targetStep;
-    const int64_t whole = smaller(job.length, job.sourceEnd - from - width + 1);
-    int64_t i = 0;
-    for (; i < whole; i += width) {
-      if constexpr (widen) {
-        const Shorts value = (reinterpret_cast<Shorts>(loadBytePairs(from + i)) ^ job.flip) - job.zero;
-        __builtin_memcpy(to + 2 * i, &value, sizeof value);
-      } else {
-        const Ints value = load<Ints>(from + i) ^ (job.flip * 0x01010101);
-        __builtin_memcpy(to + i, &value, sizeof value);
+  constexpr int64_t width = widen ? 2 * lanes : 4 * lanes, growth = widen ? 2 : 1;
+  const Ints padding = splat(job.padding * 0x01010101);
+  const auto pad = [&](uint8_t* to, const uint8_t* end) {
+    for (; to < end; to += sizeof padding) __builtin_memcpy(to, &padding, sizeof padding);
+  };
+  const auto copy = [&](uint8_t* to, const uint8_t* from) {
+    if constexpr (widen) {
+      const Shorts value = (reinterpret_cast<Shorts>(loadBytePairs(from)) ^ job.flip) - job.zero;
+      __builtin_memcpy(to, &value, sizeof value);
+    } else {
+      const Ints value = load<Ints>(from) ^ (job.flip * 0x01010101);
+      __builtin_memcpy(to, &value, sizeof value);
+    }
+  };
+  for (int64_t line = 0; line < job.lines; ++line) {
+    uint8_t* to = job.target + line * job.targetLineStep;
+    for (int64_t index = 0; index < job.phaseCount; ++index) {
+      const StagePhase phase = job.phases[index];
+      pad(to, to + phase.padding);
+      to += phase.padding;
+      const uint8_t* first = job.source + line * job.sourceLineStep + phase.offset;
+      const bool hasRoom = job.sourceEnd - first >= (phase.count - 1) * job.sourceStep + phase.length + width;
+      if (hasRoom && phase.length <= width) {
+        for (int64_t piece = 0; piece < phase.count; ++piece, to += growth * phase.length)
+          copy(to, first + piece * job.sourceStep);
+        continue;
+      }
+      for (int64_t piece = 0; piece < phase.count; ++piece, to += growth * phase.length) {
+        const uint8_t* from = first + piece * job.sourceStep;
+        const int64_t whole = smaller(phase.length, job.sourceEnd - from - width + 1);
+        int64_t i = 0;
+        for (; i < whole; i += width) copy(to + growth * i, from + i);
+        if (i >= phase.length) continue;
+        uint8_t last[width] = {};
+        __builtin_memcpy(last, from + i, phase.length - i);
+        copy(to + growth * i, last);
       }
     }
-    for (; i < job.length; ++i) {
-      const auto value = static_cast<int16_t>((from[i] ^ job.flip) - (widen ? job.zero : 0));
-      __builtin_memcpy(to + (widen ? 2 * i : i), &value, widen ? 2 : 1);
-    }
+    pad(to, job.target + (line + 1) * job.targetLineStep);
   }
 }
 
@@ -206,13 +227,18 @@ void multiplyWords(const ProductJob& job) {
   if (cursor.left > 0) multiplyTiles<words, rows - 1, vectors>(job, cursor, 0);
 }
 
-inline void multiplyPanel(const ProductJob& shared) {
-  ProductJob job = shared;
+/// As one line, if the pixels are evenly spaced.
+inline ProductJob straightened(ProductJob job) {
   if (job.pixels == 1) job.inputPixelStep = job.inputLineStep, job.outputPixelStep = job.outputLineStep;
   if (job.inputLineStep == job.pixels * job.inputPixelStep && job.outputLineStep == job.pixels * job.outputPixelStep) {
     job.pixels *= job.lines;
     job.lines = 1;
   }
+  return job;
+}
+
+inline void multiplyPanel(const ProductJob& shared) {
+  const ProductJob job = straightened(shared);
   if (job.words == Words::Float) return multiplyWords<Words::Float>(job);
   if (job.words == Words::Pairs) return multiplyWords<Words::Pairs>(job);
   multiplyWords<hasQuads ? Words::Quads : Words::Pairs>(job);
@@ -220,22 +246,24 @@ inline void multiplyPanel(const ProductJob& shared) {
 
 inline void sumPixels(const ProductJob& shared) {
   constexpr Words words = hasQuads ? Words::Quads : Words::Pairs;
-  const ProductJob job = shared;
+  const ProductJob job = straightened(shared);
   const int64_t runWords = job.runBytes / 4;
-  uint8_t* output = job.output;
-  for (PixelCursor cursor{job.input, job.output, job.lines * job.pixels, 0}; cursor.left > 0; output += 4 * lanes) {
-    const int64_t count = cursor.left;
-    const uint8_t* inputs[lanes];
-    for (const uint8_t*& input : inputs) input = cursor.input, cursor.advance(job);
-    Ints sums[lanes] = {};
-    for (int64_t run = 0; run < job.runCount; ++run)
-      for (int64_t word = 0; word < runWords; word += lanes) {
-        const Ints weights = loadWords(reinterpret_cast<const uint8_t*>(job.weights + word), runWords - word);
-        _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) sums[i] = addProducts<words>(
-            sums[i], loadWords(inputs[i] + job.runOffsets[run] + 4 * word, runWords - word), weights);
-      }
-    storeWords(output, foldEach(sums, [](Ints a, Ints b) { return a + b; }), count);
-  }
+  for (int64_t line = 0; line < job.lines; ++line)
+    forVectors(job.pixels, [&](int64_t first, int64_t count) FLATLENS_INLINED {
+      Ints sums[lanes] = {};
+      for (int64_t run = 0; run < job.runCount; ++run)
+        for (int64_t word = 0; word < runWords; word += lanes) {
+          const Ints weights = loadWords(reinterpret_cast<const uint8_t*>(job.weights + word), runWords - word);
+          const uint8_t* input =
+              job.input + line * job.inputLineStep + first * job.inputPixelStep + job.runOffsets[run] + 4 * word;
+          _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) {
+            sums[i] = addProducts<words>(sums[i], loadWords(input, runWords - word), weights);
+            if (i + 1 < count) input += job.inputPixelStep;
+            asm("" : "+r"(input));
+          }
+        }
+      storeWords(job.output + 4 * (line * job.pixels + first), foldEach(sums, [](Ints a, Ints b) { return a + b; }), count);
+    });
 }
 
 }  // namespace

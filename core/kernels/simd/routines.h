@@ -33,12 +33,20 @@ struct Finish {
 /// Each vector of output channels has these rows of parameters, one after the other.
 enum ParameterRow : uint8_t { Bias, Mantissa, LeftShift, RightShift, ParameterRows };
 
-/// Copies `count` pieces of `length` bytes. It may write two vectors past each piece.
+/// Part of a staged line: bytes of padding, then `count` pieces of `length` bytes from `offset` in the source's line.
+struct StagePhase {
+  int64_t padding, offset, count, length;
+};
+
+/// Copies lines, with their padding. It may write two vectors past the end.
 struct StageJob {
   const uint8_t* source;
   const uint8_t* sourceEnd;
   uint8_t* target;
-  int64_t sourceStep, targetStep, length, count;
+  int64_t lines, sourceLineStep, targetLineStep, sourceStep;
+  const StagePhase* phases;
+  int64_t phaseCount;
+  uint8_t padding;
   uint8_t flip;  ///< XORed into each byte
   bool widen;    ///< then makes it an int16 and subtracts `zero`
   int16_t zero;

@@ -127,7 +127,7 @@ Evaluate blockwiseLayer(const KernelSetup& setup, const simd::Routines& routines
     blocks.emplace_back(setup, routines, LayerParts{{part}}, false);
     for (int64_t channel = 0; channel < whole.channels; ++channel) {
       const int8_t* first = weights + channel * whole.inputChannels + part.firstWeight;
-      scales.push_back(math.weightScales[channel * blockCount + block]);
+      scales.push_back(math.blockScale(channel * blockCount + block));
       weightSums[channel] += std::accumulate(first, first + math.blockSize, 0) * scales.back();
     }
   }

@@ -99,13 +99,14 @@ void useBlockwise(LayerArithmetic& result, const KernelSetup& setup) {
     return values;
   };
   const Array scales = perBlock("scales");
-  result.weightScales.reserve(blocks);
-  dispatch<Half, float, BFloat16>(scales.type(), [&]<typename T>() {
-    for (const T scale : scales.values<T>()) result.weightScales.push_back(static_cast<float>(scale));
-  });
   // The kernels that quantize so also keep these scales in bfloat16.
-  if (result.rowRule == RowRule::TiesToEven)
-    for (float& scale : result.weightScales) scale = static_cast<float>(BFloat16(scale));
+  const bool rounds = result.rowRule == RowRule::TiesToEven;
+  dispatch<Half, float, BFloat16>(scales.type(), [&]<typename T>() {
+    result.blockScale = [scales, values = scales.values<T>(), rounds](int64_t block) {
+      const auto scale = static_cast<float>(values[block]);
+      return rounds ? static_cast<float>(BFloat16(scale)) : scale;
+    };
+  });
   if (!TensorId(details.integer("zero_points"))) return;
   const Array zeros = perBlock("zero_points");
   for (int64_t i = 0; i < blocks; ++i) {

@@ -40,8 +40,10 @@ struct LayerArithmetic {
 
   RowRule rowRule = RowRule::Symmetric;
   Scaling scaling = Scaling::BothAtOnce;
-  std::vector<float> weightScales;  ///< when blockwise, [channel, block], as is `weightZeros`
+  std::vector<float> weightScales;
   int32_t blockSize = 0;
+  /// Instead of `weightScales`, by the index into [channel, block], which then also is that into `weightZeros`.
+  std::function<float(int64_t)> blockScale;
 };
 
 /// Fails on a combination of types that has no arithmetic, and on quantization that does not fit.

@@ -121,7 +121,7 @@ class LayerElements {
       const int64_t firstWeight = channel * terms_.weightChannelStep + first;
       const int64_t block = firstWeight / math_.blockSize;
       const int32_t zero = math_.weightZeros.empty() ? 0 : math_.weightZeros[block];
-      const float scale = math_.weightScales[block];
+      const float scale = math_.blockScale(block);
       int32_t blockSum = 0;
       int32_t blockWeights = 0;
       for (int64_t i = 0; i < math_.blockSize; ++i) {

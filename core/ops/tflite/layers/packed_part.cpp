@@ -231,15 +231,17 @@ int64_t PackedPart::linesOfBand() const {
 void PackedPart::run(std::span<const uint8_t> input, uint8_t* output, ThreadPool& threads) const {
   const WindowAxis& height = part_.height;
   int64_t bandLines = linesOfBand();
-  // Each thread gets as many lines, so that it also finds those of the layer before in its own cache.
-  if (const int64_t shares = threads.threadCount();
-      shares > 1 && (part_.depthwise || height.output >= shares * bandLines)) {
+  const int64_t shares = threads.threadCount(), panels = panelCount();
+  // Each thread gets as many lines, so that it also finds those of the layer before in its own cache. A small image is
+  // shared out by its panels instead, if those come out even.
+  const bool hasEvenPanels = part_.channels % (shares * panelChannels()) == 0 || panels >= 8 * shares;
+  if (shares > 1 && (part_.depthwise || height.output >= shares * bandLines ||
+                     (!hasEvenPanels && int64_t{height.output} * part_.width.output >= 16 * shares))) {
     const int64_t tile = part_.width.output == 1 ? 6 : 1;
     const int64_t evenBands = shares * std::max<int64_t>(height.output / (shares * bandLines), 1);
     bandLines = divideUp(height.output, evenBands * tile) * tile;
   }
   const int64_t bands = divideUp(height.output, bandLines);
-  const int64_t panels = panelCount();
   const int64_t imageBytes = int64_t{height.input} * part_.width.input * part_.inputPixelStep * inputBytes_;
   const int64_t outputVectors =
       part_.batches * height.output * part_.width.output * divideUp(part_.channels, routines_->lanes);

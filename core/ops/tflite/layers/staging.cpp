@@ -27,16 +27,30 @@ Staging::Staging(const LayerPart& part, ElementType type, int32_t zero, StagedBy
   const bool widen = form == StagedBytes::Widened;
   const uint8_t flip = type == (form == StagedBytes::Signed ? ElementType::UInt8 : ElementType::Int8) ? 128 : 0;
   pixelBytes_ = part.inputChannels * (widen ? 2 : size);
-  pixels_ = {.sourceStep = part.inputPixelStep * size,
-             .targetStep = pixelBytes_,
-             .length = part.inputChannels * size,
-             .flip = flip,
-             .widen = widen,
-             .zero = static_cast<int16_t>(zero + flip)};
   padding_ = widen ? 0 : zero + (form == StagedBytes::Signed ? -flip : flip);
   sameLayout_ = !part.readsPadding() && phases == 1 && width_.padding == 0 && part.inputPixelStep == part.inputChannels;
   inPlace_ = sameLayout_ && flip == 0 && !widen && pixelBytes_ % 4 == 0 && !part.depthwise;
   phaseWidth_ = sameLayout_ ? width_.input : divideUp(part.coveredWidth(), phases);
+  const int64_t sourcePixel = part.inputPixelStep * size, length = part.inputChannels * size;
+  job_ = {.sourceLineStep = width_.input * sourcePixel,
+          .targetLineStep = lineStep(),
+          .sourceStep = phases * sourcePixel,
+          .padding = static_cast<uint8_t>(padding_),
+          .flip = flip,
+          .widen = widen,
+          .zero = static_cast<int16_t>(zero + flip)};
+  for (int64_t phase = 0, written = 0; phase < phases; ++phase) {
+    const int64_t x = phase - width_.padding;
+    const auto pixelsBefore = [&](int64_t column) {
+      return std::clamp<int64_t>(divideUp(column - x, phases), 0, phaseWidth_);
+    };
+    const int64_t begin = pixelsBefore(0), count = pixelsBefore(width_.input) - begin;
+    if (count <= 0) continue;
+    const bool isOnePiece = job_.sourceStep == length;
+    line_.push_back({(phase * phaseWidth_ + begin - written) * pixelBytes_, (x + begin * phases) * sourcePixel,
+                     isOnePiece ? 1 : count, isOnePiece ? count * length : length});
+    written = phase * phaseWidth_ + begin + count;
+  }
 }
 
 int64_t Staging::tapOffset(int64_t row, int64_t column) const {
@@ -47,52 +61,24 @@ int64_t Staging::tapOffset(int64_t row, int64_t column) const {
 const uint8_t* Staging::band(const simd::Routines& routines, Lines input, int64_t first, int64_t count) const {
   const int64_t top = height_.origin(first);
   const int64_t lines = (count - 1) * height_.stride + height_.span();
-  const int64_t sourceLine = width_.input * pixels_.sourceStep;
-  const auto line = [&](int64_t y) { return input.bytes.data() + (y - input.first) * sourceLine; };
+  const auto line = [&](int64_t y) { return input.bytes.data() + (y - input.first) * job_.sourceLineStep; };
   if (inPlace_) return line(top);
   uint8_t* buffer = stagingBuffer(lines * lineStep());
-  simd::StageJob job = pixels_;
-  job.sourceEnd = std::to_address(input.bytes.end());
-  if (sameLayout_) {
-    job.source = line(top);
-    job.target = buffer;
-    job.length = lines * sourceLine;
-    job.count = 1;
+  const int64_t above = std::clamp<int64_t>(-top, 0, lines), end = std::clamp(height_.input - top, above, lines);
+  if (above > 0) std::memset(buffer, padding_, above * lineStep());
+  if (above < end) {
+    simd::StageJob job = job_;
+    job.source = line(top + above);
+    job.sourceEnd = std::to_address(input.bytes.end());
+    job.target = buffer + above * lineStep();
+    const simd::StagePhase all{.count = 1, .length = lines * job.sourceLineStep};
+    job.lines = sameLayout_ ? 1 : end - above;
+    job.phases = sameLayout_ ? &all : line_.data();
+    job.phaseCount = sameLayout_ ? 1 : std::ssize(line_);
     routines.stage(job);
-    return buffer;
   }
-  // Copying overruns forwards, so everything is written in rising order.
-  for (int64_t y = top; y < top + lines; ++y) {
-    uint8_t* target = buffer + (y - top) * lineStep();
-    if (y >= 0 && y < height_.input)
-      stageLine(routines, job, line(y), target);
-    else
-      std::memset(target, padding_, lineStep());
-  }
+  if (end < lines) std::memset(buffer + end * lineStep(), padding_, (lines - end) * lineStep());
   return buffer;
-}
-
-void Staging::stageLine(const simd::Routines& routines, simd::StageJob job, const uint8_t* line,
-                        uint8_t* target) const {
-  job.sourceStep *= phases_;
-  for (int64_t phase = 0; phase < phases_; ++phase, target += phaseWidth_ * pixelBytes_) {
-    const int64_t x = phase - width_.padding;
-    const auto pixelsBefore = [&](int64_t column) {
-      return std::clamp<int64_t>(divideUp(column - x, phases_), 0, phaseWidth_);
-    };
-    const int64_t begin = pixelsBefore(0);
-    const int64_t end = pixelsBefore(width_.input);
-    if (begin > 0) std::memset(target, padding_, begin * pixelBytes_);
-    if (begin < end) {
-      const bool contiguous = job.sourceStep == pixels_.length;
-      job.source = line + (x + begin * phases_) * pixels_.sourceStep;
-      job.target = target + begin * pixelBytes_;
-      job.length = pixels_.length * (contiguous ? end - begin : 1);
-      job.count = contiguous ? 1 : end - begin;
-      routines.stage(job);
-    }
-    if (end < phaseWidth_) std::memset(target + end * pixelBytes_, padding_, (phaseWidth_ - end) * pixelBytes_);
-  }
 }
 
 }  // namespace flatlens::fast

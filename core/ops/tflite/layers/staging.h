@@ -29,12 +29,11 @@ class Staging {
   const uint8_t* band(const simd::Routines& routines, Lines input, int64_t first, int64_t count) const;
 
  private:
-  void stageLine(const simd::Routines& routines, simd::StageJob job, const uint8_t* line, uint8_t* target) const;
-
   WindowAxis height_;
   WindowAxis width_;
   int32_t phases_;
-  simd::StageJob pixels_;  ///< all but the places and the count
+  simd::StageJob job_;  ///< all but the places and the lines
+  std::vector<simd::StagePhase> line_;
   int64_t pixelBytes_;
   int64_t phaseWidth_;
   int32_t padding_;

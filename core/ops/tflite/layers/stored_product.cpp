@@ -1,6 +1,7 @@
 #include "core/ops/tflite/layers/stored_product.h"
 
 #include "core/kernels/simd/instruction_sets.h"
+#include "core/model/constants.h"
 #include "core/ops/kernel_call.h"
 
 namespace flatlens::fast {
@@ -144,11 +145,15 @@ class StoredProduct {
   Bytes blockScales_;
 };
 
+bool areFinite(std::span<const Half> values) {
+  return std::ranges::all_of(values, [](Half value) { return (std::bit_cast<uint16_t>(value) & 0x7FFF) < 0x7C00; });
+}
+
 bool hasPlainBlocks(const KernelSetup& setup, const LayerArithmetic& math, int32_t depth) {
   const Tensor& scales = StoredProduct::scalesOf(setup);
   return setup.value(1).packedBytes() && math.weightZeros.empty() && math.blockSize % 8 == 0 &&
          math.blockSize <= 1024 && depth / math.blockSize % 2 == 0 && scales.type == ElementType::Float16 &&
-         !scales.sparsity && std::ranges::all_of(math.weightScales, [](float scale) { return std::isfinite(scale); });
+         !scales.sparsity && areFinite(decodeConstant(setup.model(), scales).values<Half>());
 }
 
 }  // namespace

@@ -45,17 +45,26 @@ OutputTypes padOrCropRule(const OpContext& c) {
 }
 
 /// For an image whose margin is one byte over and over.
-LineKernel padByLines(Evaluate whole, const ArrayType& image, AxisPadding rows, AxisPadding columns, uint8_t margin) {
+LineKernel padByLines(const ArrayType& image, AxisPadding rows, AxisPadding columns, uint8_t margin) {
   const int64_t pixel = image.shape[3] * elementSize(image.element), height = image.shape[1];
   const int64_t left = columns.before * pixel, middle = image.shape[2] * pixel, right = columns.after * pixel;
-  return {std::move(whole), 1, rows.before, 1, [=](Lines input, int64_t first, int64_t count, uint8_t* output) {
-            for (int64_t y = first - rows.before; count-- > 0; ++y, output += left + middle + right) {
-              const bool isInside = y >= 0 && y < height;
-              std::memset(output, margin, left + (isInside ? 0 : middle));
-              if (isInside) std::memcpy(output + left, &input.bytes[(y - input.first) * middle], middle);
-              std::memset(output + left + middle, margin, right);
-            }
-          }};
+  const int64_t lineBytes = left + middle + right;
+  const auto lines = [=](Lines input, int64_t first, int64_t count, uint8_t* output) {
+    for (int64_t y = first - rows.before; count-- > 0; ++y, output += lineBytes) {
+      const bool isInside = y >= 0 && y < height;
+      std::memset(output, margin, left + (isInside ? 0 : middle));
+      if (isInside) std::memcpy(output + left, &input.bytes[(y - input.first) * middle], middle);
+      std::memset(output + left + middle, margin, right);
+    }
+  };
+  // Each thread then finds its lines in its own cache.
+  const auto whole = [=](KernelCall& call) {
+    uint8_t* output = call.outputArray().writableBytes();
+    fast::spread(call.threads(), call.outputShape()[1], height * lineBytes / 2, [&](int64_t begin, int64_t end) {
+      lines({call.value(0).bytes().span()}, begin, end - begin, output + begin * lineBytes);
+    });
+  };
+  return {whole, 1, rows.before, 1, lines};
 }
 
 Evaluate preparePad(const KernelSetup& setup) {
@@ -63,14 +72,13 @@ Evaluate preparePad(const KernelSetup& setup) {
     require(isQuantizedLikeOutput(setup, 2), "its value differs from its output in scale or zero point");
   const std::vector<AxisPadding> paddings = edgePaddings(setup, 1, setup.rank(0));
   const Array zero = storedZero(setup);
-  Evaluate whole = [paddings, zero](KernelCall& call) {
-    call.setOutput(0, padArray(call.value(0), paddings, call.hasInput(2) ? call.value(2) : zero));
-  };
   const Shape& shape = setup.outputShape();
   if (setup.hasInput(2) || shape.size() != 4 || shape[0] != 1 || shape[3] != setup.shape(0)[3] ||
       elementCount(setup.shape(0)) == 0 || !fast::simdElement(zero.type()))
-    return whole;
-  return padByLines(std::move(whole), setup.arrayType(0), paddings[1], paddings[2], *zero.bytes().data());
+    return [paddings, zero](KernelCall& call) {
+      call.setOutput(0, padArray(call.value(0), paddings, call.hasInput(2) ? call.value(2) : zero));
+    };
+  return padByLines(setup.arrayType(0), paddings[1], paddings[2], *zero.bytes().data());
 }
 
 void dilateElements(KernelCall& call) {
