@@ -34,7 +34,7 @@ def clang_flags(command: str) -> tuple[str, ...]:
     for word in words:
         if word in ("-o", "-c", "-include"):
             next(words)
-        elif word not in ("-Winvalid-pch", "-Werror") and not word.startswith("--param"):
+        elif word not in ("-Winvalid-pch", "-Werror", "-fno-tree-ter") and not word.startswith("--param"):
             flags.append(word)
     return tuple(flags)
 

@@ -41,16 +41,21 @@ void transposePlane(uint8_t* to, const uint8_t* from, CopyLoop rows, CopyLoop co
       for (int64_t column = first; column < first + strip; column += 4) {
         std::array<Words, 4> tile;
 #pragma GCC unroll 4
-        for (int i = 0; i < 4; ++i) std::memcpy(&tile[i], from + 4 * row + (column + i) * columns.fromStep, sizeof(Words));
+        for (int i = 0; i < 4; ++i)
+          std::memcpy(&tile[i], from + 4 * row + (column + i) * columns.fromStep, sizeof(Words));
 #pragma GCC unroll 2
         for (int round = 0; round < 2; ++round)
-          tile = {__builtin_shufflevector(tile[0], tile[2], 0, 4, 1, 5), __builtin_shufflevector(tile[0], tile[2], 2, 6, 3, 7),
-                  __builtin_shufflevector(tile[1], tile[3], 0, 4, 1, 5), __builtin_shufflevector(tile[1], tile[3], 2, 6, 3, 7)};
+          tile = {__builtin_shufflevector(tile[0], tile[2], 0, 4, 1, 5),
+                  __builtin_shufflevector(tile[0], tile[2], 2, 6, 3, 7),
+                  __builtin_shufflevector(tile[1], tile[3], 0, 4, 1, 5),
+                  __builtin_shufflevector(tile[1], tile[3], 2, 6, 3, 7)};
 #pragma GCC unroll 4
         for (int i = 0; i < 4; ++i) std::memcpy(to + (row + i) * rows.toStep + 4 * column, &tile[i], sizeof(Words));
       }
-  copyPlane<4>(to + height * rows.toStep, from + 4 * height, {rows.count - height, rows.toStep, 4}, {width, 4, columns.fromStep}, bytes);
-  copyPlane<4>(to + 4 * width, from + width * columns.fromStep, rows, {columns.count - width, 4, columns.fromStep}, bytes);
+  copyPlane<4>(to + height * rows.toStep, from + 4 * height, {rows.count - height, rows.toStep, 4},
+               {width, 4, columns.fromStep}, bytes);
+  copyPlane<4>(to + 4 * width, from + width * columns.fromStep, rows, {columns.count - width, 4, columns.fromStep},
+               bytes);
 }
 
 PlaneCopy planeCopyFor(size_t bytes, CopyLoop rows, CopyLoop columns) {
@@ -102,7 +107,8 @@ void copyStrided(uint8_t* target, const StridedView& to, const uint8_t* source, 
   std::iter_swap(rows, std::ranges::min_element(loops.begin(), rows + 1, {}, readStep));
   constexpr int64_t shortLoop = 8;
   if (loops.back().count < std::min(shortLoop, rows->count)) std::swap(loops.back(), *rows);
-  runLoops(target + to.first * size, source + from.first * size, loops, planeCopyFor(bytes, *rows, loops.back()), bytes);
+  runLoops(target + to.first * size, source + from.first * size, loops, planeCopyFor(bytes, *rows, loops.back()),
+           bytes);
 }
 
 Array assemblyStorage(const ArrayType& type) {
@@ -118,7 +124,8 @@ int64_t croppedBy(int64_t edge, int64_t step) { return edge < 0 ? (-edge + step 
 /// Filling all of a large image would take as long as copying into it.
 bool hasNarrowMargins(const Shape& shape, std::span<const AxisPadding> paddings) {
   return std::ranges::equal(shape, paddings, [](int32_t size, const AxisPadding& padding) {
-    return padding.before >= 0 && padding.after >= 0 && padding.between == 0 && padding.before + padding.after <= size / 16;
+    return padding.before >= 0 && padding.after >= 0 && padding.between == 0 &&
+           padding.before + padding.after <= size / 16;
   });
 }
 

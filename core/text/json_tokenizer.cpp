@@ -37,7 +37,8 @@ class JsonTokenizer : public Tokenizer {
       add(token["content"], token["id"]);
     }
     // Of two entries with one text, the later holds.
-    std::ranges::sort(entries_, {}, [this](const Entry& entry) { return std::pair(textOf(entry.text), ~entry.text.first); });
+    std::ranges::sort(entries_, {},
+                      [this](const Entry& entry) { return std::pair(textOf(entry.text), ~entry.text.first); });
     std::ranges::stable_sort(added_, std::greater(), [](const AddedToken& token) { return token.text.size(); });
     readFrame(file.value("post_processor", json()));
   }
@@ -63,7 +64,8 @@ class JsonTokenizer : public Tokenizer {
   }
 
   std::optional<int32_t> find(std::string_view token) const override {
-    const auto found = std::ranges::lower_bound(entries_, token, {}, [this](const Entry& entry) { return textOf(entry.text); });
+    const auto found =
+        std::ranges::lower_bound(entries_, token, {}, [this](const Entry& entry) { return textOf(entry.text); });
     return found == entries_.end() || textOf(found->text) != token ? std::nullopt : std::optional(found->id);
   }
 

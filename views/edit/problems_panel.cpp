@@ -136,9 +136,9 @@ void installProblems(Workbench& workbench) {
     panel->invalidate();
   };
   QObject::connect(&workbench, &Workbench::currentDocumentChanged, panel, update);
-  QObject::connect(&workbench, &Workbench::documentOpened, panel,
-                   [&workbench, panel, update](Document* document) {
-QObject::connect(&ProblemTracker::of(workbench, *document), &ProblemTracker::checked, panel, update); });
+  QObject::connect(&workbench, &Workbench::documentOpened, panel, [&workbench, panel, update](Document* document) {
+    QObject::connect(&ProblemTracker::of(workbench, *document), &ProblemTracker::checked, panel, update);
+  });
   workbench.hooks().saveGuards.emplace_back(
       [&workbench](Document& document) { return confirmErrors(workbench, document); });
 }

@@ -23,7 +23,8 @@ struct Verdict {
   bool hasErrors = false;
 };
 
-Verdict judge(const Model& model, const Target& target, const std::vector<Problem>& problems, const Progress& progress) {
+Verdict judge(const Model& model, const Target& target, const std::vector<Problem>& problems,
+              const Progress& progress) {
   const auto errors = static_cast<int64_t>(countErrors(problems)), warnings = std::ssize(problems) - errors;
   const QString where = model.dialect().hasTargets ? " on " + toQt(target.name) : "";
   Verdict verdict{!model.dialect().canBeChecked ? "It is checked once it is converted."

@@ -88,7 +88,8 @@ struct SummandScale {
   if (job.finish.scaling == Scaling::Float32) return by([&](Ints a, Ints b) { return scaleResult.inFloat32(a * b); });
   if (job.finish.scaling == Scaling::Once) return by([&](Ints a, Ints b) { return scaleResult.once(a * b); });
   if (job.operation == Binary::Mul) return by([&](Ints a, Ints b) { return scaleResult(a * b); });
-  if (job.operation == Binary::Prelu) return by([&](Ints a, Ints b) { return a >= 0 ? scaleA(a) : scaleResult(a * b); });
+  if (job.operation == Binary::Prelu)
+    return by([&](Ints a, Ints b) { return a >= 0 ? scaleA(a) : scaleResult(a * b); });
   const SummandScale summandA(job.scales[0]), summandB(job.scales[1]);
   if (job.operation == Binary::Add) return by([&](Ints a, Ints b) { return scaleResult(summandA(a) + summandB(b)); });
   by([&](Ints a, Ints b) { return scaleResult(summandA(a) - summandB(b)); });
@@ -124,7 +125,8 @@ inline void quantizeFloats(const QuantizeJob& shared) {
 inline void dequantizeBytes(Element element, const uint8_t* input, uint8_t* output, int64_t length, int32_t zero,
                             float scale) {
   forVectors(length, [&](int64_t at, int64_t count) FLATLENS_INLINED {
-    storeWords(output + 4 * at, asBits(toFloats(loadNumbers(input + at, count, signBitOf(element)) - zero) * scale), count);
+    storeWords(output + 4 * at, asBits(toFloats(loadNumbers(input + at, count, signBitOf(element)) - zero) * scale),
+               count);
   });
 }
 

@@ -7,8 +7,26 @@ namespace flatlens::simd {
 namespace {
 
 /// 2^(i/16) as the sum of two floats.
-constexpr float sixteenths[] = {0x1p0F, 0x1.0b5586p0F, 0x1.172b84p0F, 0x1.2387a6p0F, 0x1.306fep0F, 0x1.3dea64p0F, 0x1.4bfdaep0F, 0x1.5ab07ep0F, 0x1.6a09e6p0F, 0x1.7a1148p0F, 0x1.8ace54p0F, 0x1.9c4918p0F, 0x1.ae89fap0F, 0x1.c199bep0F, 0x1.d5818ep0F, 0x1.ea4afap0F};
-constexpr float sixteenthRests[] = {0, 0x1.9f3122p-25F, -0x1.c15742p-27F, 0x1.ceac48p-25F, 0x1.4636e2p-25F, 0x1.824684p-25F, -0x1.593abcp-25F, -0x1.5bd5ecp-27F, 0x1.9fcef4p-26F, -0x1.829fdp-25F, 0x1.15506ep-27F, 0x1.51f848p-27F, -0x1.a94b14p-26F, -0x1.3d56b2p-27F, -0x1.822dbcp-27F, 0x1.52486cp-27F};
+constexpr float sixteenths[] = {0x1p0F,        0x1.0b5586p0F, 0x1.172b84p0F, 0x1.2387a6p0F,
+                                0x1.306fep0F,  0x1.3dea64p0F, 0x1.4bfdaep0F, 0x1.5ab07ep0F,
+                                0x1.6a09e6p0F, 0x1.7a1148p0F, 0x1.8ace54p0F, 0x1.9c4918p0F,
+                                0x1.ae89fap0F, 0x1.c199bep0F, 0x1.d5818ep0F, 0x1.ea4afap0F};
+constexpr float sixteenthRests[] = {0,
+                                    0x1.9f3122p-25F,
+                                    -0x1.c15742p-27F,
+                                    0x1.ceac48p-25F,
+                                    0x1.4636e2p-25F,
+                                    0x1.824684p-25F,
+                                    -0x1.593abcp-25F,
+                                    -0x1.5bd5ecp-27F,
+                                    0x1.9fcef4p-26F,
+                                    -0x1.829fdp-25F,
+                                    0x1.15506ep-27F,
+                                    0x1.51f848p-27F,
+                                    -0x1.a94b14p-26F,
+                                    -0x1.3d56b2p-27F,
+                                    -0x1.822dbcp-27F,
+                                    0x1.52486cp-27F};
 
 /// The C library's expf is within 2^-33 of the truth before it rounds, and so is this. Both round alike unless the
 /// truth lies that near to halfway. Those lanes, and those outside the normal range, ask the library. They do so later
@@ -32,7 +50,8 @@ class Exponentials {
     const Floats shifted = multiplyAdd(x, splat(0x1.715476p4F), splat(0x1.8p23F)), steps = shifted - 0x1.8p23F;
     const Floats rest = multiplyAdd(steps, splat(-0x1.62e43p-5F), x), tiny = steps * 0x1.05c61p-33F, r = rest + tiny;
     const Floats square = r * r;
-    const Floats series = multiplyAdd(multiplyAdd(square, splat(1.0F / 120), multiplyAdd(r, splat(1.0F / 24), splat(1.0F / 6))), r, splat(0.5F));
+    const Floats series = multiplyAdd(
+        multiplyAdd(square, splat(1.0F / 120), multiplyAdd(r, splat(1.0F / 24), splat(1.0F / 6))), r, splat(0.5F));
     const Floats power = lookUp(sixteenths, asBits(shifted)), powerRest = lookUp(sixteenthRests, asBits(shifted));
     const Floats high = multiplyAdd(power, rest, power);
     const Floats low = multiplyAdd(power, multiplyAdd(square, series, tiny),
@@ -134,7 +153,8 @@ inline Floats sumsOfRows(const uint8_t* first, int64_t rows, int64_t length, int
 
 inline void sumRows(const uint8_t* input, uint8_t* output, int64_t rows, int64_t length, float divisor) {
   for (int64_t row = 0; row < rows; row += lanes)
-    storeWords(output + 4 * row, asBits(sumsOfRows(input + 4 * row * length, rows - row, length, length) / divisor), rows - row);
+    storeWords(output + 4 * row, asBits(sumsOfRows(input + 4 * row * length, rows - row, length, length) / divisor),
+               rows - row);
 }
 
 inline void softmaxRows(const SoftmaxJob& shared) {
@@ -165,7 +185,11 @@ inline void sigmoidOfFloats(const uint8_t* input, uint8_t* output, int64_t lengt
     exponentials.finish();
     forVectors(smaller(length - first, most), [&](int64_t at, int64_t count) FLATLENS_INLINED {
       const Floats x = asFloats(loadWords(input + 4 * (first + at), count)), power = load<Floats>(powers + 4 * at);
-      storeWords(output + 4 * (first + at), asBits(x > 16.619047F ? splat(1.0F) : x < -9 ? power : 1 / (1 + power)), count);
+      storeWords(output + 4 * (first + at),
+                 asBits(x > 16.619047F ? splat(1.0F)
+                        : x < -9       ? power
+                                       : 1 / (1 + power)),
+                 count);
     });
   }
 }

@@ -102,8 +102,8 @@ template <int vectors, int rows, typename Place, typename Count>
                                               const Finish& finish, Place place, Count count) {
   FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) {
     const auto bias = load<Floats>(parameters + (v * ParameterRows + Bias) * lanes);
-    FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) storeClamped(place(r, 4) + 4 * v * lanes, sums[v][r] + bias, finish,
-                                                                  v + 1 < vectors ? lanes : count(r) - v * lanes);
+    FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) storeClamped(
+        place(r, 4) + 4 * v * lanes, sums[v][r] + bias, finish, v + 1 < vectors ? lanes : count(r) - v * lanes);
   }
 }
 
@@ -262,7 +262,8 @@ inline void sumPixels(const ProductJob& shared) {
             asm("" : "+r"(input));
           }
         }
-      storeWords(job.output + 4 * (line * job.pixels + first), foldEach(sums, [](Ints a, Ints b) { return a + b; }), count);
+      storeWords(job.output + 4 * (line * job.pixels + first), foldEach(sums, [](Ints a, Ints b) { return a + b; }),
+                 count);
     });
 }
 

@@ -24,7 +24,9 @@ struct BlockColumn {
   uint8_t* output;
   int64_t count;
 
-  [[gnu::always_inline]] Ints bias(int v) const { return Lane<Words::Quads>::start(parameters + v * ParameterRows * lanes); }
+  [[gnu::always_inline]] Ints bias(int v) const {
+    return Lane<Words::Quads>::start(parameters + v * ParameterRows * lanes);
+  }
   [[gnu::always_inline]] Ints weight(int64_t word, int v) const { return load<Ints>(weights + (4 * word + v) * lanes); }
 };
 
@@ -84,7 +86,8 @@ template <bool hasRests, int stride>
     for (int64_t slot = 0; slot < job.period; slot += 4 * lanes) {
       BlockColumn column{job.input + slot, job.weights + slot * job.taps / 4, job.parameters + slot * ParameterRows,
                          job.output + slot, job.lineLength - slot};
-      const auto scaleOf = [&](int v) FLATLENS_INLINED { return scaleFor(column.parameters + v * ParameterRows * lanes); };
+      const auto scaleOf = [&](int v)
+                               FLATLENS_INLINED { return scaleFor(column.parameters + v * ParameterRows * lanes); };
       const decltype(scaleOf(0)) scales[] = {scaleOf(0), scaleOf(1), scaleOf(2), scaleOf(3)};
       const auto store = [&](uint8_t* to, const Block& sums) FLATLENS_INLINED {
         const Ints packed = packGroups(scales[0](sums[0]), scales[1](sums[1]), scales[2](sums[2]), scales[3](sums[3]));

@@ -137,26 +137,25 @@ void multiplyOneRow(const StoredProductJob job) {
     Vector sum{}, other{}, weightSum{}, otherWeights{};
     Floats total{}, scaledWeights{};
     int64_t left = job.blockWords;
-    walkRows(
-        job.weights + 4 * channel * job.channelWords, job.channels - channel, job.depthWords,
-        job.channelWords, [&](Ints word) FLATLENS_INLINED {
-          FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, input += 4) {
-            const Vector weights = Form::part(word, j), next = addProductsAt<Form::words>(sum, input, weights);
-            if constexpr (Form::words == Words::Float) {
-              sum = next;
-            } else {
-              const Ints nextWeights = Form::addWeights(weightSum, weights);
-              sum = other, other = next, weightSum = otherWeights, otherWeights = nextWeights;
-            }
-          }
-          if constexpr (hasBlocks) {
-            if (--left > 0) return;
-            total += toFloats(sum + other - Form::inputOffset * (weightSum + otherWeights)) * *scale;
-            scaledWeights += toFloats(weightSum + otherWeights) * *scale++;
-            sum = other = weightSum = otherWeights = Ints{};
-            left = job.blockWords;
-          }
-        });
+    walkRows(job.weights + 4 * channel * job.channelWords, job.channels - channel, job.depthWords, job.channelWords,
+             [&](Ints word) FLATLENS_INLINED {
+               FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, input += 4) {
+                 const Vector weights = Form::part(word, j), next = addProductsAt<Form::words>(sum, input, weights);
+                 if constexpr (Form::words == Words::Float) {
+                   sum = next;
+                 } else {
+                   const Ints nextWeights = Form::addWeights(weightSum, weights);
+                   sum = other, other = next, weightSum = otherWeights, otherWeights = nextWeights;
+                 }
+               }
+               if constexpr (hasBlocks) {
+                 if (--left > 0) return;
+                 total += toFloats(sum + other - Form::inputOffset * (weightSum + otherWeights)) * *scale;
+                 scaledWeights += toFloats(weightSum + otherWeights) * *scale++;
+                 sum = other = weightSum = otherWeights = Ints{};
+                 left = job.blockWords;
+               }
+             });
     if constexpr (hasBlocks)
       finishStored<Form>(job, 0, channel, total, scaledWeights);
     else if constexpr (Form::words == Words::Float)
@@ -203,14 +202,18 @@ class StoredPanel {
       for (int64_t channel = first; channel < end; channel += lanes) {
         const int64_t count = smaller<int64_t>(end - channel, lanes);
         // Adding -0 changes no number.
-        const Floats bias = whole.bias ? asFloats(loadWords(reinterpret_cast<const uint8_t*>(whole.bias + channel), count)) : splat(-0.0F);
+        const Floats bias = whole.bias
+                                ? asFloats(loadWords(reinterpret_cast<const uint8_t*>(whole.bias + channel), count))
+                                : splat(-0.0F);
         uint8_t* output = whole.output + 4 * channel;
         for (int64_t v = 0; v < vectors; ++v) {
           Ints tile[lanes];
-          _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = asBits(sums[v * stretch + channel - first + i]);
+          _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] =
+              asBits(sums[v * stretch + channel - first + i]);
           turn(tile);
-          _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i, output += whole.outputRowStep)
-            if (v * lanes + i < whole.rows) storeClamped(output, asFloats(tile[i]) + bias, whole.finish, count);
+          _Pragma("GCC unroll 16") for (int i = 0; i < lanes;
+                                        ++i, output += whole.outputRowStep) if (v * lanes + i < whole.rows)
+              storeClamped(output, asFloats(tile[i]) + bias, whole.finish, count);
         }
       }
     }
@@ -227,25 +230,24 @@ class StoredPanel {
             Form::part(loadWords(job_.weights + i * job_.depthStep + 4 * channel, job_.channels - channel), 0);
       return;
     }
-    if constexpr (hasBlocks)
-      spreadScales<Form>(job_, channel, reinterpret_cast<Floats*>(block + vectors), blockStep());
+    if constexpr (hasBlocks) spreadScales<Form>(job_, channel, reinterpret_cast<Floats*>(block + vectors), blockStep());
     Ints weightSum{};
     Floats scaledWeights{};
     int64_t left = job_.blockWords;
-    walkRows(
-        job_.weights + 4 * channel * job_.channelWords, job_.channels - channel, job_.depthWords,
-        job_.channelWords, [&](Ints word) FLATLENS_INLINED {
-          FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, next += vectors) {
-            *next = Form::part(word, j);
-            if constexpr (Form::words != Words::Float) weightSum = Form::addWeights(weightSum, Form::part(word, j));
-          }
-          if constexpr (hasBlocks) {
-            if (--left > 0) return;
-            *block = -Form::inputOffset * weightSum;
-            scaledWeights += toFloats(weightSum) * asFloats(block[vectors]);
-            block = next, next += 2 * vectors, weightSum = Ints{}, left = job_.blockWords;
-          }
-        });
+    walkRows(job_.weights + 4 * channel * job_.channelWords, job_.channels - channel, job_.depthWords,
+             job_.channelWords, [&](Ints word) FLATLENS_INLINED {
+               FLATLENS_UNROLLED for (int j = 0; j < Form::spread; ++j, next += vectors) {
+                 *next = Form::part(word, j);
+                 if constexpr (Form::words != Words::Float)
+                   weightSum = Form::addWeights(weightSum, Form::part(word, j));
+               }
+               if constexpr (hasBlocks) {
+                 if (--left > 0) return;
+                 *block = -Form::inputOffset * weightSum;
+                 scaledWeights += toFloats(weightSum) * asFloats(block[vectors]);
+                 block = next, next += 2 * vectors, weightSum = Ints{}, left = job_.blockWords;
+               }
+             });
     if constexpr (!hasBlocks && Form::words != Words::Float) *block = -Form::inputOffset * weightSum;
     weightSums_[v] = hasBlocks ? asBits(scaledWeights) : weightSum;
   }
@@ -276,8 +278,8 @@ class StoredPanel {
     Floats totals[vectors][rows] = {};
     do {
       const Vector* block = next;
-      FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
-          sums[v][r] = hasBlocks ? block[v] : Vector{};
+      FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) sums[v][r] =
+          hasBlocks ? block[v] : Vector{};
       next += 2 * vectors;
       const uint8_t* blockEnd = input + blockBytes;
       do {

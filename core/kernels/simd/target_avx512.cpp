@@ -113,7 +113,9 @@ Floats fusedMultiplyAdd(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a
 Floats multiplyAdd(Floats a, Floats b, Floats c) { return fusedMultiplyAdd(a, b, c); }
 Floats squareRoots(Floats value) { return _mm512_sqrt_ps(value); }
 
-Floats lookUp(const float (&table)[16], Ints index) { return _mm512_permutexvar_ps(native(index), _mm512_loadu_ps(table)); }
+Floats lookUp(const float (&table)[16], Ints index) {
+  return _mm512_permutexvar_ps(native(index), _mm512_loadu_ps(table));
+}
 Floats lookUp(const float (&table)[4], Ints index) {
   return _mm512_permutevar_ps(_mm512_broadcast_f32x4(_mm_loadu_ps(table)), native(index));
 }

@@ -56,7 +56,8 @@ template <typename Combine>
   return vectors[0];
 }
 
-/// Calls `step` with the start and the count of each vector. It is compiled once more for the last, if that is not full.
+/// Calls `step` with the start and the count of each vector. It is compiled once more for the last, if that is not
+/// full.
 template <typename Step>
 [[gnu::always_inline]] inline void forVectors(int64_t length, Step step) {
   int64_t at = 0;
@@ -66,13 +67,13 @@ template <typename Step>
 
 /// Transposes.
 [[gnu::always_inline]] inline void turn(Ints (&tile)[lanes]) {
-    FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
-      Ints next[lanes];
-      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) next[i] =
-          i % 2 == 0 ? zipped<0>(tile[i / 2], tile[(i + lanes) / 2])
-                     : zipped<lanes / 2>(tile[i / 2], tile[(i + lanes) / 2]);
-      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = next[i];
-    }
+  FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
+    Ints next[lanes];
+    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) next[i] =
+        i % 2 == 0 ? zipped<0>(tile[i / 2], tile[(i + lanes) / 2])
+                   : zipped<lanes / 2>(tile[i / 2], tile[(i + lanes) / 2]);
+    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = next[i];
+  }
 }
 
 /// Gives `take` one word of each of up to `lanes` rows at a time, in order.
@@ -171,7 +172,8 @@ class ByteFinish {
         return [=, scale = Multipliers(parameters)](Ints sum) FLATLENS_INLINED { return scaled(scale, sum) + zero; };
       };
     };
-    if (scaling_ == Scaling::Float32) return use(by([](const Multipliers& scale, Ints x) { return scale.inFloat32(x); }));
+    if (scaling_ == Scaling::Float32)
+      return use(by([](const Multipliers& scale, Ints x) { return scale.inFloat32(x); }));
     if (scaling_ == Scaling::Once) return use(by([](const Multipliers& scale, Ints x) { return scale.once(x); }));
     if (!rectified_) return use(by([](const Multipliers& scale, Ints x) { return nearBytes(scale(x)); }));
     // Exact where the product is positive, and not above the zero point elsewhere.

@@ -41,7 +41,12 @@ class FastKernelsTest : public QObject {
                              "LOGISTIC",
                              "GELU",
                              "SOFTMAX",
-                             "SQRT", "MEAN", "SUM", "QUANTIZE", "DEQUANTIZE", "CAST",
+                             "SQRT",
+                             "MEAN",
+                             "SUM",
+                             "QUANTIZE",
+                             "DEQUANTIZE",
+                             "CAST",
                              "ARG_MAX",
                              "ARG_MIN"})
       QTest::newRow(type) << type;

@@ -23,7 +23,9 @@ SingleOperator RandomOperators::next(const std::string& type) {
   if (type == "QUANTIZE") return quantize();
   if (type == "DEQUANTIZE" || type == "CAST") {
     const ElementType bytes = pick({Int8, UInt8});
-    return SingleOperator(type).input(values(bytes, {extent(1), 4 * channelCount() + 1}), quantization(bytes, 0.1F)).output(Float32);
+    return SingleOperator(type)
+        .input(values(bytes, {extent(1), 4 * channelCount() + 1}), quantization(bytes, 0.1F))
+        .output(Float32);
   }
   if (type.starts_with("ARG_")) return argExtreme(type);
   return binary(type);

@@ -177,7 +177,8 @@ Evaluate fastLogistic(const KernelSetup& op, const simd::Routines& routines) {
 bool geluFollowsTheLibrary(const simd::Routines& routines) {
   std::array<float, 2048> input{}, output{};
   for (size_t i = 0; i < input.size(); ++i) input[i] = static_cast<float>(i) / 101 - 14;
-  routines.gelu(reinterpret_cast<const uint8_t*>(input.data()), reinterpret_cast<uint8_t*>(output.data()), input.size());
+  routines.gelu(reinterpret_cast<const uint8_t*>(input.data()), reinterpret_cast<uint8_t*>(output.data()),
+                input.size());
   return std::ranges::equal(input, output, {}, exactGelu);
 }
 
@@ -185,9 +186,11 @@ Evaluate fastGelu(const KernelSetup& op, const simd::Routines& routines) {
   if (op.type(0) != ElementType::Float32) return {};
   const bool approximate = op.options().flag("approximate");
   if (!approximate && geluFollowsTheLibrary(routines)) return fast::overFloats(op, routines.gelu);
-  return fast::overFloats(op, [gelu = approximate ? approximateGelu : exactGelu](const uint8_t* input, uint8_t* output, int64_t count) {
-    std::ranges::transform(std::span(reinterpret_cast<const float*>(input), count), reinterpret_cast<float*>(output), gelu);
-  });
+  return fast::overFloats(
+      op, [gelu = approximate ? approximateGelu : exactGelu](const uint8_t* input, uint8_t* output, int64_t count) {
+        std::ranges::transform(std::span(reinterpret_cast<const float*>(input), count),
+                               reinterpret_cast<float*>(output), gelu);
+      });
 }
 
 ElementMap prepareTanh(const KernelSetup& op) {

@@ -174,7 +174,9 @@ Evaluate prepareDequantize(const KernelSetup& setup, const simd::Routines& routi
   if (!element || element == simd::Element::Float || setup.outputType() != ElementType::Float32) return {};
   const Quantization& quantization = setup.quantization(0);
   const int64_t zero = scales ? quantization.zeroPoint() : 0;
-  if (scales && (quantization.scales.size() != 1 || quantization.details().is("BlockwiseQuantization") || !isNearBytes(zero))) return {};
+  if (scales &&
+      (quantization.scales.size() != 1 || quantization.details().is("BlockwiseQuantization") || !isNearBytes(zero)))
+    return {};
   return [element = *element, zero, scale = scales ? quantization.scales[0] : 1, &routines](KernelCall& call) {
     const uint8_t* input = call.value(0).bytes().data();
     uint8_t* output = call.outputArray().writableBytes();

@@ -151,7 +151,9 @@ const Family unaryFunctions([](Catalog& ops) {
   ops.add("SQRT", Category::Math, {"input"}, "", "Gives square roots.")
       .computes(likeInput, elementwise(floats | Int8 | Int16))
       .form(ElementwiseForm{prepareSqrt, "sqrt({})"})
-      .fast([](const KernelSetup& op, const simd::Routines& routines) { return fast::overFloats(op, routines.squareRoot); })
+      .fast([](const KernelSetup& op, const simd::Routines& routines) {
+        return fast::overFloats(op, routines.squareRoot);
+      })
       .versions({"1.10", "2.21"});
   ops.add("RSQRT", Category::Math, {"input"}, "", "Gives one over the square root of each element.")
       .computes(likeInput, elementwise(floats | Int8 | Int16))

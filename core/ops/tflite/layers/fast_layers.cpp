@@ -252,10 +252,11 @@ Evaluate prepareLayer(const KernelSetup& setup, const simd::Routines& routines) 
   const WindowAxis& height = split.parts.front().height;
   // The part of a pointwise layer has a line for each pixel.
   const int64_t scale = height.output / setup.outputShape()[1];
-  return LineKernel{std::move(whole), height.stride, height.padding, height.span(),
-                    [layer, scale](Lines input, int64_t first, int64_t count, uint8_t* output) {
-                      layer->firstPart().runLines({input.bytes, input.first * scale}, first * scale, count * scale, output);
-                    }};
+  return LineKernel{
+      std::move(whole), height.stride, height.padding, height.span(),
+      [layer, scale](Lines input, int64_t first, int64_t count, uint8_t* output) {
+        layer->firstPart().runLines({input.bytes, input.first * scale}, first * scale, count * scale, output);
+      }};
 }
 
 }  // namespace flatlens::fast

@@ -61,8 +61,8 @@ class StoredProduct {
     const int64_t bandRows = rowsInLanes ? width : product_.rows, bands = divideUp(product_.rows, bandRows);
     const int64_t unitChannels = rowsInLanes ? 48 : width, units = divideUp(product_.columns, unitChannels);
     // Reading a weight takes about as long as multiplying it by 32 rows.
-    spread(call.threads(), product_.batches() * bands * units, product_.batches() * (product_.rows + 32) * matrixBytes / 32,
-           [&](int64_t begin, int64_t end) {
+    spread(call.threads(), product_.batches() * bands * units,
+           product_.batches() * (product_.rows + 32) * matrixBytes / 32, [&](int64_t begin, int64_t end) {
              Bytes& scratch = scratchOfThread();
              if (const size_t needed = 4 * width * (job_.depthWords * spread_ + 3 * blocks); scratch.size() < needed)
                scratch = Bytes::allocate(needed);
