@@ -36,11 +36,12 @@ ExitStatus generateText(GenerateOptions options) {
   require(options.threads.value_or(1) >= 1 && options.threads.value_or(1) <= 256, "--threads takes 1 to 256");
   options.request.rivals = options.rivals;
   const ModelFile file = openModelFile(options.model);
-  // Reading a tokenizer takes as long as checking the model does.
-  std::future<LanguagePtr> opening = std::async([&] { return openLanguage(file, options.tokenizer); });
-  Decoder decoder(std::make_shared<const Program>(file.model, targetNamed(options.target)),
-                  {.threads = static_cast<int>(options.threads.value_or(usableCores()))});
-  const LanguagePtr language = opening.get();
+  // Reading a tokenizer takes as long as checking the model does. Only this thread's heap gives back all it then frees.
+  auto checking = std::async([&] { return std::make_shared<const Program>(file.model, targetNamed(options.target)); });
+  std::packaged_task<LanguagePtr()> opening([&] { return openLanguage(file, options.tokenizer); });
+  opening();
+  Decoder decoder(checking.get(), {.threads = static_cast<int>(options.threads.value_or(usableCores()))});
+  const LanguagePtr language = opening.get_future().get();
   if (!options.request.isRaw && !language->hasTemplate())
     printMessage("there is no chat template, so the prompt goes in as it is");
   const Generation result = generate(decoder, *language, options.request, [&](const GeneratedToken& token) {
