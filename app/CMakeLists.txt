@@ -19,6 +19,9 @@ if(NOT FLATLENS_WINDOW)
   return()
 endif()
 
+flatlens_module(app_drawing app/drawing HEADERS widget_headers USES app_cli Qt6::Gui
+                PRIVATE views_diff views_export views_outputs)
+
 get_directory_property(view_modules DIRECTORY ${PROJECT_SOURCE_DIR}/views BUILDSYSTEM_TARGETS)
 list(FILTER view_modules INCLUDE REGEX "^views_")
 list(FILTER view_modules EXCLUDE REGEX "_other_files$|_resources_")
@@ -27,6 +30,6 @@ set_source_files_properties(gui/application.cpp PROPERTIES SKIP_PRECOMPILE_HEADE
                             COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
 
 add_executable(flatlens main.cpp)
-target_link_libraries(flatlens PRIVATE app_cli app_gui)
+target_link_libraries(flatlens PRIVATE app_drawing app_gui)
 flatlens_use_precompiled_headers(flatlens widget_headers)
 add_dependencies(flatlens flatlens-layout)

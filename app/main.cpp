@@ -1,14 +1,11 @@
-#include "app/cli/command_line.h"
+#include "app/drawing/offscreen_graphics.h"
 #include "app/gui/application.h"
 #include "views/diff/comparison_page.h"
-#include "views/diff/html_report.h"
-#include "views/export/export_painter.h"
-#include "views/outputs/output_painter.h"
 
 namespace flatlens {
 namespace {
 
-class QtGraphics : public cli::Graphics {
+class DesktopGraphics : public OffscreenGraphics {
  public:
   void openWindow(std::span<char* const> paths) override {
     gui::runWindow([&](Workbench& window) {
@@ -25,30 +22,12 @@ class QtGraphics : public cli::Graphics {
       if (numbers) page->state().setNumbers(numbers);
     });
   }
-
-  std::string comparisonPage(const Report& report) override {
-    offscreen_ = makeOffscreenApplication();
-    return htmlReport(report);
-  }
-
-  Bytes drawing(const std::variant<OutputDrawing, ScorePlot>& subject) override {
-    offscreen_ = makeOffscreenApplication();
-    return drawingAsPng(subject);
-  }
-
-  std::unique_ptr<ExportPainter> exportPainter(bool dark) override {
-    offscreen_ = makeOffscreenApplication();
-    return makeExportPainter({dark});
-  }
-
- private:
-  std::unique_ptr<QGuiApplication> offscreen_;
 };
 
 }  // namespace
 }  // namespace flatlens
 
 int main(int argc, char** argv) {
-  flatlens::QtGraphics graphics;
+  flatlens::DesktopGraphics graphics;
   return flatlens::cli::runCommandLine(argc, argv, graphics);
 }

@@ -10,7 +10,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
-#include "app/cli/command_line.h"
+#include <algorithm>
+
 #include "core/api/flatlens.h"
 
 namespace flatlens::api {
@@ -53,15 +54,6 @@ void runToEnd(Interpreter& interpreter) {
   };
   while (!isDone())
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
-int runCommand(const std::vector<nb::bytes>& given) {
-  std::vector<std::string> words;
-  std::ranges::transform(given, std::back_inserter(words), stringOf);
-  std::vector<char*> pointers;
-  std::ranges::transform(words, std::back_inserter(pointers), [](std::string& word) { return word.data(); });
-  cli::Graphics none;
-  return cli::runCommandLine(static_cast<int>(pointers.size()), pointers.data(), none);
 }
 
 void bindDescriptions(nb::module_& module) {
@@ -209,5 +201,4 @@ NB_MODULE(_core, module) {
   bindValue(module);
   bindModel(module);
   bindRunning(module);
-  module.def("run_command", runCommand);
 }

@@ -1,5 +1,7 @@
+# With a section for each function, the wheel can take what draws and leave the widgets.
 flatlens_precompiled_headers(widget_headers HEADERS ${FLATLENS_STANDARD_HEADERS} QtWidgets/QtWidgets
-                             USES fmt::fmt Qt6::Widgets OPTIONS ${FLATLENS_LIGHT_OPTIMIZATION})
+                             USES fmt::fmt Qt6::Widgets OPTIONS ${FLATLENS_LIGHT_OPTIMIZATION}
+                             -ffunction-sections -fdata-sections)
 
 function(view_module name)
   flatlens_module(views_${name} views/${name} MOC HEADERS widget_headers ${ARGN})

@@ -8,15 +8,19 @@ from editing import Editor
 ROOT = Path(__file__).resolve().parents[2]
 
 
-@pytest.fixture(scope="session")
-def binary():
-    return ROOT / "build" / "flatlens"
+def pytest_addoption(parser):
+    parser.addoption("--program", type=Path, help="an installed flatlens to test, in place of the build")
 
 
 @pytest.fixture(scope="session")
-def quick(binary):
+def binary(pytestconfig):
+    return pytestconfig.getoption("program") or ROOT / "build" / "flatlens"
+
+
+@pytest.fixture(scope="session")
+def quick(pytestconfig):
     """The same commands, which start many times as fast without Qt."""
-    return binary.with_name("flatlens_without_qt")
+    return pytestconfig.getoption("program") or ROOT / "build" / "flatlens_without_qt"
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,3 @@
-import json
 import re
 import subprocess
 import sys
@@ -82,12 +81,6 @@ def test_a_notebook_shows_text_as_text():
 def test_numpy_is_imported_only_with_what_needs_it():
     code = "import sys, flatlens; assert 'numpy' not in sys.modules; from flatlens import *; print(Model.__name__)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "Model\n"
-
-
-def test_the_command_works():
-    command = [Path(sys.executable).with_name("flatlens"), "diff", FLOAT, INT8, "--json"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert (done.returncode, json.loads(done.stdout)["summary"]) == (1, "Quantized to int8; nothing else changed.")
 
 
 def test_the_manuals_examples_run(tmp_path):
