@@ -26,12 +26,16 @@ MODELS = [
     "mlperf-tiny/pretrainedResnet",
     "mlperf-tiny/vww_96_int8",
 ]
-INVOCATIONS = 20
+
+
+def invocations_of(model: str) -> int:
+    """Twenty of a tiny model end before the processor is up to speed."""
+    return 200 if model.startswith("mlperf-tiny") else 20
 
 
 def flatlens_ms(model: str, threads: int) -> float:
     command = [ROOT / "build" / "flatlens", "run", CORPUS / f"{model}.tflite", "--input", CORPUS / f"{model}.in.npz"]
-    command += ["--repeat", str(INVOCATIONS), "--threads", str(threads), "--json"]
+    command += ["--repeat", str(invocations_of(model)), "--threads", str(threads), "--json"]
     return min(json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["invoke_ms"])
 
 
@@ -41,7 +45,7 @@ def litert_ms(model: str, resolver: OpResolverType, threads: int) -> float:
     interpreter.allocate_tensors()
     inputs = np.load(CORPUS / f"{model}.in.npz")
     times = []
-    for _ in range(INVOCATIONS):
+    for _ in range(invocations_of(model)):
         for position, tensor in enumerate(interpreter.get_input_details()):
             interpreter.set_tensor(tensor["index"], inputs[f"input_{position}"])
         start = time.perf_counter()

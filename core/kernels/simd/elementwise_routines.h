@@ -61,22 +61,72 @@ struct SummandScale {
   Ints high, low, right, half, halfIfNegative;
 };
 
+/// A quantized sum as one product for each operand. That rounds as the reference's three do unless it is near a tie.
+class SumEstimate {
+ public:
+  explicit SumEstimate(const BinaryJob& job) : bits_(job.outputScale.right + 2) {
+    if (job.outputScale.left != 0 || bits_ < 12 || bits_ > 28) return;
+    const auto weightOf = [&](Scale scale) {
+      const int64_t doubled = int64_t{scale.mantissa} * job.outputScale.mantissa >> (59 - summandHeadroom);
+      return static_cast<int32_t>(((doubled >> scale.right) + 1) >> 1);
+    };
+    weights_[0] = weightOf(job.scales[0]), weights_[1] = weightOf(job.scales[1]);
+    // Two bytes then stay within 31 bits, with the rounding.
+    isUsable_ = weights_[0] + weights_[1] <= 1 << 22;
+    if (job.operation == Binary::Sub) weights_[1] = -weights_[1];
+    start_ = (1 << (bits_ - 1)) + error;
+    for (int i = 0; i < 2; ++i) start_ -= (signBitOf(job.element) + job.zeros[i]) * weights_[i];
+  }
+
+  bool isUsable() const { return isUsable_; }
+
+  /// Of two unsigned bytes. `fraction` becomes no more than that of the result.
+  Ints operator()(Ints a, Ints b, Ints& fraction) const {
+    const Ints sum = a * weights_[0] + b * weights_[1] + start_;
+    fraction = smaller(fraction, sum & ((1 << bits_) - 1));
+    return sum >> bits_;
+  }
+
+  static bool isInDoubt(Ints fraction) { return anyLane(fraction <= 2 * error); }
+
+ private:
+  /// In units of the last bit: half for each step of the two operands, and ten for the reference's own roundings.
+  static constexpr int32_t error = 383 + 10;
+
+  int32_t bits_, weights_[2] = {}, start_ = 0;
+  bool isUsable_ = false;
+};
+
 [[gnu::flatten]] inline void combineBytes(const BinaryJob job) {
   const int32_t signBit = signBitOf(job.element);
   const ByteFinish bytes(job.finish);
-  const auto by = [&](auto combine) {
+  const auto by = [&](auto combine, const SumEstimate* estimate = nullptr) {
     forRuns<1>(job, [&](auto first, auto second, uint8_t* output) {
-      const auto result = [&](int64_t at, int64_t count) {
-        return combine((first(at, count) ^ signBit) - (signBit + job.zeros[0]),
-                       (second(at, count) ^ signBit) - (signBit + job.zeros[1]));
+      // `gather` makes what is stored, from a function that computes a vector.
+      const auto results = [&](auto gather) {
+        if (estimate) {
+          Ints fraction = splat(INT32_MAX);
+          const Ints guessed = gather([&](int64_t at, int64_t count) {
+            return (*estimate)(first(at, count) ^ signBit, second(at, count) ^ signBit, fraction);
+          });
+          if (!SumEstimate::isInDoubt(fraction)) return guessed;
+        }
+        return gather([&](int64_t at, int64_t count) {
+          return combine((first(at, count) ^ signBit) - (signBit + job.zeros[0]),
+                         (second(at, count) ^ signBit) - (signBit + job.zeros[1]));
+        });
       };
       int64_t at = 0;
       for (; at + 4 * lanes <= job.count; at += 4 * lanes) {
-        const auto part = [&](int64_t i) { return bytes.unpacked(result(at + i * lanes, lanes)); };
-        storeWords(output + at, bytes.clamped(packBytes(part(0), part(1), part(2), part(3))), lanes);
+        const Ints packed = results([&](auto result) {
+          const auto part = [&](int64_t i) { return bytes.unpacked(result(at + i * lanes, lanes)); };
+          return bytes.clamped(packBytes(part(0), part(1), part(2), part(3)));
+        });
+        storeWords(output + at, packed, lanes);
       }
       for (; at < job.count; at += lanes)
-        storeClamped(output + at, result(at, job.count - at), job.finish, job.count - at);
+        storeClamped(output + at, results([&](auto result) { return result(at, job.count - at); }), job.finish,
+                     job.count - at);
     });
   };
   const Multipliers scaleA(job.scales[0]), scaleB(job.scales[1]), scaleResult(job.outputScale);
@@ -91,8 +141,10 @@ struct SummandScale {
   if (job.operation == Binary::Prelu)
     return by([&](Ints a, Ints b) { return a >= 0 ? scaleA(a) : scaleResult(a * b); });
   const SummandScale summandA(job.scales[0]), summandB(job.scales[1]);
-  if (job.operation == Binary::Add) return by([&](Ints a, Ints b) { return scaleResult(summandA(a) + summandB(b)); });
-  by([&](Ints a, Ints b) { return scaleResult(summandA(a) - summandB(b)); });
+  const SumEstimate estimate(job);
+  const int32_t sign = job.operation == Binary::Add ? 1 : -1;
+  by([&](Ints a, Ints b) { return scaleResult(summandA(a) + sign * summandB(b)); },
+     estimate.isUsable() ? &estimate : nullptr);
 }
 
 inline void combineElements(const BinaryJob& job) {

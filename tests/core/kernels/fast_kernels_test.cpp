@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "core/kernels/simd/instruction_sets.h"
 #include "random_operators.h"
 #include "tests/support/testing.h"
@@ -85,6 +87,30 @@ class FastKernelsTest : public QObject {
       for (const std::string_view target : simd::instructionSets()) {
         const auto found = op.run([&](const KernelSetup& setup) { return prepareFastKernel(setup, target); });
         QCOMPARE(firstDifference(found.front(), expected), "");
+      }
+    }
+  }
+
+  void sumsEqualTheReferenceForEveryPairOfBytes() {
+    Array rows = Array::uninitialized({ElementType::Int8, {256, 1}});
+    std::iota(rows.writable<int8_t>().begin(), rows.writable<int8_t>().end(), INT8_MIN);
+    RandomOperators random(0);
+    const auto quantization = [&](int32_t exponents) {
+      Quantization result;
+      result.scales = {std::ldexp(random.between(1000, 1999) / 1000.0F, -random.between(0, exponents))};
+      result.zeroPoints = {random.between(INT8_MIN, INT8_MAX)};
+      return result;
+    };
+    for (int round = 0; round < std::max(100, qEnvironmentVariableIntValue("FLATLENS_TEST_ROUNDS")); ++round) {
+      const int32_t exponents = round % 4 == 0 ? 12 : 1;
+      const char* type = round % 3 == 0 ? "SUB" : "ADD";
+      SingleOperator op(type, Record(opSpec(type).options));
+      op.input(rows, quantization(exponents)).input(rows.reshaped({256}), quantization(exponents));
+      op.output(ElementType::Int8, quantization(exponents));
+      const Array expected = op.runReference().front();
+      for (const std::string_view target : simd::instructionSets()) {
+        const auto found = op.run([&](const KernelSetup& setup) { return prepareFastKernel(setup, target); });
+        QCOMPARE(firstDifference(found.at(0), expected), "");
       }
     }
   }
