@@ -36,23 +36,36 @@ inline bool anyLane(Ints mask) { return laneBits(mask) != 0; }
   return load<Ints>(numbers);
 }
 
-template <int from, typename Vector>
-[[gnu::always_inline]] inline Vector zipped(Vector a, Vector b) {
-  constexpr int i = from, k = from + lanes;
-  if constexpr (sizeof(Vector) == 16)
-    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1);
-  else if constexpr (sizeof(Vector) == 32)
-    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3);
+/// Lane i of the result is lane `pick(i)` of the two in a row.
+template <int (*pick)(int), int... done>
+[[gnu::always_inline]] inline Ints shuffled(Ints a, Ints b) {
+  if constexpr (sizeof...(done) == lanes)
+    return __builtin_shufflevector(a, b, pick(done)...);
   else
-    return __builtin_shufflevector(a, b, i, k, i + 1, k + 1, i + 2, k + 2, i + 3, k + 3, i + 4, k + 4, i + 5, k + 5,
-                                   i + 6, k + 6, i + 7, k + 7);
+    return shuffled<pick, done..., sizeof...(done)>(a, b);
+}
+
+// Processors move words cheaply within a group of four, and whole groups.
+template <int half>
+constexpr int zipWithinGroups(int i) {
+  return i / 4 * 4 + 2 * half + i % 4 / 2 + i % 2 * lanes;
+}
+template <int odd>
+constexpr int everyOtherGroup(int i) {
+  return i / 4 * 8 + 4 * odd + i % 4;
 }
 
 /// Lane i of the result combines the lanes of vector i. Each round halves the lanes that a vector has.
 template <typename Combine>
 [[gnu::always_inline]] inline Ints foldEach(Ints (&vectors)[lanes], Combine combine) {
-  FLATLENS_UNROLLED for (int half = lanes / 2; half > 0; half /= 2) FLATLENS_UNROLLED for (int i = 0; i < half; ++i)
-      vectors[i] = combine(zipped<0>(vectors[i], vectors[i + half]), zipped<lanes / 2>(vectors[i], vectors[i + half]));
+  const auto zip = [&](Ints a, Ints b) FLATLENS_INLINED {
+    return combine(shuffled<zipWithinGroups<0>>(a, b), shuffled<zipWithinGroups<1>>(a, b));
+  };
+  FLATLENS_UNROLLED for (int i = 0; i < lanes; i += 4) vectors[i / 4] =
+      zip(zip(vectors[i], vectors[i + 2]), zip(vectors[i + 1], vectors[i + 3]));
+  FLATLENS_UNROLLED for (int left = lanes / 4; left > 1; left /= 2) FLATLENS_UNROLLED for (int i = 0; i < left; i += 2)
+      vectors[i / 2] = combine(shuffled<everyOtherGroup<0>>(vectors[i], vectors[i + 1]),
+                               shuffled<everyOtherGroup<1>>(vectors[i], vectors[i + 1]));
   return vectors[0];
 }
 
@@ -67,13 +80,19 @@ template <typename Step>
 
 /// Transposes.
 [[gnu::always_inline]] inline void turn(Ints (&tile)[lanes]) {
-  FLATLENS_UNROLLED for (int done = 1; done < lanes; done *= 2) {
+  const auto round = [&](auto result) FLATLENS_INLINED {
     Ints next[lanes];
-    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) next[i] =
-        i % 2 == 0 ? zipped<0>(tile[i / 2], tile[(i + lanes) / 2])
-                   : zipped<lanes / 2>(tile[i / 2], tile[(i + lanes) / 2]);
+    _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) next[i] = result(i);
     _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = next[i];
-  }
+  };
+  FLATLENS_UNROLLED for (int done = 1; done < 4; done *= 2) round([&](int i) FLATLENS_INLINED {
+    const Ints a = tile[i / 4 * 4 + i % 4 / 2], b = tile[i / 4 * 4 + i % 4 / 2 + 2];
+    return i % 2 == 0 ? shuffled<zipWithinGroups<0>>(a, b) : shuffled<zipWithinGroups<1>>(a, b);
+  });
+  FLATLENS_UNROLLED for (int done = 4; done < lanes; done *= 2) round([&](int i) FLATLENS_INLINED {
+    const Ints a = tile[i / 4 * 8 % lanes + i % 4], b = tile[(i / 4 * 8 + 4) % lanes + i % 4];
+    return i < lanes / 2 ? shuffled<everyOtherGroup<0>>(a, b) : shuffled<everyOtherGroup<1>>(a, b);
+  });
 }
 
 /// Gives `take` one word of each of up to `lanes` rows at a time, in order.
