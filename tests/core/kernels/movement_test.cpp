@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <flatbuffers/flexbuffers.h>
 
 #include "core/runtime/machine.h"
@@ -140,6 +142,25 @@ class MovementTest : public QObject {
     const LoneOperator rest{
         "STRIDED_SLICE", {wholes({5, 6, 7, 8}), wholes({1}), wholes({0}), wholes({1})}, options, {ElementType::Int32}};
     QCOMPARE(rest.run(), wholes({6, 7, 8}));
+  }
+
+  void transposesAndPadsAcrossTheEdgesOfTiles() {
+    for (const int32_t height : {3, 16, 38, 70})
+      for (const int32_t width : {2, 16, 33, 68}) {
+        std::vector<int32_t> numbers(size_t{2} * height * width);
+        std::iota(numbers.begin(), numbers.end(), 1);
+        const Array input = wholes({2, height, width}, numbers);
+        std::vector<int32_t> turned(numbers.size()), padded(size_t{2} * (height + 2) * (width + 1));
+        for (int32_t i = 0; i < std::ssize(numbers); ++i) {
+          const int32_t plane = i / width / height, y = i / width % height, x = i % width;
+          turned[(plane * width + x) * height + y] = padded[(plane * (height + 2) + y + 1) * (width + 1) + x] = i + 1;
+        }
+        const auto run = [&](const char* type, const Array& how) {
+          return LoneOperator{type, {input, how}, {}, {ElementType::Int32}}.run();
+        };
+        QVERIFY(run("TRANSPOSE", wholes({0, 2, 1})) == wholes({2, width, height}, turned));
+        QVERIFY(run("PAD", wholes({3, 2}, {0, 0, 1, 1, 0, 1})) == wholes({2, height + 2, width + 1}, padded));
+      }
   }
 
   void reshapeSharesItsBytes() {
