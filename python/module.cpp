@@ -1,5 +1,6 @@
 // flatlens.h as it is, for the package beside this file to make Pythonic.
 
+#include <algorithm>
 #include <future>
 
 #include <nanobind/nanobind.h>
@@ -9,8 +10,6 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
-
-#include <algorithm>
 
 #include "core/api/flatlens.h"
 

@@ -61,39 +61,81 @@ template <int size>
   FLATLENS_UNROLLED for (int k = 0; k < size; ++k) quotients[k] = above[k] / (below[k] * t[k] + 1);
 }
 
-/// `tail` is the product of the two exponentials.
+/// Sets some lanes of vectors aside in a list, and fetches them back. Only AVX-512 can leave out the others cheaply.
+class ChosenLanes {
+ public:
+  [[gnu::always_inline]] explicit ChosenLanes(Ints mask) : bits_(laneBits(mask)) {}
+
+#ifdef __AVX512F__
+  int64_t room() const { return __builtin_popcount(bits_); }
+  void put(float* list, Floats values) const { _mm512_storeu_ps(list, _mm512_maskz_compress_ps(bits_, values)); }
+  Floats take(const float* list) const { return _mm512_maskz_expand_ps(bits_, load<Floats>(list)); }
+#else
+  int64_t room() const { return bits_ != 0 ? lanes : 0; }
+  static void put(float* list, Floats values) { __builtin_memcpy(list, &values, sizeof values); }
+  static Floats take(const float* list) { return load<Floats>(list); }
+#endif
+
+ private:
+  uint32_t bits_;
+};
+
+/// Turns each quotient of the tails into erfc of its magnitude.
+inline void findTails(const float* magnitudes, float* quotients, int64_t count) {
+  Exponentials::Questions questions;
+  Exponentials exponentials(questions);
+  Floats factors[Exponentials::mostVectors];
+  for (int64_t at = 0; at < count; at += lanes) {
+    // The square of the leading bits is exact, and the second factor makes up for the rest.
+    const auto magnitude = load<Floats>(magnitudes + at);
+    const Floats leading = asFloats(asBits(magnitude) & ~0x1FFF);
+    const Ints counts = (magnitude >= tailStart) & (magnitude < 28);
+    factors[2 * at / lanes] = counts ? -leading * leading - 0.5625F : splat(-200.0F);
+    factors[2 * at / lanes + 1] =
+        counts ? (leading - magnitude) * (leading + magnitude) + load<Floats>(quotients + at) : Floats{};
+  }
+  for (int64_t i = 0; i < (count + lanes - 1) / lanes * 2; ++i)
+    exponentials.store(reinterpret_cast<uint8_t*>(factors + i), factors[i]);
+  exponentials.finish();
+  for (int64_t at = 0; at < count; at += lanes) {
+    const Floats tail = factors[2 * at / lanes] * factors[2 * at / lanes + 1] / load<Floats>(magnitudes + at);
+    __builtin_memcpy(quotients + at, &tail, sizeof tail);
+  }
+}
+
 [[gnu::always_inline]] inline Floats errorComplement(Floats x, Floats quotient, Floats tail) {
   constexpr float nearErfOfOne = 8.4506291151e-01F;
-  const Floats magnitude = magnitudes(x), scaled = x * quotient, outer = tail / magnitude;
+  const Floats magnitude = magnitudes(x), scaled = x * quotient;
   const Floats small = x < 0.25F ? 1 - (x + scaled) : 0.5F - (scaled + (x - 0.5F));
   const Floats middle = x < 0 ? 1 + (nearErfOfOne + quotient) : (1 - nearErfOfOne) - quotient;
-  return magnitude < smallEnd ? small : magnitude >= tailStart ? (x < 0 ? 2 - outer : outer) : middle;
+  return magnitude < smallEnd ? small : magnitude >= tailStart ? (x < 0 ? 2 - tail : tail) : middle;
 }
 
 /// In short passes over a stretch, whose steps the processor can overlap.
 inline void geluOfFloats(const uint8_t* input, uint8_t* output, int64_t length) {
   constexpr int64_t most = Exponentials::mostVectors / 2, together = panelVectors;
-  Exponentials::Questions questions;
-  Exponentials exponentials(questions);
-  Floats xs[most] = {}, quotients[most], factors[2 * most];
+  Floats xs[most] = {}, quotients[most];
+  alignas(Floats) float tailMagnitudes[(most + 1) * lanes] = {}, tails[(most + 1) * lanes] = {};
   for (int64_t first = 0; first < length; first += most * lanes) {
     const int64_t stretch = smaller(length - first, most * lanes), vectors = (stretch + lanes - 1) / lanes;
     forVectors(stretch, [&](int64_t at, int64_t count) FLATLENS_INLINED {
       xs[at / lanes] = asFloats(loadWords(input + 4 * (first + at), count)) * -0x1.6a09e6p-1F;
     });
     for (int64_t v = 0; v < vectors; v += together) findQuotients<together>(xs + v, quotients + v);
+    int64_t kept = 0;
     for (int64_t v = 0; v < vectors; ++v) {
-      // The square of the leading bits is exact, and the second factor makes up for the rest.
-      const Floats magnitude = magnitudes(xs[v]), leading = asFloats(asBits(magnitude) & ~0x1FFF);
-      const Ints counts = (magnitude >= tailStart) & (magnitude < 28);
-      factors[2 * v] = counts ? -leading * leading - 0.5625F : splat(-200.0F);
-      factors[2 * v + 1] = counts ? (leading - magnitude) * (leading + magnitude) + quotients[v] : Floats{};
+      const ChosenLanes inTail(magnitudes(xs[v]) >= tailStart);
+      inTail.put(tailMagnitudes + kept, magnitudes(xs[v]));
+      inTail.put(tails + kept, quotients[v]);
+      kept += inTail.room();
     }
-    for (int64_t i = 0; i < 2 * vectors; ++i) exponentials.store(reinterpret_cast<uint8_t*>(factors + i), factors[i]);
-    exponentials.finish();
+    findTails(tailMagnitudes, tails, kept);
+    const float* tail = tails;
     forVectors(stretch, [&](int64_t at, int64_t count) FLATLENS_INLINED {
       const int64_t v = at / lanes;
-      const Floats complement = errorComplement(xs[v], quotients[v], factors[2 * v] * factors[2 * v + 1]);
+      const ChosenLanes inTail(magnitudes(xs[v]) >= tailStart);
+      const Floats complement = errorComplement(xs[v], quotients[v], inTail.take(tail));
+      tail += inTail.room();
       const Floats x = asFloats(loadWords(input + 4 * (first + at), count));
       storeWords(output + 4 * (first + at), asBits(0.5F * x * complement), count);
     });
