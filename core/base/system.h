@@ -13,6 +13,8 @@ namespace flatlens::os {
 void prepareProcess();
 /// A hint for a large block that is about to be filled. Reading through it then misses the page table less often.
 void preferLargePages(void* start, size_t size);
+/// A hint for a block of zeros on the heap, which then takes memory only as it is written.
+void releaseZeroPages(void* start, size_t size);
 /// Returns what the heap holds unused to the system.
 void releaseFreeMemory();
 bool isTerminal(std::FILE* stream);

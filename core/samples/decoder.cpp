@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/base/files.h"
+#include "core/base/system.h"
 #include "core/base/text.h"
 #include "core/model/real_values.h"
 
@@ -76,7 +77,11 @@ void Decoder::invoke(const Stage& stage, std::span<const int32_t> tokens) {
     if (inputs[i]) continue;
     const Port& port = stage.entry.inputs[i];
     inputs[i] = std::move(caches_[port.name()]);
-    if (!inputs[i]) inputs[i] = share(Array::zeros(machine_.model()[port.tensor].arrayType()));
+    if (inputs[i]) continue;
+    // Most texts fill a small part of the cache.
+    Array empty = Array::zeros(machine_.model()[port.tensor].arrayType());
+    os::releaseZeroPages(empty.writableBytes(), empty.bytes().size());
+    inputs[i] = share(std::move(empty));
   }
   if (onInvoke) onInvoke(stage.entry.subgraph, inputs);
   machine_.start(stage.entry.subgraph, inputs);

@@ -30,6 +30,11 @@ void preferLargePages(void* start, size_t size) {
   if (std::align(page, page, start, size)) madvise(start, size / page * page, MADV_HUGEPAGE);
 }
 
+void releaseZeroPages(void* start, size_t size) {
+  const size_t page = getpagesize();
+  if (std::align(page, page, start, size)) madvise(start, size / page * page, MADV_DONTNEED);
+}
+
 void releaseFreeMemory() { malloc_trim(0); }
 
 bool isTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }

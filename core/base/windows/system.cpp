@@ -28,6 +28,8 @@ void prepareProcess() {
 void preferLargePages(void* /*start*/, size_t /*size*/) {}
 
 /// Its heap does so by itself.
+void releaseZeroPages(void* /*start*/, size_t /*size*/) {}
+
 void releaseFreeMemory() {}
 
 bool isTerminal(std::FILE* stream) {
