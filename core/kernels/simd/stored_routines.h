@@ -192,34 +192,42 @@ class StoredPanel {
   }
 
   /// For a panel that holds the inputs of `whole`, and meets its weights as rows. The sums are turned back.
-  void multiplyTurned(const StoredProductJob whole) {
-    constexpr int stretch = 48;
+  void multiplyTurned(const StoredProductJob& whole) {
     ahead_ = job_.input + tileRows * job_.inputRowStep, aheadStep_ = 4 * tileRows;
     Floats sums[vectors * stretch] = {};
     for (int64_t first = 0; first < whole.channels; first += stretch) {
       const int64_t end = smaller(first + stretch, whole.channels);
-      forTiles(first, end, [&]<int rows>(int64_t row) { sumTile<rows>(row, sums + (row - first), stretch); });
-      for (int64_t channel = first; channel < end; channel += lanes) {
-        const int64_t count = smaller<int64_t>(end - channel, lanes);
-        // Adding -0 changes no number.
-        const Floats bias = whole.bias
-                                ? asFloats(loadWords(reinterpret_cast<const uint8_t*>(whole.bias + channel), count))
-                                : splat(-0.0F);
-        uint8_t* output = whole.output + 4 * channel;
-        for (int64_t v = 0; v < vectors; ++v) {
-          Ints tile[lanes];
-          _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] =
-              asBits(sums[v * stretch + channel - first + i]);
-          turn(tile);
-          _Pragma("GCC unroll 16") for (int i = 0; i < lanes;
-                                        ++i, output += whole.outputRowStep) if (v * lanes + i < whole.rows)
-              storeClamped(output, asFloats(tile[i]) + bias, whole.finish, count);
-        }
-      }
+      int64_t done = first;
+      forTiles(first, end, [&]<int rows>(int64_t row) {
+        if (whole.bias) __builtin_prefetch(whole.bias + row + lanes);
+        sumTile<rows>(row, sums + (row - first), stretch);
+        // Few stores at a time can wait for memory while the next tile is summed.
+        for (; done < end && smaller(done + lanes, end) <= row + rows; done += lanes)
+          turnBack(whole, done, sums + (done - first));
+      });
     }
   }
 
  private:
+  /// Channels that are whole tiles and whole vectors.
+  static constexpr int stretch = 48;
+
+  [[gnu::noinline]] static void turnBack(const StoredProductJob& whole, int64_t channel, const Floats* sums) {
+    const int64_t count = whole.channels - channel, rows = whole.rows, step = whole.outputRowStep;
+    const Finish finish = whole.finish;
+    // Adding -0 changes no number.
+    const Floats bias =
+        whole.bias ? asFloats(loadWords(reinterpret_cast<const uint8_t*>(whole.bias + channel), count)) : splat(-0.0F);
+    uint8_t* output = whole.output + 4 * channel;
+    for (int64_t v = 0; v < vectors; ++v) {
+      Ints tile[lanes];
+      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i) tile[i] = asBits(sums[v * stretch + i]);
+      turn(tile);
+      _Pragma("GCC unroll 16") for (int i = 0; i < lanes; ++i, output += step) if (v * lanes + i < rows)
+          storeClamped(output, asFloats(tile[i]) + bias, finish, count);
+    }
+  }
+
   int64_t blockStep() const { return (2 + job_.blockWords * Form::spread) * vectors; }
 
   void pack(int64_t channel, int64_t v) {
