@@ -4,6 +4,7 @@
 #include "app/cli/output.h"
 #include "app/cli/target_argument.h"
 #include "core/base/text.h"
+#include "core/samples/sample_runs.h"
 #include "core/tools/generate/generation.h"
 
 namespace flatlens::cli {

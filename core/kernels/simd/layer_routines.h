@@ -121,8 +121,8 @@ template <int vectors, int rows, typename Place, typename Count>
       return scaleFor(parameters + (v < vectors ? v : 0) * ParameterRows * lanes);
     };
     const decltype(scaleOf(0)) scales[] = {scaleOf(0), scaleOf(1), scaleOf(2), scaleOf(3)};
-    constexpr int width = vectors == 3 ? 4 : vectors;
-    FLATLENS_UNROLLED for (int r = 0; r < rows; r += 4 / width) {
+    constexpr int rowsAtOnce = 4 / vectors, width = 4 / rowsAtOnce;
+    FLATLENS_UNROLLED for (int r = 0; r < rows; r += rowsAtOnce) {
       const auto scaled = [&](int k) FLATLENS_INLINED {
         return k % width < vectors && r + k / width < rows ? scales[k % width](sums[k % width][r + k / width]) : Ints{};
       };
