@@ -27,9 +27,9 @@ void prepareProcess() {
 /// Windows gives large pages only to a privileged user.
 void preferLargePages(void* /*start*/, size_t /*size*/) {}
 
-/// Its heap does so by itself.
 void releaseZeroPages(void* /*start*/, size_t /*size*/) {}
 
+/// Its heap does so by itself.
 void releaseFreeMemory() {}
 
 bool isTerminal(std::FILE* stream) {
