@@ -59,10 +59,10 @@ LineKernel padByLines(const ArrayType& image, AxisPadding rows, AxisPadding colu
   };
   // Each thread then finds its lines in its own cache.
   const auto whole = [=](KernelCall& call) {
+    const Lines input{call.value(0).bytes().span()};
     uint8_t* output = call.outputArray().writableBytes();
-    fast::spread(call.threads(), call.outputShape()[1], height * lineBytes / 2, [&](int64_t begin, int64_t end) {
-      lines({call.value(0).bytes().span()}, begin, end - begin, output + begin * lineBytes);
-    });
+    fast::spread(call.threads(), call.outputShape()[1], height * lineBytes / 2,
+                 [&](int64_t begin, int64_t end) { lines(input, begin, end - begin, output + begin * lineBytes); });
   };
   return {whole, 1, rows.before, 1, lines};
 }
