@@ -45,7 +45,7 @@ for plugin in platforms/libq{xcb,offscreen} imageformats/libq{jpeg,svg} iconengi
 done
 libraries_of "${programs[@]}" "${plugins[@]}" | grep -vxF "$left_out" | grep -vE '/lib(resolv|pthread|dl|rt)\.so' |
   while read -r library; do bundle "$library" "$private"; done
-printf '[Paths]\nPlugins = .\n' >"$private/qt.conf"
+install -m644 "$here/qt.conf" "$private"
 
 for font in /usr/share/fonts/opentype/inter/Inter-{Regular,SemiBold}.otf; do bundle "$font" "$private"; done
 while read -r package; do add_license "$package"; done <"$here/compiled-in-packages.txt"

@@ -31,7 +31,6 @@
 #include "core/kernels/simd/gelu_routines.h"
 #include "core/kernels/simd/image_routines.h"
 #include "core/kernels/simd/layer_routines.h"
-#include "core/kernels/simd/quad_depthwise_routines.h"
 #include "core/kernels/simd/stored_routines.h"
 
 namespace flatlens::simd {
@@ -49,7 +48,6 @@ constexpr Routines routinesNamed(const char* name) {
           multiplyRowsInLanes,
           sumPixels,
           convolveDepthwise,
-          convolveQuadDepthwise,
           convolveFloatsInPlace,
           poolLine,
           resizeLine,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/kernels/simd/layer_routines.h"
+#include "core/kernels/simd/quad_depthwise_routines.h"
 
 namespace flatlens::simd {
 namespace {
@@ -57,6 +58,9 @@ void depthwiseLines(const DepthwiseJob job) {
 }
 
 inline void convolveDepthwise(const DepthwiseJob& job) {
+#if defined(__AVX512VNNI__) || defined(__ARM_FEATURE_DOTPROD)
+  if (job.words == Words::Quads) return convolveQuadDepthwise(job);
+#endif
   job.words == Words::Float ? depthwiseLines<Words::Float>(job) : depthwiseLines<Words::Pairs>(job);
 }
 

@@ -110,8 +110,6 @@ inline void convolveQuadDepthwise(const DepthwiseJob& job) {
   job.rests ? convolveBlocks<true, 0>(job) : convolveBlocks<false, 0>(job);
 }
 
-#else
-constexpr void (*convolveQuadDepthwise)(const DepthwiseJob&) = nullptr;
 #endif
 
 }  // namespace

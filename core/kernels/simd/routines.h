@@ -242,7 +242,6 @@ struct Routines {
   /// Of quads, for one channel whose weights lie side by side. It stores the sums of all pixels in a row.
   void (*sumPixels)(const ProductJob&);
   void (*depthwise)(const DepthwiseJob&);
-  void (*quadDepthwise)(const DepthwiseJob&);
   void (*directDepthwise)(const DirectDepthwiseJob&);
   void (*pool)(const PoolJob&);
   void (*resize)(const ResizeJob&);

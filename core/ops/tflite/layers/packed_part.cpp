@@ -339,23 +339,22 @@ void PackedPart::convolveInPlace(Lines input, int64_t line, uint8_t* output) con
 
 void PackedPart::convolveBand(const uint8_t* band, int64_t lines, uint8_t* output) const {
   const int64_t pixelsApart = part_.width.stride / phasesFor(*routines_, part_, words_);
-  (words_ == Words::Quads ? routines_->quadDepthwise
-                          : routines_->depthwise)({.words = words_,
-                                                   .input = band,
-                                                   .lines = lines,
-                                                   .lineLength = part_.outputLineStep,
-                                                   .period = period_,
-                                                   .inputLineStep = staging_.lineStep() * part_.height.stride,
-                                                   .inputPeriodStep = period_ * inputBytes_ * pixelsApart,
-                                                   .tapOffsets = offsets_.data(),
-                                                   .taps = std::ssize(offsets_),
-                                                   .weights = wordsOf(weights_),
-                                                   .parameters = wordsOf(parameters_),
-                                                   .output = output,
-                                                   .finish = finish_,
-                                                   .rests = weightRest_ != 0 ? wordsOf(rests_) : nullptr,
-                                                   .stride = sharesRows(part_) ? part_.height.stride : 0,
-                                                   .dilation = part_.height.dilation});
+  routines_->depthwise({.words = words_,
+                        .input = band,
+                        .lines = lines,
+                        .lineLength = part_.outputLineStep,
+                        .period = period_,
+                        .inputLineStep = staging_.lineStep() * part_.height.stride,
+                        .inputPeriodStep = period_ * inputBytes_ * pixelsApart,
+                        .tapOffsets = offsets_.data(),
+                        .taps = std::ssize(offsets_),
+                        .weights = wordsOf(weights_),
+                        .parameters = wordsOf(parameters_),
+                        .output = output,
+                        .finish = finish_,
+                        .rests = weightRest_ != 0 ? wordsOf(rests_) : nullptr,
+                        .stride = sharesRows(part_) ? part_.height.stride : 0,
+                        .dilation = part_.height.dilation});
 }
 
 }  // namespace flatlens::fast
