@@ -4,16 +4,14 @@ flatlens_precompiled_headers(cli_headers HEADERS ${FLATLENS_STANDARD_HEADERS} nl
                              USES fmt::fmt nlohmann_json::nlohmann_json OPTIONS ${FLATLENS_LIGHT_OPTIMIZATION})
 flatlens_module(app_cli app/cli HEADERS cli_headers
                 USES core_convert core_debug core_evaluate core_quantize core_generate core_export PRIVATE CLI11::CLI11)
-flatlens_forbid_qt(app_cli)
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
 
-add_executable(flatlens_without_qt main_without_qt.cpp)
-target_link_libraries(flatlens_without_qt PRIVATE app_cli)
-flatlens_forbid_qt(flatlens_without_qt)
+add_executable(flatlens main.cpp)
+target_link_libraries(flatlens PRIVATE app_cli)
+flatlens_forbid_qt(flatlens)
 if(WIN32)
   enable_language(RC)
-  target_sources(flatlens_without_qt PRIVATE windows/flatlens.rc)
-  set_target_properties(flatlens_without_qt PROPERTIES OUTPUT_NAME flatlens)
+  target_sources(flatlens PRIVATE windows/flatlens.rc)
 endif()
 if(NOT FLATLENS_WINDOW)
   return()
@@ -29,7 +27,13 @@ flatlens_module(app_gui app/gui MOC HEADERS widget_headers USES ${view_modules})
 set_source_files_properties(gui/application.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             COMPILE_DEFINITIONS FLATLENS_VERSION="${PROJECT_VERSION}")
 
-add_executable(flatlens main.cpp)
-target_link_libraries(flatlens PRIVATE app_drawing app_gui)
-flatlens_use_precompiled_headers(flatlens widget_headers)
-add_dependencies(flatlens flatlens-layout)
+# The plugin finds the core in the program, which therefore holds all of it. A second copy would have state of its own.
+flatlens_objects_of(core_objects ${FLATLENS_CORE_MODULES})
+target_link_libraries(flatlens PRIVATE ${core_objects} ${FLATLENS_CORE_MODULES})
+set_target_properties(flatlens PROPERTIES ENABLE_EXPORTS ON)
+
+if(NOT SKBUILD)
+  flatlens_graphics_plugin(desktop_graphics.cpp app_drawing app_gui ${view_modules})
+  target_link_libraries(flatlens-graphics PRIVATE Qt6::Widgets)
+  add_dependencies(flatlens flatlens-graphics)
+endif()

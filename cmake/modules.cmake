@@ -65,6 +65,31 @@ function(flatlens_module target folder)
   endif()
 endfunction()
 
+# The object files of modules, with their resources. Unlike the modules' targets, they bring nothing else to a link.
+function(flatlens_objects_of result)
+  set(targets ${ARGN})
+  list(REMOVE_ITEM targets core_ops)  # it has none, and links its whole archive
+  foreach(module ${ARGN})
+    get_property(resources TARGET ${module} PROPERTY FLATLENS_RESOURCES)
+    list(APPEND targets ${resources})
+  endforeach()
+  list(TRANSFORM targets REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE ${result})
+  return(PROPAGATE ${result})
+endfunction()
+
+# flatlens-graphics.so, of the file with its entry and of modules, without the core that they use.
+function(flatlens_graphics_plugin entry)
+  add_library(graphics_entry OBJECT ${entry})
+  target_link_libraries(graphics_entry PRIVATE ${ARGN})
+  flatlens_use_precompiled_headers(graphics_entry widget_headers)
+  flatlens_objects_of(objects graphics_entry ${ARGN})
+  add_library(flatlens-graphics MODULE ${objects})
+  target_link_libraries(flatlens-graphics PRIVATE Qt6::Gui Qt6::Svg fmt::fmt)
+  target_link_options(flatlens-graphics PRIVATE LINKER:-Bsymbolic-functions LINKER:--as-needed)
+  set_target_properties(flatlens-graphics PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  add_dependencies(flatlens-graphics flatlens-layout)
+endfunction()
+
 # Fails when the target links Qt, however indirectly. Qt's headers are on no other target's include path.
 function(flatlens_forbid_qt target)
   set(open ${target})

@@ -13,7 +13,8 @@ set(other_systems /base/windows/)
 if(WIN32)
   set(other_systems /base/posix/)
 endif()
-core_module(base USES fmt::fmt Threads::Threads PRIVATE PkgConfig::ICU PkgConfig::LIBZIP ${BASE64} EXCLUDE ${other_systems})
+core_module(base USES fmt::fmt Threads::Threads PRIVATE PkgConfig::ICU PkgConfig::LIBZIP ${BASE64} ${CMAKE_DL_LIBS}
+            EXCLUDE ${other_systems})
 
 # Newer versions spell the package in lower case. Debian's static library cannot go into a shared one.
 find_package(FlatBuffers REQUIRED NAMES flatbuffers FlatBuffers)
@@ -100,6 +101,12 @@ if(FLATLENS_WINDOW)
 endif()
 
 core_module(tools/export USES core_edit core_fit core_samples PRIVATE core_convert nlohmann_json::nlohmann_json)
+
+# All but the library's front.
+get_directory_property(modules BUILDSYSTEM_TARGETS)
+list(FILTER modules INCLUDE REGEX "^core_")
+list(REMOVE_ITEM modules core_headers core_headers_flags core_ops_archive)
+set(FLATLENS_CORE_MODULES ${modules} PARENT_SCOPE)
 
 core_module(api PRIVATE core_convert core_samples core_edit core_fit core_evaluate core_generate)
 include(api/shared_library.cmake)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(source ${PROJECT_SOURCE_DIR})
 set(data ${CMAKE_INSTALL_DATADIR})
-set_target_properties(flatlens flatlens_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(flatlens flatlens-graphics flatlens_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 function(install_link destination target)
   cmake_path(GET destination FILENAME name)
@@ -25,10 +25,10 @@ endfunction()
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME program)
 
-# The program looks for its layout worker in its own folder, and the worker for Graphviz's plugin, which is in no
-# folder that the loader searches.
+# The program looks for its plugin and its layout worker in its own folder, and the worker for Graphviz's plugin, which
+# is in no folder that the loader searches.
 set(private ${CMAKE_INSTALL_LIBEXECDIR}/flatlens)
-install(TARGETS flatlens flatlens-layout RUNTIME DESTINATION ${private})
+install(TARGETS flatlens flatlens-graphics flatlens-layout DESTINATION ${private})
 file(RELATIVE_PATH program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/flatlens/flatlens)
 install_link(${CMAKE_INSTALL_BINDIR}/flatlens ${program})
 file(REAL_PATH ${DOT_PLUGIN} plugin)

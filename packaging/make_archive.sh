@@ -33,7 +33,7 @@ bundle() {
 }
 
 # The C and C++ runtimes and fontconfig must be the system's own, and with them all that they load.
-programs=("$build/flatlens" "$build/flatlens-layout")
+programs=("$build"/flatlens{,-graphics.so,-layout})
 mapfile -t system < <(libraries_of "${programs[@]}" | grep -E '/lib(stdc\+\+|fontconfig)\.so')
 left_out=$(printf '%s\n' "${system[@]}" && libraries_of "${system[@]}")
 

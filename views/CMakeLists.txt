@@ -11,7 +11,9 @@ endfunction()
 function(view_resources name)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/resources/)
   file(GLOB files CONFIGURE_DEPENDS ${ARGN})
-  qt_add_resources(views_${name} ${name} PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES ${files})
+  qt_add_resources(views_${name} ${name} PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES ${files}
+                   OUTPUT_TARGETS resources)
+  set_target_properties(views_${name} PROPERTIES FLATLENS_RESOURCES "${resources}")
 endfunction()
 
 view_module(theme USES Qt6::Widgets PRIVATE Qt6::Svg)

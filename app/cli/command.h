@@ -33,7 +33,7 @@ inline std::vector<Argument> operator+(std::vector<Argument> first, const std::v
   return first;
 }
 
-class Graphics;
+class LazyGraphics;
 
 struct Command {
   std::string name;
@@ -46,7 +46,7 @@ struct Command {
 };
 
 Command infoCommand();
-Command runCommand(Graphics& graphics);
+Command runCommand(LazyGraphics& graphics);
 Command evalCommand();
 Command quantizeCommand();
 Command generateCommand();
@@ -54,8 +54,8 @@ Command packCommand();
 Command checkCommand();
 Command debugCommand();
 Command editCommand();
-Command exportCommand(Graphics& graphics);
-Command diffCommand(Graphics& graphics);
+Command exportCommand(LazyGraphics& graphics);
+Command diffCommand(LazyGraphics& graphics);
 Command gitDiffCommand();
 Command convertCommand();
 Command unpackCommand();

@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "app/cli/command.h"
+#include "app/cli/graphics.h"
 #include "app/cli/output.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
@@ -68,25 +69,9 @@ ExitStatus parseAndRun(int argc, char** argv, const std::vector<Command>& comman
 
 }  // namespace
 
-void Graphics::openWindow(std::span<char* const> /*paths*/) {
-  fail("the window needs the desktop program. The commands that `flatlens --help` lists work without it.");
-}
-
-void Graphics::showComparison(const ComparisonPtr& /*comparison*/,
-                              const std::shared_ptr<const NumericComparison>& /*numbers*/, ChangeKinds /*ignored*/) {
-  fail("--gui needs the desktop program, since this flatlens has no window");
-}
-
-std::string Graphics::comparisonPage(const Report& /*report*/) {
-  fail("--html needs the desktop program, since this flatlens cannot draw");
-}
-
-Bytes Graphics::drawing(const std::variant<OutputDrawing, ScorePlot>& /*subject*/) {
-  fail("--draw needs the desktop program, since this flatlens cannot draw");
-}
-
-int runCommandLine(int argc, char** argv, Graphics& graphics) {
+int runCommandLine(int argc, char** argv) {
   os::prepareProcess();
+  LazyGraphics graphics;
   try {
     std::vector<Command> commands;
     const auto add = [&](Command command, const char* example) {
@@ -111,7 +96,7 @@ int runCommandLine(int argc, char** argv, Graphics& graphics) {
     add(completionCommand(commands), "flatlens completion bash > flatlens.bash");
 
     if (const auto arguments = std::span(argv, argc).subspan(std::min(argc, 1)); asksForWindow(arguments, commands)) {
-      graphics.openWindow(arguments);
+      graphics->openWindow(arguments);
       return static_cast<int>(ExitStatus::Fine);
     }
     treatReadFilesAsInputs(true);

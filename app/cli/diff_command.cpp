@@ -1,4 +1,4 @@
-#include "app/cli/command_line.h"
+#include "app/cli/graphics.h"
 #include "app/cli/output.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/text_diff.h"
@@ -49,7 +49,7 @@ std::optional<InputRequest> requestedInputs(const DiffOptions& options) {
   return request;
 }
 
-ExitStatus diff(const DiffOptions& options, Graphics& graphics) {
+ExitStatus diff(const DiffOptions& options, LazyGraphics& graphics) {
   require(!options.gui || (!options.json && options.csv.empty() && options.html.empty()),
           "--gui writes no report; the window can save one");
   const ChangeKinds ignored = ignoredKinds(options.ignore);
@@ -72,10 +72,10 @@ ExitStatus diff(const DiffOptions& options, Graphics& graphics) {
     for (const std::string& note : numbers->notes) printMessage(note);
   }
   const Report report{*comparison, numbers.get(), ignored, options.all};
-  if (!options.html.empty()) writeFile(options.html, Bytes::copyOf(graphics.comparisonPage(report)));
+  if (!options.html.empty()) writeFile(options.html, Bytes::copyOf(graphics->comparisonPage(report)));
   if (!options.csv.empty()) writeFile(options.csv, Bytes::copyOf(csvReport(report)));
   if (options.gui)
-    graphics.showComparison(comparison, numbers, ignored);
+    graphics->showComparison(comparison, numbers, ignored);
   else if (!options.json)
     fmt::print("{}{}", textReport(report, options.all ? SIZE_MAX : usualRowsPerKind), onText ? onText->text : "");
   else if (Json json = onText ? Json::parse(jsonReport(report)) : Json(); onText)
@@ -123,7 +123,7 @@ Argument ignoreArgument(std::vector<std::string>& lists) {
 
 }  // namespace
 
-Command diffCommand(Graphics& graphics) {
+Command diffCommand(LazyGraphics& graphics) {
   const auto options = std::make_shared<DiffOptions>();
   return {"diff", "Compare two models, by structure and by the values they compute",
           std::vector<Argument>{

@@ -1,7 +1,7 @@
 #include <thread>
 
 #include "app/cli/command.h"
-#include "app/cli/command_line.h"
+#include "app/cli/graphics.h"
 #include "app/cli/output.h"
 #include "app/cli/run_arguments.h"
 #include "app/cli/status_line.h"
@@ -45,12 +45,12 @@ BatchOptions batchOptions(const ExportOptions& options) {
   return batch;
 }
 
-ExitStatus exportModels(const ExportOptions& options, Graphics& graphics) {
+ExitStatus exportModels(const ExportOptions& options, LazyGraphics& graphics) {
   BatchOptions batch = batchOptions(options);
   const BatchPlan plan = planBatch(options.paths, batch.folder);
   for (const std::string& fault : plan.faults) printMessage(fault);
 
-  const std::unique_ptr<ExportPainter> painter = graphics.exportPainter(options.dark);
+  const std::unique_ptr<ExportPainter> painter = graphics->exportPainter(options.dark);
   batch.painter = painter.get();
   StatusLine bar;
   const auto showDone = [&](size_t done) { bar.showFilesDone(done, plan.tasks.size()); };
@@ -76,7 +76,7 @@ std::string formatsHelp() {
 
 }  // namespace
 
-Command exportCommand(Graphics& graphics) {
+Command exportCommand(LazyGraphics& graphics) {
   const auto options = std::make_shared<ExportOptions>();
   BatchOptions& batch = options->batch;
   return {"export", "Write models, or whole folders of them, as pictures, reports, tables, weights or models",

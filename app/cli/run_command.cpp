@@ -125,7 +125,7 @@ void report(const Model& model, const std::vector<Reported>& results,
 /// Writes the drawing if one is asked for, and gives the boxes of what is surely a detector.
 std::optional<std::vector<Detection>> readOutputs(const RunCommandOptions& options, ModelOutputs outputs,
                                                   const InputRequest& request, const std::vector<ArrayPtr>& inputs,
-                                                  Graphics& graphics) {
+                                                  LazyGraphics& graphics) {
   outputs.leastScore = options.leastScore.value_or(outputs.leastScore);
   if (options.drawing.empty() && options.kind.empty()) {
     const std::vector<OutputReading> readings =
@@ -137,13 +137,13 @@ std::optional<std::vector<Detection>> readOutputs(const RunCommandOptions& optio
   if (!options.drawing.empty()) {
     const std::string path = request.files.size() == 1 ? splitInputArgument(request.files[0]).second : "";
     writeFile(options.drawing,
-              graphics.drawing(OutputDrawing{scene, backgroundFor(outputs, readIfPresent(path).value_or(Bytes()),
+              graphics->drawing(OutputDrawing{scene, backgroundFor(outputs, readIfPresent(path).value_or(Bytes()),
                                                                   inputs.empty() ? nullptr : inputs[0])}));
   }
   return reading.reader->givesBoxes ? std::optional(scene.detections) : std::nullopt;
 }
 
-ExitStatus run(const RunCommandOptions& options, Graphics& graphics) {
+ExitStatus run(const RunCommandOptions& options, LazyGraphics& graphics) {
   require(options.repeat >= 1 && options.top >= 1, "--repeat and --top take a number from 1 on");
   const ModelPtr model = openRunnable(options.model, options.ends, options.fetch);
   const EntryPoint entry = findEntryPoint(*model, options.run.signature());
@@ -203,7 +203,7 @@ std::string outputKey(const Port& port, size_t position) {
   return port.name().empty() ? fmt::format("output_{}", position) : port.name();
 }
 
-Command runCommand(Graphics& graphics) {
+Command runCommand(LazyGraphics& graphics) {
   const auto options = std::make_shared<RunCommandOptions>();
   const std::vector<Argument> own{
       {"MODEL", &options->model, "FILE", "The model", true},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/cli/command_line.h"
+#include "app/cli/graphics.h"
 #include "app/cli/run_arguments.h"
 
 namespace flatlens::cli {
@@ -28,6 +28,6 @@ std::string outputKey(const Port& port, size_t position);
 
 /// `run`, for several samples.
 ExitStatus runSamples(const RunCommandOptions& options, const ModelPtr& model,
-                      const std::shared_ptr<const SampleSet>& samples, bool streams, Graphics& graphics);
+                      const std::shared_ptr<const SampleSet>& samples, bool streams, LazyGraphics& graphics);
 
 }  // namespace flatlens::cli

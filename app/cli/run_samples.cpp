@@ -59,7 +59,7 @@ Json sequenceJson(const Model& model, const SequenceRun& run, const Labels& give
 }  // namespace
 
 ExitStatus runSamples(const RunCommandOptions& options, const ModelPtr& model,
-                      const std::shared_ptr<const SampleSet>& samples, bool streams, Graphics& graphics) {
+                      const std::shared_ptr<const SampleSet>& samples, bool streams, LazyGraphics& graphics) {
   require(options.repeat == 1 && options.dump.empty() && !options.profile,
           "--repeat, --dump and --profile take one sample, not {}", samples->size());
   require(options.drawing.empty() || streams, "--draw takes one sample, or a --stream");
@@ -72,7 +72,7 @@ ExitStatus runSamples(const RunCommandOptions& options, const ModelPtr& model,
   for (const std::string& note : run.notes) printMessage(note);
   printFailures(run.failures);
 
-  if (!options.drawing.empty()) writeFile(options.drawing, graphics.drawing(plotOf(*model, run, labels)));
+  if (!options.drawing.empty()) writeFile(options.drawing, graphics->drawing(plotOf(*model, run, labels)));
   if (!options.output.empty()) {
     std::vector<NamedArray> arrays;
     arrays.reserve(run.ports.size());

@@ -2,7 +2,7 @@
 
 #include <QGuiApplication>
 
-#include "app/cli/command_line.h"
+#include "app/cli/graphics.h"
 
 namespace flatlens {
 

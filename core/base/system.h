@@ -20,6 +20,8 @@ void releaseFreeMemory();
 bool isTerminal(std::FILE* stream);
 /// Whether this is an Arm processor with the dot-product instructions.
 bool hasArmDotProduct();
+/// Loads the plugin of that name beside this program for good, and finds its entry. Null where there is no such plugin.
+void* loadPlugin(const std::string& name, const char* entry);
 
 // These return -1 or false on a failure, and set errno. No other program inherits the descriptors.
 

@@ -20,7 +20,7 @@ ROUNDS = 12
 
 def milliseconds(model: Path, target: str) -> float | None:
     command = [
-        "build/flatlens_without_qt",
+        "build/flatlens",
         "run",
         str(model),
         "--random=1",

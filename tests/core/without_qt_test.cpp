@@ -14,14 +14,28 @@ class WithoutQtTest : public QObject {
 
   const QString model_ = QString::fromStdString(sourcePath("resources/samples/digits_int8.tflite"));
 
-  static ProgramResult runWithoutQt(const QStringList& arguments) {
+  const QTemporaryDir alone_;
+
+  ProgramResult runWithoutQt(const QStringList& arguments) const {
     QProcess process;
-    process.start(QString::fromStdString(buildPath("flatlens_without_qt")), arguments);
+    process.start(alone_.filePath("flatlens"), arguments);
     const bool exited = process.waitForFinished() && process.exitStatus() == QProcess::NormalExit;
     return {exited ? process.exitCode() : -1, process.readAllStandardOutput(), process.readAllStandardError()};
   }
 
  private slots:
+  void initTestCase() { QVERIFY(QFile::copy(QString::fromStdString(buildPath("flatlens")), alone_.filePath("flatlens"))); }
+
+  void onlyDrawingNeedsAPluginThatLoads() {
+    const QString plugin = alone_.filePath("flatlens-graphics.so");
+    writeFile(plugin.toStdString(), Bytes::copyOf("no library"));
+    const auto remove = qScopeGuard([&] { QFile::remove(plugin); });
+    QCOMPARE(runWithoutQt({"run", model_, "--random", "0"}).status, 0);
+    const ProgramResult result = runWithoutQt({model_});
+    QCOMPARE(result.status, 2);
+    QVERIFY2(result.err.contains("flatlens-graphics.so cannot be loaded"), qPrintable(result.err));
+  }
+
   void whatNeedsDrawingIsRefusedAndWritesNothing() {
     const QTemporaryDir folder;
     QList<QStringList> commands{

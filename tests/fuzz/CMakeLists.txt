@@ -1,4 +1,4 @@
-flatlens_module(fuzz_targets tests/fuzz/targets HEADERS gui_test_headers USES app_cli ${core_modules} views_export)
+flatlens_module(fuzz_targets tests/fuzz/targets HEADERS gui_test_headers USES app_cli ${FLATLENS_CORE_MODULES} views_export)
 target_link_libraries(gui_tests PRIVATE fuzz_targets)
 
 # Every build knows these sources, so that they are linted. Only clang can link them.
@@ -14,7 +14,7 @@ if(FLATLENS_SANITIZE STREQUAL address)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzer flatlens-layout)
 
-  list(TRANSFORM core_modules REPLACE "^core_ops$" core_ops_archive)
+  list(TRANSFORM FLATLENS_CORE_MODULES REPLACE "^core_ops$" core_ops_archive OUTPUT_VARIABLE core_modules)
   foreach(module ${core_modules} views_graph app_cli)
     target_compile_options(${module} PRIVATE -fsanitize-coverage=inline-8bit-counters,pc-table)
   endforeach()

@@ -18,12 +18,6 @@ def binary(pytestconfig):
 
 
 @pytest.fixture(scope="session")
-def quick(pytestconfig):
-    """The same commands, which start many times as fast without Qt."""
-    return pytestconfig.getoption("program") or ROOT / "build" / "flatlens_without_qt"
-
-
-@pytest.fixture(scope="session")
 def shared():
     """The folder with the corpus and the acceptance suites."""
     folder = Path(os.environ.get("FLATLENS_SHARED", ROOT.parent / "shared"))
@@ -33,14 +27,11 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def flatlens(binary, quick):
+def flatlens(binary):
     """Runs the program, checks its exit status and returns the finished process."""
 
     def run(*arguments, status=0):
-        draws = {"export", "--html", "--draw"} & set(map(str, arguments))
-        done = subprocess.run(
-            [binary if draws else quick, *map(str, arguments)], capture_output=True, text=True, errors="replace"
-        )
+        done = subprocess.run([binary, *map(str, arguments)], capture_output=True, text=True, errors="replace")
         assert done.returncode == status, done.stderr
         return done
 

@@ -33,7 +33,7 @@ def test_suite_passes(shared, binary, arguments):
 
 @pytest.mark.parametrize("corpus", ["real", "ops"])
 @pytest.mark.parametrize("suite", RUNTIME_SUITES)
-def test_runtime_suite_passes(shared, quick, suite, corpus):
-    command = [sys.executable, shared / "accept" / "runtimes.py", suite, corpus, "--binary", quick]
+def test_runtime_suite_passes(shared, binary, suite, corpus):
+    command = [sys.executable, shared / "accept" / "runtimes.py", suite, corpus, "--binary", binary]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

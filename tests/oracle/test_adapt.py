@@ -20,13 +20,13 @@ DATA = Path(__file__).resolve().parents[1] / "data"
 
 
 @pytest.fixture
-def adapted(quick, tmp_path):
+def adapted(binary, tmp_path):
     """Gives the saved file and what the edits said, or None and the refusal."""
 
     def run(path, *edits, name="adapted"):
         result = tmp_path / f"{name}.tflite"
         done = subprocess.run(
-            [quick, "edit", path, *(f"--edit={edit}" for edit in edits), "-o", result], capture_output=True, text=True
+            [binary, "edit", path, *(f"--edit={edit}" for edit in edits), "-o", result], capture_output=True, text=True
         )
         assert done.returncode in (0, 2), (path.name, done.stderr)
         return None if done.returncode else result, done.stderr
@@ -136,12 +136,12 @@ FLEX_PAIRS = {
 }
 
 
-def run_both_ways(quick, adapted, folder, case):
+def run_both_ways(binary, adapted, folder, case):
     """Our run of the Flex model, and LiteRT's of the adapted one."""
     (path := folder / "flex.tflite").write_bytes(case.file_bytes())
     np.savez(folder / "in.npz", **{f"input_{i}": value for i, value in enumerate(case.input_values)})
     subprocess.run(
-        [quick, "run", path, "-i", folder / "in.npz", "-o", folder / "out.npz"], check=True, capture_output=True
+        [binary, "run", path, "-i", folder / "in.npz", "-o", folder / "out.npz"], check=True, capture_output=True
     )
     result, said = adapted(path, "adapt")
     assert result, said
@@ -149,19 +149,19 @@ def run_both_ways(quick, adapted, folder, case):
 
 
 @pytest.mark.filterwarnings("ignore:invalid value")
-def test_flex_functions_follow_their_definitions(quick, adapted, tmp_path):
+def test_flex_functions_follow_their_definitions(binary, adapted, tmp_path):
     for name, function in (FLEX | FLEX_PAIRS).items():
         m = Case(name.decode(), "float32")
         values = [m.random("float32", 4, 9) * 3, m.random("float32", 9)][: 1 + (name in FLEX_PAIRS)]
         m.outputs(m.op("CUSTOM:" + name.decode(), [m.input(each) for each in values]))
         expected = function(*(each.astype("f8") for each in values))
-        for actual in run_both_ways(quick, adapted, tmp_path, m):
+        for actual in run_both_ways(binary, adapted, tmp_path, m):
             np.testing.assert_allclose(
                 actual[np.isfinite(expected)], expected[np.isfinite(expected)], rtol=2e-5, atol=1e-6, err_msg=m.name
             )
 
 
-def test_a_list_is_read_and_written_by_index(quick, adapted, tmp_path):
+def test_a_list_is_read_and_written_by_index(binary, adapted, tmp_path):
     m = Case("TensorList", "rows")
     rows, sizes = m.random("float32", 3, 4), m.constant(np.int32([4]))
 
@@ -179,19 +179,19 @@ def test_a_list_is_read_and_written_by_index(quick, adapted, tmp_path):
         [step(b"FlexTensorListReserve", [sizes, m.constant(np.int32(2))]), m.constant(np.int32(1)), item],
     )
     m.outputs(step(b"FlexTensorListStack", [filled, sizes], "float32", [2, 4]))
-    for actual in run_both_ways(quick, adapted, tmp_path, m):
+    for actual in run_both_ways(binary, adapted, tmp_path, m):
         np.testing.assert_equal(actual, [np.zeros(4), rows[2]])
 
 
-def test_the_oldest_runtime_is_the_one_after_the_last_that_fails(quick, tmp_path):
+def test_the_oldest_runtime_is_the_one_after_the_last_that_fails(binary, tmp_path):
     last_failures = json.loads((DATA / "weight_forms.json").read_text())
     for case in weight_forms():
         (path := tmp_path / "form.tflite").write_bytes(case.file_bytes())
         if (last := last_failures.get(case.name)) is None:
             continue
-        is_refused = subprocess.run([quick, "check", path], capture_output=True).returncode == 1
+        is_refused = subprocess.run([binary, "check", path], capture_output=True).returncode == 1
         assert is_refused == (last == "2.22"), case.name
-        oldest = json.loads(subprocess.check_output([quick, "info", path, "--json"]))["fit"]["runtime"]["oldest"]
+        oldest = json.loads(subprocess.check_output([binary, "info", path, "--json"]))["fit"]["runtime"]["oldest"]
         major, minor = map(int, oldest.split(".")[:2])
         # A kernel may have come one release before the version that announces it.
         assert is_refused or (major == 2 and minor - int(last[2:]) in (1, 2) if last else (major, minor) <= (2, 13)), (
@@ -200,7 +200,7 @@ def test_the_oldest_runtime_is_the_one_after_the_last_that_fails(quick, tmp_path
         )
 
 
-def test_adapted_models_give_the_same_outputs_on_release_2_14(quick, adapted, shared, tmp_path):
+def test_adapted_models_give_the_same_outputs_on_release_2_14(binary, adapted, shared, tmp_path):
     sources = tmp_path / "sources"
     sources.mkdir()
     models = {
@@ -227,7 +227,7 @@ def test_adapted_models_give_the_same_outputs_on_release_2_14(quick, adapted, sh
         )
         if (
             subprocess.run(
-                [quick, "run", path, "-i", recorded, "-o", sources / "out.npz"], capture_output=True
+                [binary, "run", path, "-i", recorded, "-o", sources / "out.npz"], capture_output=True
             ).returncode
             == 0
         ):

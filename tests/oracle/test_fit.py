@@ -7,8 +7,8 @@ from runtimes import are_equal, arrays, is_smallest_arena, micro_outputs, packed
 
 
 @pytest.fixture(scope="module")
-def fit(quick):
-    return lambda path, *flags: json.loads(subprocess.check_output([quick, "info", path, "--json", *flags]))["fit"]
+def fit(binary):
+    return lambda path, *flags: json.loads(subprocess.check_output([binary, "info", path, "--json", *flags]))["fit"]
 
 
 def obstacles(report):

@@ -82,7 +82,7 @@ def trained(kind):
 
 
 @pytest.fixture
-def ids_of(quick, tmp_path):
+def ids_of(binary, tmp_path):
     """Through a model that gives back its inputs."""
     m = Case("Ids", "echo")
     ports = [m.parameter("int64", [1, 600]), m.parameter("int32", [1, 600])]
@@ -92,7 +92,7 @@ def ids_of(quick, tmp_path):
     def run(tokenizer, text):
         subprocess.run(
             [
-                quick,
+                binary,
                 "run",
                 tmp_path / "echo.tflite",
                 "--tokenizer",

@@ -60,10 +60,10 @@ def float_models(shared):
 
 
 @pytest.mark.parametrize("flags", ["--activations=auto", "--activations=16"])
-def test_every_float_model_quantizes_and_runs_in_litert(quick, shared, tmp_path, flags):
+def test_every_float_model_quantizes_and_runs_in_litert(binary, shared, tmp_path, flags):
     result, wrong, count = tmp_path / "out.tflite", [], 0
     for path, inputs, expected in float_models(shared):
-        command = [quick, "quantize", path, "-i", path.with_suffix(".in.npz"), flags, "-o", result]
+        command = [binary, "quantize", path, "-i", path.with_suffix(".in.npz"), flags, "-o", result]
         done = subprocess.run(command, capture_output=True, text=True)
         actual = None if done.returncode else litert_outputs(result.read_bytes(), inputs)
         count += 1

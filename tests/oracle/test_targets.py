@@ -27,21 +27,21 @@ DTYPES = {0: "f4", INT32: "i4", UINT8: "u1", INT16: "i2", INT8: "i1"}
 
 
 @pytest.fixture
-def ours(quick, tmp_path):
+def ours(binary, tmp_path):
     """The outputs on a target, or None where the run is refused."""
 
     def run(path, inputs, target):
         np.savez(tmp_path / "in.npz", **{f"input_{index}": value for index, value in enumerate(inputs)})
         arguments = ["run", path, "--input", tmp_path / "in.npz", "--target", target, "-o", tmp_path / "out.npz"]
-        done = subprocess.run([quick, *arguments], capture_output=True)
+        done = subprocess.run([binary, *arguments], capture_output=True)
         assert done.returncode in (0, 2), path
         return None if done.returncode else arrays(tmp_path / "out.npz")
 
     return run
 
 
-def errors(quick, path, *flags, severities=("error",)):
-    done = subprocess.run([quick, "check", path, "--json", *flags], capture_output=True)
+def errors(binary, path, *flags, severities=("error",)):
+    done = subprocess.run([binary, "check", path, "--json", *flags], capture_output=True)
     return [each["message"] for each in json.loads(done.stdout)["problems"] if each["severity"] in severities]
 
 
@@ -152,7 +152,7 @@ def one_case_of_each_kind(paths):
 
 
 @pytest.mark.parametrize("half", [0, 1])
-def test_micro_refuses_what_check_says_on_other_ranks_types_and_scales(quick, ours, shared, tmp_path, half):
+def test_micro_refuses_what_check_says_on_other_ranks_types_and_scales(binary, ours, shared, tmp_path, half):
     mutant, compared, wrong = tmp_path / "mutant.tflite", 0, []
     families = sorted(path for path in (shared / "corpus/ops").iterdir() if path.is_dir())[half::2]
     for path, original in one_case_of_each_kind(path for each in families for path in sorted(each.glob("*.tflite"))):
@@ -161,9 +161,9 @@ def test_micro_refuses_what_check_says_on_other_ranks_types_and_scales(quick, ou
             if not (inputs := mutate(model, original)):
                 continue
             mutant.write_bytes(packed(model))
-            said = errors(quick, mutant, "--target", "micro-host")
+            said = errors(binary, mutant, "--target", "micro-host")
             # Some mutants are no valid model on any runtime.
-            if errors(quick, mutant, severities=("error", "warning") if said else ("warning",)):
+            if errors(binary, mutant, severities=("error", "warning") if said else ("warning",)):
                 continue
             compared += 1
             expected = micro_outputs(mutant.read_bytes(), inputs, 1 << 20)
@@ -179,13 +179,13 @@ def test_micro_refuses_what_check_says_on_other_ranks_types_and_scales(quick, ou
     assert compared > 150
 
 
-def test_xnnpack_takes_the_operators_that_we_say(quick, shared):
+def test_xnnpack_takes_the_operators_that_we_say(binary, shared):
     wrong = {}
     for path in sorted([*(shared / "corpus/real").rglob("*.tflite"), *(shared / "corpus/ops").rglob("*.tflite")]):
         taken = xnnpack_operators(path.read_bytes())
         if taken is None:
             continue
-        report = json.loads(subprocess.check_output([quick, "info", path, "--target", "litert-host", "--json"]))
+        report = json.loads(subprocess.check_output([binary, "info", path, "--target", "litert-host", "--json"]))
         left_out = {each["operator"] for each in report["fit"]["delegate"]["left_out"]}
         graph = unpacked(path.read_bytes()).subgraphs[0]
         # The plan does not show what only feeds a variable, or is worked out as the model loads.
@@ -204,32 +204,32 @@ def test_xnnpack_takes_the_operators_that_we_say(quick, shared):
     assert not wrong, str(wrong)
 
 
-def test_the_faults_of_the_corpus(quick, ours, shared):
+def test_the_faults_of_the_corpus(binary, ours, shared):
     faults = shared / "corpus/faults"
     for name, words in ("micro_transpose_rank6", "5 axes"), ("micro_reduce_max_scales", "scale"):
-        assert words in errors(quick, faults / f"{name}.tflite", "--target", "micro-host")[0]
-    assert required_bytes(quick, faults / "batch_matmul_scratch.tflite", "micro-host") == 9664
+        assert words in errors(binary, faults / f"{name}.tflite", "--target", "micro-host")[0]
+    assert required_bytes(binary, faults / "batch_matmul_scratch.tflite", "micro-host") == 9664
     plain = faults / "lut_plain.tflite"
     port = activations(unpacked(plain.read_bytes()))[0]
     inputs = [np.random.default_rng(0).integers(-128, 128, port.shape).astype(DTYPES[port.type])]
-    assert errors(quick, faults / "lut_compressed.tflite", "--target", "micro") == []
+    assert errors(binary, faults / "lut_compressed.tflite", "--target", "micro") == []
     assert are_equal(ours(faults / "lut_compressed.tflite", inputs, "micro"), micro_outputs(plain.read_bytes(), inputs))
 
 
-def required_bytes(quick, path, target):
-    report = json.loads(subprocess.check_output([quick, "info", path, "--target", target, "--json"]))
+def required_bytes(binary, path, target):
+    report = json.loads(subprocess.check_output([binary, "info", path, "--target", target, "--json"]))
     return report["fit"]["arena"]["required_bytes"]
 
 
 @pytest.mark.parametrize("corpus", ["real", "ops"])
-def test_arenas_are_the_smallest_that_micro_accepts(quick, shared, corpus):
+def test_arenas_are_the_smallest_that_micro_accepts(binary, shared, corpus):
     checked = 0
     for path in sorted((shared / "corpus" / corpus).rglob("*.tflite")):
         if (
-            subprocess.run([quick, "check", path, "--target=micro-host"], capture_output=True).returncode == 0
+            subprocess.run([binary, "check", path, "--target=micro-host"], capture_output=True).returncode == 0
             and micro_stream(path.read_bytes(), []) == []
         ):
-            size = json.loads(subprocess.check_output([quick, "info", path, "--target=micro-host", "--json"]))["fit"][
+            size = json.loads(subprocess.check_output([binary, "info", path, "--target=micro-host", "--json"]))["fit"][
                 "arena"
             ]["required_bytes"]
             assert is_smallest_arena(path.read_bytes(), size), path.name
@@ -237,11 +237,11 @@ def test_arenas_are_the_smallest_that_micro_accepts(quick, shared, corpus):
     assert checked > 40
 
 
-def test_arenas_are_those_of_builds_for_a_cortex_m4(quick, shared):
+def test_arenas_are_those_of_builds_for_a_cortex_m4(binary, shared):
     measured = json.loads((DATA / "cortex_m4_arenas.json").read_text())
     assert len(measured) >= 15
     for name, sizes in measured.items():
-        assert {target: required_bytes(quick, shared / "corpus" / name, target) for target in sizes} == sizes, name
+        assert {target: required_bytes(binary, shared / "corpus" / name, target) for target in sizes} == sizes, name
 
 
 def test_litert_gives_the_integers_of_the_wheel_for_arm(ours, shared):
@@ -266,7 +266,7 @@ def with_pruned_weights(data):
 
 
 @pytest.mark.parametrize("scheme", [bytes, with_pruned_weights])
-def test_decoded_weights(quick, ours, shared, tmp_path, scheme):
+def test_decoded_weights(binary, ours, shared, tmp_path, scheme):
     plain = (shared / "corpus/faults/lut_plain.tflite").read_bytes()
     model = unpacked(plain)
     weights = int(model.subgraphs[0].operators[0].inputs[1])
@@ -277,4 +277,4 @@ def test_decoded_weights(quick, ours, shared, tmp_path, scheme):
     port = activations(model)[0]
     inputs = [np.random.default_rng(0).integers(-128, 128, port.shape).astype(DTYPES[port.type])]
     assert are_equal(ours(tmp_path / "decode.tflite", inputs, "micro-host"), micro_outputs(data, inputs))
-    assert is_smallest_arena(data, required_bytes(quick, tmp_path / "decode.tflite", "micro-host"))
+    assert is_smallest_arena(data, required_bytes(binary, tmp_path / "decode.tflite", "micro-host"))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-PROGRAMS = {"windows": ["wine", ROOT / "build-windows/flatlens.exe"], "linux": [ROOT / "build/flatlens_without_qt"]}
+PROGRAMS = {"windows": ["wine", ROOT / "build-windows/flatlens.exe"], "linux": [ROOT / "build/flatlens"]}
 HERE = "mödèl 日本 ы 🙂"
 INT8, FLOAT, DIGITS = f"{HERE}/ïnt 8.tflite", f"{HERE}/digits_float.tflite", f"{HERE}/digits"
 

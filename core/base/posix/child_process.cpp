@@ -12,13 +12,15 @@
 
 namespace flatlens {
 
+std::string besideThisProgram(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path() / name;
+}
+
 // QProcess would fork, which copies the page tables of a process that may hold a huge model.
 ChildProcess::ChildProcess(std::string program) {
-  std::error_code unreadable;
-  if (program.find('/') == std::string::npos)
-    program = std::filesystem::read_symlink("/proc/self/exe", unreadable).parent_path() / program;
+  if (program.find('/') == std::string::npos) program = besideThisProgram(program);
   std::array<int, 2> ends{};
-  if (unreadable || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);

@@ -8,6 +8,8 @@
 
 namespace flatlens {
 
+std::string besideThisProgram(const std::string& name);
+
 /// A program that answers requests on its standard streams. It is killed with this object.
 class ChildProcess {
  public:

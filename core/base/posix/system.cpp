@@ -1,8 +1,10 @@
 #include "core/base/system.h"
 
+#include <filesystem>
 #include <memory>
 #include <tuple>
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <malloc.h>
@@ -10,6 +12,9 @@
 #include <sys/mman.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/posix/child_process.h"
 
 namespace flatlens::os {
 namespace {
@@ -45,6 +50,15 @@ bool hasArmDotProduct() {
 #else
   return false;
 #endif
+}
+
+void* loadPlugin(const std::string& name, const char* entry) {
+  const std::filesystem::path path = besideThisProgram(name + ".so");
+  if (!std::filesystem::exists(path)) return nullptr;
+  void* plugin = dlopen(path.c_str(), RTLD_LAZY);
+  void* found = plugin ? dlsym(plugin, entry) : nullptr;
+  if (!found) fail("{} cannot be loaded: {}", path.string(), dlerror());
+  return found;
 }
 
 int openToRead(const std::string& path) { return open(path.c_str(), O_RDONLY | O_CLOEXEC); }

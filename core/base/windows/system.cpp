@@ -39,6 +39,9 @@ bool isTerminal(std::FILE* stream) {
 
 bool hasArmDotProduct() { return false; }
 
+/// None is built for Windows.
+void* loadPlugin(const std::string& /*name*/, const char* /*entry*/) { return nullptr; }
+
 int openToRead(const std::string& path) { return _open(path.c_str(), _O_RDONLY | _O_BINARY | _O_NOINHERIT); }
 
 int createToWrite(const std::string& path, int mode) {
