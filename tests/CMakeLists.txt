@@ -45,6 +45,10 @@ add_dependencies(core_tests core_api)
 flatlens_module(gui_test_support tests/gui_support HEADERS gui_test_headers USES app_gui test_support)
 flatlens_tests(gui gui_test_headers gui_test_support ${FLATLENS_CORE_MODULES})
 
+# A machine takes one instruction set for all its kernels, and a chain's layout depends on the width of its vectors.
+add_test(NAME portable_chains_test COMMAND core_tests chains_test)
+set_tests_properties(portable_chains_test PROPERTIES ENVIRONMENT FLATLENS_SIMD=portable TIMEOUT 600)
+
 add_test(NAME install_test COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install_test.sh ${PROJECT_BINARY_DIR})
 set_tests_properties(install_test PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 
@@ -52,7 +56,7 @@ set_tests_properties(install_test PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILE
 file(GLOB window_tests RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/gui gui/*_test.cpp)
 list(TRANSFORM window_tests REPLACE "\\.cpp$" "")
 list(REMOVE_ITEM window_tests fuzz_replay_test)
-set_property(TEST fast_kernels_test line_pipeline_test layout_test export_command_test ${window_tests}
+set_property(TEST fast_kernels_test chains_test line_pipeline_test layout_test export_command_test ${window_tests}
              APPEND PROPERTY LABELS threaded)
 
 # What `./dev arm` runs.

@@ -138,7 +138,7 @@ std::optional<std::vector<Detection>> readOutputs(const RunCommandOptions& optio
     const std::string path = request.files.size() == 1 ? splitInputArgument(request.files[0]).second : "";
     writeFile(options.drawing,
               graphics->drawing(OutputDrawing{scene, backgroundFor(outputs, readIfPresent(path).value_or(Bytes()),
-                                                                  inputs.empty() ? nullptr : inputs[0])}));
+                                                                   inputs.empty() ? nullptr : inputs[0])}));
   }
   return reading.reader->givesBoxes ? std::optional(scene.detections) : std::nullopt;
 }

@@ -88,11 +88,12 @@ struct Kernel {
   std::string_view forms;  ///< what the manual lists besides the types: "hybrid, int4 weights"
 };
 
-/// Takes the inputs of all operators of a chain, in order, with null for those that the chain itself computes.
+/// Takes the inputs of all operators of a chain, in order, with null for those that are omitted or that it computes.
 using EvaluateChain = std::function<ArrayPtr(std::span<const ArrayPtr> inputs, ThreadPool&)>;
 
 /// Computes an operator together with those after it, of which each takes the output before it as its first input.
-/// It gives the same bits as their kernels, and serves when nobody looks at the values in between.
+/// That may have been reshaped on the way. It gives the same bits as their kernels, and serves when nobody looks at the
+/// values in between.
 struct ChainKernel {
   std::vector<std::string_view> followers;
   /// Gives an empty function for a case that it does not cover.

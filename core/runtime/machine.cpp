@@ -116,12 +116,15 @@ void Machine::supplyOutputs(const std::vector<ArrayPtr>& outputs) {
   });
 }
 
-void Machine::finishOperator(Frame& frame, std::span<const ArrayPtr> outputs) {
-  const OperatorRef ref = operatorAt(frame);
-  const std::vector<TensorId>& targets = (*model_)[ref].outputs;
+void Machine::requireOutputs(OperatorRef op, std::span<const ArrayPtr> outputs) const {
+  const std::vector<TensorId>& targets = (*model_)[op].outputs;
   require(outputs.size() == targets.size(), "it has {} outputs but gets {} values", targets.size(), outputs.size());
   for (size_t i = 0; i < targets.size(); ++i)
-    if (targets[i]) requireTypeOf(*model_, {frame.subgraph, targets[i]}, outputs[i]);
+    if (targets[i]) requireTypeOf(*model_, {op.subgraph, targets[i]}, outputs[i]);
+}
+
+void Machine::finishOperator(Frame& frame, std::span<const ArrayPtr> outputs) {
+  requireOutputs(operatorAt(frame), outputs);
   keepOutputs(frame, outputs);
 }
 

@@ -96,16 +96,18 @@ class Machine {
   enum class Origin : uint8_t { Computed, Constant, Variable };
 
   struct ChainPlan {
-    std::vector<ArrayType> seen;  ///< of the inputs that it was last prepared for
+    std::vector<size_t> links;       ///< positions, also of what only reshapes
+    std::vector<size_t> bystanders;  ///< those between them, which can be computed first
+    std::vector<ArrayType> seen;     ///< of the inputs that it was last prepared for
     EvaluateChain evaluate;
   };
 
   struct OperatorPlan {
     const Operator* op = nullptr;
     const OpSpec* spec = nullptr;
-    std::vector<TensorId> lastReads;  ///< tensors that no later operator needs
-    PreparedPtr prepared;             ///< for the inputs it last saw
-    std::optional<ChainPlan> chain;   ///< if its entry's followers are there, and nothing else needs what lies between
+    std::vector<TensorId> lastReads;   ///< tensors that no later operator needs
+    PreparedPtr prepared;              ///< for the inputs it last saw
+    std::unique_ptr<ChainPlan> chain;  ///< if its entry's followers are there, and nothing else needs their inputs
   };
 
   /// What this machine has from its program, where it can reach it without a lock.
@@ -119,10 +121,15 @@ class Machine {
   // machine_compute.cpp
   SubgraphPlan& planOf(SubgraphId id) const;
   void compute(Frame& frame);
+  /// The outputs of an operator, with their types checked. One that is ahead of the frame overwrites no input.
+  std::vector<ArrayPtr> evaluate(const Frame& frame, size_t position);
+  static Operand operandOf(const SubgraphPlan& plan, TensorId tensor, const ArrayPtr& value);
 
   // machine_chains.cpp
-  bool startsChain(const SubgraphPlan& plan, size_t position) const;
-  EvaluateChain prepareChain(const Frame& frame, std::span<const ArrayPtr> inputs) const;
+  static std::unique_ptr<ChainPlan> findChain(const SubgraphPlan& plan, size_t first);
+  EvaluateChain prepareChain(const Frame& frame) const;
+  /// With null for what the link before it computes.
+  void appendLinkInputs(const Frame& frame, size_t position, std::vector<ArrayPtr>& inputs) const;
   /// False when the next operator must be computed by itself.
   bool computeChain(Frame& frame);
   /// Likewise. It takes operators that an earlier run has prepared.
@@ -140,6 +147,7 @@ class Machine {
   void advance(Action action);
   void takeNext(bool mayChain);
   Frame makeFrame(SubgraphId subgraph, const std::vector<ArrayPtr>& arguments) const;
+  void requireOutputs(OperatorRef op, std::span<const ArrayPtr> outputs) const;
   void finishOperator(Frame& frame, std::span<const ArrayPtr> outputs);
   /// The same, for outputs whose types are known to be right.
   void keepOutputs(Frame& frame, std::span<const ArrayPtr> outputs);

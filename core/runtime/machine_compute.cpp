@@ -34,19 +34,29 @@ Machine::SubgraphPlan& Machine::planOf(SubgraphId id) const {
     std::ranges::copy_if(op.inputs, std::back_inserter(step.lastReads), markNeeded);
   }
   for (size_t position = 0; position < subgraph.order.size(); ++position)
-    if (startsChain(plan, position)) plan.operators[position].chain.emplace();
+    plan.operators[position].chain = findChain(plan, position);
   plans_.resize(model_->subgraphs.idLimit());
   return *(plans_[id.value] = std::make_unique<SubgraphPlan>(std::move(plan)));
 }
 
-void Machine::compute(Frame& frame) {
+Operand Machine::operandOf(const SubgraphPlan& plan, TensorId tensor, const ArrayPtr& value) {
+  const Origin origin = plan.origins[tensor.value];
+  // A replaced constant counts as one, so that it takes the same kernel as a file with that value would.
+  const bool constant =
+      origin == Origin::Constant || (origin == Origin::Computed && value == plan.constants[tensor.value]);
+  return {&plan.subgraph->tensors[tensor], &value->arrayType(), value.get(), constant};
+}
+
+void Machine::compute(Frame& frame) { keepOutputs(frame, evaluate(frame, frame.position)); }
+
+std::vector<ArrayPtr> Machine::evaluate(const Frame& frame, size_t position) {
   SubgraphPlan& subgraphPlan = planOf(frame.subgraph);
-  OperatorPlan& plan = subgraphPlan.operators[frame.position];
-  const OperatorRef ref = operatorAt(frame);
+  OperatorPlan& plan = subgraphPlan.operators[position];
+  const OperatorRef ref{frame.subgraph, subgraphPlan.subgraph->order[position]};
   const Operator& op = *plan.op;
 
   // A large model's weights push all else out of the cache between one run and the next.
-  if (frame.position + 2 < subgraphPlan.operators.size()) {
+  if (position + 2 < subgraphPlan.operators.size()) {
     const OperatorPlan &next = (&plan)[1], &later = (&plan)[2];
     for (size_t at = 0; at < sizeof(PreparedOperator); at += 64)
       __builtin_prefetch(reinterpret_cast<const char*>(later.prepared.get()) + at);
@@ -64,15 +74,8 @@ void Machine::compute(Frame& frame) {
 
   const std::vector<ArrayPtr> inputs = read(frame, op.inputs);
   operands_.assign(inputs.size(), {});
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!inputs[i]) continue;
-    const TensorId id = op.inputs[i];
-    const Origin origin = subgraphPlan.origins[id.value];
-    // A replaced constant counts as one, so that it takes the same kernel as a file with that value would.
-    const bool constant =
-        origin == Origin::Constant || (origin == Origin::Computed && inputs[i] == subgraphPlan.constants[id.value]);
-    operands_[i] = {&subgraphPlan.subgraph->tensors[id], &inputs[i]->arrayType(), inputs[i].get(), constant};
-  }
+  for (size_t i = 0; i < inputs.size(); ++i)
+    if (inputs[i]) operands_[i] = operandOf(subgraphPlan, op.inputs[i], inputs[i]);
 
   const OpContext context(*model_, ref, *plan.spec, operands_);
   if (!plan.prepared || !plan.prepared->serves(context)) {
@@ -86,18 +89,18 @@ void Machine::compute(Frame& frame) {
   }
   const KernelSetup setup(context, plan.prepared->outputTypes, plan.prepared->variant);
   // The frame and `inputs` hold it. A checkpoint or a caller that keeps it would be a third.
-  const bool mayOverwriteInput = !inputs.empty() && inputs[0].use_count() == 2 && !observer_ &&
-                                 frame.values[op.inputs[0].value] && inputs[0]->holdsBytesAlone() &&
+  const bool mayOverwriteInput = position == frame.position && !inputs.empty() && inputs[0].use_count() == 2 &&
+                                 !observer_ && frame.values[op.inputs[0].value] && inputs[0]->holdsBytesAlone() &&
                                  std::ranges::count(plan.lastReads, op.inputs[0]) > 0;
-  const std::vector<ArrayPtr> outputs = plan.prepared->compute(setup, state_.resources, threads_, mayOverwriteInput);
+  std::vector<ArrayPtr> outputs = plan.prepared->compute(setup, state_.resources, threads_, mayOverwriteInput);
   if (observer_) observer_(setup, outputs);
   // Preparing has held the rule's types against the declared ones.
   const auto isAsRuled = [](const ArrayPtr& value, const ArrayType& type) {
     return value && value->type() == type.element;
   };
-  const bool isChecked =
-      outputs.size() == op.outputs.size() && std::ranges::equal(outputs, plan.prepared->outputTypes, isAsRuled);
-  isChecked ? keepOutputs(frame, outputs) : finishOperator(frame, outputs);
+  if (outputs.size() != op.outputs.size() || !std::ranges::equal(outputs, plan.prepared->outputTypes, isAsRuled))
+    requireOutputs(ref, outputs);
+  return outputs;
 }
 
 }  // namespace flatlens

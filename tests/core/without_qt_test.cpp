@@ -24,7 +24,9 @@ class WithoutQtTest : public QObject {
   }
 
  private slots:
-  void initTestCase() { QVERIFY(QFile::copy(QString::fromStdString(buildPath("flatlens")), alone_.filePath("flatlens"))); }
+  void initTestCase() {
+    QVERIFY(QFile::copy(QString::fromStdString(buildPath("flatlens")), alone_.filePath("flatlens")));
+  }
 
   void onlyDrawingNeedsAPluginThatLoads() {
     const QString plugin = alone_.filePath("flatlens-graphics.so");

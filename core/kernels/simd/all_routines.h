@@ -20,7 +20,9 @@
 //   fusedMultiplyAdd             rounded once
 //   multiplyAdd                  with an exact product, and the sum rounded once or twice, whichever is faster
 //   squareRoots                  as sqrtf
-//   lookUp                       a table of 4 or 16 floats, by the last bits of each lane
+//   lookUp                       a table of 16 floats, by the last bits of each lane
+//   gatheredLanes                the lanes whose bits are set, moved to the front
+//   scatteredLanes               the reverse, into another vector
 //   largestLane, laneBits        the maximum across a vector, and a bit for each lane where a comparison holds
 //
 // Everything has internal linkage and uses nothing of the standard library; routines.h says why.
@@ -46,6 +48,7 @@ constexpr Routines routinesNamed(const char* name) {
           multiplyPanel,
           multiplyStoredPanel,
           multiplyRowsInLanes,
+          turnRows,
           sumPixels,
           convolveDepthwise,
           convolveFloatsInPlace,
@@ -61,6 +64,7 @@ constexpr Routines routinesNamed(const char* name) {
           unmaskedLength,
           sumRows,
           softmaxRows,
+          softmaxInLanes,
           rootsOfFloats,
           sigmoidOfFloats,
           geluOfFloats};

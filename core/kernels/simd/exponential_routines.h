@@ -1,93 +1,105 @@
 #pragma once
 
-#include "core/kernels/simd/vector_math.h"
+#include "core/kernels/simd/several_vectors.h"
 
 // Functions of expf with the same bits as the scalar ones.
 namespace flatlens::simd {
 namespace {
 
-/// 2^(i/16) as the sum of two floats.
+/// 2^(i/16), and the logarithm of what each is too small by, plus 2^-32.
 constexpr float sixteenths[] = {0x1p0F,        0x1.0b5586p0F, 0x1.172b84p0F, 0x1.2387a6p0F,
                                 0x1.306fep0F,  0x1.3dea64p0F, 0x1.4bfdaep0F, 0x1.5ab07ep0F,
                                 0x1.6a09e6p0F, 0x1.7a1148p0F, 0x1.8ace54p0F, 0x1.9c4918p0F,
                                 0x1.ae89fap0F, 0x1.c199bep0F, 0x1.d5818ep0F, 0x1.ea4afap0F};
-constexpr float sixteenthRests[] = {0,
-                                    0x1.9f3122p-25F,
-                                    -0x1.c15742p-27F,
-                                    0x1.ceac48p-25F,
-                                    0x1.4636e2p-25F,
-                                    0x1.824684p-25F,
-                                    -0x1.593abcp-25F,
-                                    -0x1.5bd5ecp-27F,
-                                    0x1.9fcef4p-26F,
-                                    -0x1.829fdp-25F,
-                                    0x1.15506ep-27F,
-                                    0x1.51f848p-27F,
-                                    -0x1.a94b14p-26F,
-                                    -0x1.3d56b2p-27F,
-                                    -0x1.822dbcp-27F,
-                                    0x1.52486cp-27F};
+constexpr float sixteenthRests[] = {0x1p-32F,         0x1.8f96d4p-25F,  -0x1.940c22p-27F, 0x1.984902p-25F,
+                                    0x1.145002p-25F,  0x1.390be4p-25F,  -0x1.083552p-25F, -0x1.f1b158p-28F,
+                                    0x1.2a055cp-26F,  -0x1.03cb44p-25F, 0x1.77a1cap-28F,  0x1.b3b5e4p-28F,
+                                    -0x1.f1c306p-27F, -0x1.5961b4p-28F, -0x1.95217cp-28F, 0x1.71428ep-28F};
 
 /// The C library's expf is within 2^-33 of the truth before it rounds, and so is this. Both round alike unless the
 /// truth lies that near to halfway. Those lanes, and those outside the normal range, ask the library. They do so later
 /// and together, since a branch that waits for the result would cost more than all the rest.
 class Exponentials {
  public:
-  struct Question {
-    uint8_t* place;
-    uint32_t lanes;
-  };
   /// So many can always be stored after `finish`.
   static constexpr int64_t mostVectors = 64;
   /// Apart from this object, so that the latter can stay in registers.
-  using Questions = Question[mostVectors];
+  struct Questions {
+    uint8_t* places[mostVectors];
+    uint32_t settledLanes[mostVectors];
+  };
 
   explicit Exponentials(Questions& questions) : questions_(questions) {}
 
-  /// The first `count` lanes are right after `finish`.
-  [[gnu::always_inline]] void store(uint8_t* to, Floats x, int64_t count = lanes) {
+  /// `size` vectors in a row, side by side since each step waits for the last. The first `count` lanes of each are
+  /// right after `finish`.
+  template <int size>
+  [[gnu::always_inline]] void store(uint8_t* to, Several<size> x, int64_t count = lanes) {
     // x is `steps` sixteenths of ln 2, and `rest`, which is exact, and `tiny`.
-    const Floats shifted = multiplyAdd(x, splat(0x1.715476p4F), splat(0x1.8p23F)), steps = shifted - 0x1.8p23F;
-    const Floats rest = multiplyAdd(steps, splat(-0x1.62e43p-5F), x), tiny = steps * 0x1.05c61p-33F, r = rest + tiny;
-    const Floats square = r * r;
-    const Floats series = multiplyAdd(
-        multiplyAdd(square, splat(1.0F / 120), multiplyAdd(r, splat(1.0F / 24), splat(1.0F / 6))), r, splat(0.5F));
-    const Floats power = lookUp(sixteenths, asBits(shifted)), powerRest = lookUp(sixteenthRests, asBits(shifted));
-    const Floats high = multiplyAdd(power, rest, power);
-    const Floats low = multiplyAdd(power, multiplyAdd(square, series, tiny),
-                                   multiplyAdd(power, rest, power - high) + multiplyAdd(powerRest, r, powerRest));
-    const Floats above = high + multiplyAdd(high, splat(0x1p-32F), low);
-    const Floats below = high + multiplyAdd(high, splat(-0x1p-32F), low);
-    const Ints isKnown = (above == below) & (magnitudes(x) < 87), vanishes = x < -104;
-    const Ints known = asBits(above) + (asBits(shifted) >> 4 << 23);
-    storeWords(to, vanishes ? Ints{} : isKnown ? known : asBits(x), count);
-    const uint32_t asking = ~laneBits(isKnown | vanishes) & ((1U << smaller<int64_t>(count, lanes)) - 1);
-    questions_[count_] = {to, asking};
-    open_ |= uint64_t{asking != 0} << count_++;
+    const auto shifted = multiplyAdd(x, 0x1.715476p4F, 0x1.8p23F), steps = shifted - 0x1.8p23F;
+    const auto entry = [&](const float(&table)[16]) FLATLENS_INLINED {
+      return Several<size>::of([&](int k) FLATLENS_INLINED { return lookUp(table, asBits(shifted[k])); });
+    };
+    const auto rest = multiplyAdd(steps, -0x1.62e43p-5F, x);
+    const auto tiny = multiplyAdd(steps, 0x1.05c61p-33F, entry(sixteenthRests));
+    const auto power = entry(sixteenths), r = rest + tiny, high = multiplyAdd(power, rest, power);
+    // The third power's coefficient makes up for the fifth.
+    const auto series = multiplyAdd(multiplyAdd(r, 1.0F / 24, 0.16667007F), r, 0.5F);
+    const auto lost = multiplyAdd(power, rest, power - high);
+    const auto low = multiplyAdd(power, multiplyAdd(r * r, series, tiny), lost);
+    const auto above = high + low, below = high + multiplyAdd(high, -0x1p-31F, low);
+    FLATLENS_UNROLLED for (int k = 0; k < size; ++k, to += sizeof(Floats)) {
+      const Ints isKnown = (above[k] == below[k]) & (magnitudes(x[k]) < 87), vanishes = x[k] < -104;
+      const Ints known = asBits(above[k]) + (asBits(shifted[k]) >> 4 << 23);
+      storeWords(to, vanishes ? Ints{} : isKnown ? known : asBits(x[k]), count);
+      questions_.places[count_] = to;
+      questions_.settledLanes[count_++] = laneBits(isKnown | vanishes) | (everyLane << count & everyLane);
+    }
   }
 
   /// Whether that many more vectors must wait for `finish`.
   bool lacksRoom(int64_t vectors) const { return count_ + vectors > mostVectors; }
 
   [[gnu::always_inline]] void finish() {
-    answer(questions_, open_);
-    count_ = open_ = 0;
+    answer(questions_, count_);
+    count_ = 0;
   }
 
  private:
-  [[gnu::noinline]] static void answer(const Question* questions, uint64_t open) {
-    for (; open != 0; open &= open - 1)
-      for (auto [first, left] = questions[__builtin_ctzll(open)]; left != 0; left &= left - 1) {
-        uint8_t* place = first + 4 * static_cast<int64_t>(__builtin_ctz(left));
+  static constexpr uint32_t everyLane = (1 << lanes) - 1;
+
+  [[gnu::noinline]] static void answer(Questions& questions, int64_t length) {
+    uint64_t open = 0;
+    forVectors(length, [&](int64_t at, int64_t count) FLATLENS_INLINED {
+      const Ints settled = loadWords(reinterpret_cast<const uint8_t*>(questions.settledLanes + at), count);
+      open |= uint64_t{laneBits((settled != everyLane) & (laneNumbers() < static_cast<int32_t>(count)))} << at;
+    });
+    for (; open != 0; open &= open - 1) {
+      const int vector = __builtin_ctzll(open);
+      for (uint32_t left = questions.settledLanes[vector] ^ everyLane; left != 0; left &= left - 1) {
+        uint8_t* place = questions.places[vector] + 4 * static_cast<int64_t>(__builtin_ctz(left));
         const float value = __builtin_expf(load<float>(place));
         __builtin_memcpy(place, &value, sizeof value);
       }
+    }
   }
 
-  Question* questions_;
+  Questions& questions_;
   int64_t count_ = 0;
-  uint64_t open_ = 0;  ///< a bit for each of the questions that has lanes
 };
+
+/// False, and all zeros, if the powers vanish.
+template <int size>
+[[gnu::always_inline]] inline bool storePowers(Exponentials& exponentials, uint8_t* to, Several<size> x,
+                                               int64_t count = lanes) {
+  Ints counts{};
+  FLATLENS_UNROLLED for (int k = 0; k < size; ++k) counts |= ~(x[k] < -104);
+  if (anyLane(counts))
+    exponentials.store(to, x, count);
+  else
+    FLATLENS_UNROLLED for (int k = 0; k < size; ++k) storeWords(to + k * sizeof(Floats), Ints{}, count);
+  return anyLane(counts);
+}
 
 inline float largestMagnitude(const uint8_t* floats, int64_t count) {
   Ints largest[2] = {};
@@ -132,12 +144,11 @@ inline float largestOfRow(const uint8_t* input, int64_t length) {
     uint8_t* output = job.output + row * job.rowStep;
     for (int64_t first = 0; first < job.length; first += stretch) {
       if (exponentials.lacksRoom(stretch / lanes)) exponentials.finish();
-      forVectors(smaller(stretch, job.length - first), [&](int64_t at, int64_t count) FLATLENS_INLINED {
-        const Floats x = (asFloats(loadWords(input + 4 * (first + at), count)) - maxima[row]) * job.beta;
-        if (!anyLane(~(x < -104))) return storeWords(output + 4 * (first + at), Ints{}, count);
-        exponentials.store(output + 4 * (first + at), x, count);
-        end = larger(end, first + at + count);
-      });
+      forGroups(input + 4 * first, smaller(stretch, job.length - first),
+                [&]<int size>(int64_t at, Several<size> values, int64_t count) FLATLENS_INLINED {
+                  if (storePowers(exponentials, output + 4 * (first + at), (values - maxima[row]) * job.beta, count))
+                    end = larger(end, first + at + size * count);
+                });
     }
   }
   exponentials.finish();
@@ -172,16 +183,43 @@ inline void softmaxRows(const SoftmaxJob& shared) {
   }
 }
 
+/// With a row in each lane, its sum is in order without turning anything.
+inline void softmaxInLanes(const MaskedSoftmaxJob& shared) {
+  const MaskedSoftmaxJob job = shared;
+  uint8_t* const end = job.scores + job.length * sizeof(Group);
+  const auto put = [](uint8_t* to, const Group& values) FLATLENS_INLINED {
+    FLATLENS_UNROLLED for (int k = 0; k < panelVectors; ++k)
+        storeWords(to + k * sizeof(Floats), asBits(values[k]), lanes);
+  };
+  Group maxima = Group{} - __FLT_MAX__, sums{};
+  for (uint8_t* at = job.scores; at < end; at += sizeof(Group)) {
+    const Group added = Group::at(at) + Group::at(job.mask + (at - job.scores));
+    const Group masked = Group::of([&](int k) FLATLENS_INLINED { return clamped(added[k], job.finish); });
+    maxima = Group::of([&](int k) FLATLENS_INLINED { return larger(maxima[k], masked[k]); });
+    put(at, masked);
+  }
+  Exponentials::Questions questions;
+  Exponentials exponentials(questions);
+  for (uint8_t* at = job.scores; at < end; at += sizeof(Group)) {
+    if (exponentials.lacksRoom(panelVectors)) exponentials.finish();
+    storePowers(exponentials, at, (Group::at(at) - maxima) * job.beta);
+  }
+  exponentials.finish();
+  for (uint8_t* at = job.scores; at < end; at += sizeof(Group)) sums = sums + Group::at(at);
+  for (uint8_t* at = job.scores; at < end; at += sizeof(Group)) put(at, Group::at(at) / sums);
+}
+
 inline void sigmoidOfFloats(const uint8_t* input, uint8_t* output, int64_t length) {
   constexpr int64_t most = Exponentials::mostVectors * lanes;
   Exponentials::Questions questions;
   Exponentials exponentials(questions);
   alignas(Floats) uint8_t powers[4 * most];
   for (int64_t first = 0; first < length; first += most) {
-    forVectors(smaller(length - first, most), [&](int64_t at, int64_t count) FLATLENS_INLINED {
-      const Floats x = asFloats(loadWords(input + 4 * (first + at), count));
-      exponentials.store(powers + 4 * at, x < -9 ? x : -x);
-    });
+    forGroups(input + 4 * first, smaller(length - first, most),
+              [&](int64_t at, auto x, int64_t count) FLATLENS_INLINED {
+                exponentials.store(powers + 4 * at,
+                                   x.of([&](int k) FLATLENS_INLINED { return x[k] < -9 ? x[k] : -x[k]; }), count);
+              });
     exponentials.finish();
     forVectors(smaller(length - first, most), [&](int64_t at, int64_t count) FLATLENS_INLINED {
       const Floats x = asFloats(loadWords(input + 4 * (first + at), count)), power = load<Floats>(powers + 4 * at);

@@ -170,10 +170,21 @@ inline Floats squareRoots(Floats x) {
   return Floats{__builtin_sqrtf(x[0]), __builtin_sqrtf(x[1]), __builtin_sqrtf(x[2]), __builtin_sqrtf(x[3])};
 }
 
-template <int size>
-Floats lookUp(const float (&table)[size], Ints index) {
-  index &= size - 1;
+inline Floats lookUp(const float (&table)[16], Ints index) {
+  index &= 15;
   return Floats{table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
+inline Floats gatheredLanes(Floats values, uint32_t chosen) {
+  Floats first{};
+  for (uint32_t lane = 0, place = 0; lane < lanes; place += chosen >> lane++ & 1) first[place] = values[lane];
+  return first;
+}
+
+inline Floats scatteredLanes(Floats first, uint32_t chosen, Floats others) {
+  const Ints bits = static_cast<int32_t>(chosen) >> Ints{0, 1, 2, 3} & 1;
+  const Floats spread{first[0], first[bits[0]], first[bits[0] + bits[1]], first[bits[0] + bits[1] + bits[2]]};
+  return bits != 0 ? spread : others;
 }
 
 inline int32_t largestLane(Ints value) {

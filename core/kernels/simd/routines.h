@@ -131,6 +131,9 @@ struct StoredProductJob {
   int64_t outputRowStep;
   uint8_t* scratch;  ///< for a panel of spread words, and three more for each block
   Finish finish;
+  /// For `multiplyRowsInLanes`. Such values have, for each input or channel, the fewest aligned vectors that hold all
+  /// rows.
+  bool inputInLanes, outputInLanes;
 };
 
 enum class Element : uint8_t { Float, Int8, UInt8 };
@@ -228,6 +231,15 @@ struct SoftmaxJob {
   float beta;
 };
 
+/// In place, over as many rows in lanes as a panel is wide. The finish is that of the sum with the mask.
+struct MaskedSoftmaxJob {
+  uint8_t* scores;
+  const uint8_t* mask;
+  int64_t length;
+  float beta;
+  Finish finish;
+};
+
 struct Routines {
   const char* name;
   int lanes;         ///< 32-bit words in a vector
@@ -237,8 +249,10 @@ struct Routines {
   void (*stage)(const StageJob&);
   void (*multiply)(const ProductJob&);
   void (*multiplyStored)(const StoredProductJob&);  ///< for at most one panel of channels
-  /// For floats with a row of weights for each channel, and at most as many rows of inputs as a panel is wide.
+  /// For floats, and at most as many rows of inputs as a panel is wide.
   void (*multiplyRowsInLanes)(const StoredProductJob&);
+  /// Only turns the job's input into lanes, in its scratch.
+  void (*turnRows)(const StoredProductJob&);
   /// Of quads, for one channel whose weights lie side by side. It stores the sums of all pixels in a row.
   void (*sumPixels)(const ProductJob&);
   void (*depthwise)(const DepthwiseJob&);
@@ -257,6 +271,7 @@ struct Routines {
   int64_t (*unmaskedLength)(const uint8_t* floats, int64_t length, float cutoff);
   void (*sumRows)(const uint8_t* floats, uint8_t* output, int64_t rows, int64_t length, float divisor);
   void (*softmax)(const SoftmaxJob&);
+  void (*softmaxInLanes)(const MaskedSoftmaxJob&);
   void (*squareRoot)(const uint8_t* input, uint8_t* output, int64_t count);
   void (*sigmoid)(const uint8_t* input, uint8_t* output, int64_t count);
   void (*gelu)(const uint8_t* input, uint8_t* output, int64_t count);  ///< with the bits of fdlibm's erfcf

@@ -166,17 +166,20 @@ void multiplyOneRow(const StoredProductJob job) {
   }
 }
 
-/// The scratch buffer as a panel. Each block has the start of its sums and its scales, then its words.
+/// The scratch buffer as a panel. Each block of integers has the start of its sums and its scales, then its words.
 template <StoredAs storedAs, bool hasBlocks, int vectors>
 class StoredPanel {
   using Form = StoredForm<storedAs>;
   using Vector = typename Form::Vector;
   using Total = typename Lane<hasBlocks ? Words::Float : Form::words>::Vector;
   static constexpr int tileRows = smaller((hasBlocks ? tileSums / 2 : tileSums) / vectors, 8);
+  static constexpr int headVectors = Form::words == Words::Float ? 0 : 2 * vectors;
 
  public:
-  explicit StoredPanel(const StoredProductJob& job) : job_(job), panel_(reinterpret_cast<Vector*>(job.scratch)) {
-    for (int64_t v = 0; v < vectors; ++v) pack(smaller(v * lanes, (job.channels - 1) / lanes * lanes), v);
+  explicit StoredPanel(const StoredProductJob& job)
+      : job_(job), panel_(reinterpret_cast<const Vector*>(job.inputInLanes ? job.weights : job.scratch)) {
+    for (int64_t v = 0; v < vectors && !job.inputInLanes; ++v)
+      pack(smaller(v * lanes, (job.channels - 1) / lanes * lanes), v);
   }
 
   void multiply() {
@@ -191,9 +194,36 @@ class StoredPanel {
     });
   }
 
-  /// For a panel that holds the inputs of `whole`, and meets its weights as rows. The sums are turned back.
+  /// For a panel that holds the inputs of `whole`, and meets its weights as rows.
   void multiplyTurned(const StoredProductJob& whole) {
     ahead_ = job_.input + tileRows * job_.inputRowStep, aheadStep_ = 4 * tileRows;
+    if (whole.depthStep > 0) floatStep_ = whole.depthStep;
+    whole.outputInLanes ? multiplyIntoLanes(whole) : multiplyIntoRows(whole);
+  }
+
+ private:
+  /// Channels that are whole tiles and whole vectors.
+  static constexpr int stretch = 48;
+  /// Adding it changes no number.
+  static constexpr float noBias = -0.0F;
+
+  void multiplyIntoLanes(const StoredProductJob& whole) {
+    const Finish finish = whole.finish;
+    const float* bias = whole.bias;
+    uint8_t* output = whole.output;
+    Floats tile[vectors * tileRows];
+    forTiles(0, whole.channels, [&]<int rows>(int64_t row) {
+      if (bias) __builtin_prefetch(bias + row + lanes);
+      sumTile<rows>(row, tile, tileRows);
+      for (int r = 0; r < rows; ++r) {
+        const float offset = bias ? load<float>(bias + row + r) : noBias;
+        FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v, output += sizeof(Floats))
+            storeClamped(output, tile[v * tileRows + r] + offset, finish, lanes);
+      }
+    });
+  }
+
+  void multiplyIntoRows(const StoredProductJob& whole) {
     Floats sums[vectors * stretch] = {};
     for (int64_t first = 0; first < whole.channels; first += stretch) {
       const int64_t end = smaller(first + stretch, whole.channels);
@@ -208,16 +238,11 @@ class StoredPanel {
     }
   }
 
- private:
-  /// Channels that are whole tiles and whole vectors.
-  static constexpr int stretch = 48;
-
   [[gnu::noinline]] static void turnBack(const StoredProductJob& whole, int64_t channel, const Floats* sums) {
     const int64_t count = whole.channels - channel, rows = whole.rows, step = whole.outputRowStep;
     const Finish finish = whole.finish;
-    // Adding -0 changes no number.
     const Floats bias =
-        whole.bias ? asFloats(loadWords(reinterpret_cast<const uint8_t*>(whole.bias + channel), count)) : splat(-0.0F);
+        whole.bias ? asFloats(loadWords(reinterpret_cast<const uint8_t*>(whole.bias + channel), count)) : splat(noBias);
     uint8_t* output = whole.output + 4 * channel;
     for (int64_t v = 0; v < vectors; ++v) {
       Ints tile[lanes];
@@ -228,10 +253,10 @@ class StoredPanel {
     }
   }
 
-  int64_t blockStep() const { return (2 + job_.blockWords * Form::spread) * vectors; }
+  int64_t blockStep() const { return headVectors + job_.blockWords * Form::spread * vectors; }
 
   void pack(int64_t channel, int64_t v) {
-    Vector *block = panel_ + v, *next = block + 2 * vectors;
+    Vector *block = reinterpret_cast<Vector*>(job_.scratch) + v, *next = block + headVectors;
     if (job_.depthStep > 0) {
       for (int64_t i = 0; i < job_.depthWords; ++i)
         next[i * vectors] =
@@ -253,7 +278,7 @@ class StoredPanel {
                  if (--left > 0) return;
                  *block = -Form::inputOffset * weightSum;
                  scaledWeights += toFloats(weightSum) * asFloats(block[vectors]);
-                 block = next, next += 2 * vectors, weightSum = Ints{}, left = job_.blockWords;
+                 block = next, next += headVectors, weightSum = Ints{}, left = job_.blockWords;
                }
              });
     if constexpr (!hasBlocks && Form::words != Words::Float) *block = -Form::inputOffset * weightSum;
@@ -277,8 +302,9 @@ class StoredPanel {
   /// It does nothing else, or the compiler spills its sums.
   template <int rows>
   [[gnu::noinline]] void sumTile(int64_t firstRow, Total* tile, int64_t vectorStep) {
-    const int64_t step = job_.inputRowStep, blockBytes = 4 * job_.blockWords * Form::spread;
-    const uint8_t *input = job_.input + firstRow * step, *end = input + 4 * job_.depthWords * Form::spread;
+    const int64_t step = job_.inputRowStep, wordStep = Form::words == Words::Float ? floatStep_ : 4;
+    const int64_t blockBytes = wordStep * job_.blockWords * Form::spread;
+    const uint8_t *input = job_.input + firstRow * step, *end = input + wordStep * job_.depthWords * Form::spread;
     const Vector* next = panel_;
     const uint8_t* ahead = ahead_;
     const int64_t aheadStep = aheadStep_;
@@ -288,7 +314,7 @@ class StoredPanel {
       const Vector* block = next;
       FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r) sums[v][r] =
           hasBlocks ? block[v] : Vector{};
-      next += 2 * vectors;
+      next += headVectors;
       const uint8_t* blockEnd = input + blockBytes;
       do {
         Vector weights[vectors];
@@ -297,7 +323,7 @@ class StoredPanel {
             sums[v][r] = addProductsAt<Form::words, vectors>(sums[v][r], input + r * step, weights[v], r);
         next += vectors;
         __builtin_prefetch(ahead += aheadStep, 0, 2);
-      } while ((input += 4) < blockEnd);
+      } while ((input += wordStep) < blockEnd);
       if constexpr (hasBlocks)
         FLATLENS_UNROLLED for (int v = 0; v < vectors; ++v) FLATLENS_UNROLLED for (int r = 0; r < rows; ++r)
             totals[v][r] += toFloats(sums[v][r]) * asFloats(block[vectors + v]);
@@ -312,7 +338,8 @@ class StoredPanel {
   }
 
   const StoredProductJob& job_;
-  Vector* panel_;
+  const Vector* panel_;
+  int64_t floatStep_ = 4;  ///< from one input of a row to the next
   Ints weightSums_[vectors] = {};
   const uint8_t* ahead_ = nullptr;
   int64_t aheadStep_ = 0;
@@ -337,11 +364,21 @@ void multiplyStoredAs(const StoredProductJob& job) {
     StoredPanel<storedAs, hasBlocks, panelVectors>(job).multiply();
 }
 
-inline void multiplyRowsInLanes(const StoredProductJob& job) {
+/// With the inputs in the place of the weights, and the reverse.
+inline StoredProductJob swapped(const StoredProductJob& job) {
   StoredProductJob turned = job;
-  turned.weights = job.input, turned.channels = job.rows, turned.channelWords = job.inputRowStep / 4;
+  turned.weights = job.input, turned.channels = job.rows, turned.channelWords = job.inputRowStep / 4,
+  turned.depthStep = 0;
   turned.input = job.weights, turned.rows = job.channels, turned.inputRowStep = 4 * job.channelWords;
-  withFloatPanel(turned, [&](auto panel) { panel.multiplyTurned(job); });
+  return turned;
+}
+
+inline void multiplyRowsInLanes(const StoredProductJob& job) {
+  withFloatPanel(swapped(job), [&](auto panel) { panel.multiplyTurned(job); });
+}
+
+inline void turnRows(const StoredProductJob& job) {
+  withFloatPanel(swapped(job), [](auto /*panel*/) {});
 }
 
 inline void multiplyStoredPanel(const StoredProductJob& job) {

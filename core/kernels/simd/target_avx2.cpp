@@ -107,8 +107,28 @@ Floats lookUp(const float (&table)[16], Ints index) {
   return _mm256_blendv_ps(from(0), from(8), reinterpret_cast<Floats>(index << 28));
 }
 
-Floats lookUp(const float (&table)[4], Ints index) {
-  return _mm256_permutevar_ps(_mm256_broadcast_ps(reinterpret_cast<const __m128*>(table)), native(index));
+/// For each choice of lanes, where each lane of the result comes from. A negative one is not chosen.
+struct LaneMoves {
+  constexpr LaneMoves() {
+    for (int chosen = 0; chosen < 1 << lanes; ++chosen)
+      for (int8_t lane = 0, place = 0; lane < lanes; ++lane) {
+        scattering[chosen][lane] = (chosen >> lane & 1) != 0 ? place : int8_t{-1};
+        if ((chosen >> lane & 1) != 0) gathering[chosen][place++] = lane;
+      }
+  }
+
+  int8_t gathering[1 << lanes][lanes] = {}, scattering[1 << lanes][lanes] = {};
+};
+
+constexpr LaneMoves laneMoves;
+
+Floats gatheredLanes(Floats values, uint32_t chosen) {
+  return _mm256_permutevar8x32_ps(values, _mm256_cvtepi8_epi32(_mm_loadu_si64(laneMoves.gathering[chosen])));
+}
+
+Floats scatteredLanes(Floats first, uint32_t chosen, Floats others) {
+  const __m256i sources = _mm256_cvtepi8_epi32(_mm_loadu_si64(laneMoves.scattering[chosen]));
+  return _mm256_blendv_ps(_mm256_permutevar8x32_ps(first, sources), others, _mm256_castsi256_ps(sources));
 }
 
 int32_t largestLane(Ints value) {

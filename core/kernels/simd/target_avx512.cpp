@@ -116,8 +116,10 @@ Floats squareRoots(Floats value) { return _mm512_sqrt_ps(value); }
 Floats lookUp(const float (&table)[16], Ints index) {
   return _mm512_permutexvar_ps(native(index), _mm512_loadu_ps(table));
 }
-Floats lookUp(const float (&table)[4], Ints index) {
-  return _mm512_permutevar_ps(_mm512_broadcast_f32x4(_mm_loadu_ps(table)), native(index));
+
+Floats gatheredLanes(Floats values, uint32_t chosen) { return _mm512_mask_compress_ps(values, chosen, values); }
+Floats scatteredLanes(Floats first, uint32_t chosen, Floats others) {
+  return _mm512_mask_expand_ps(others, chosen, first);
 }
 
 int32_t largestLane(Ints value) { return _mm512_reduce_max_epi32(native(value)); }

@@ -224,8 +224,12 @@ class ByteFinish {
   bool rectified_;
 };
 
+[[gnu::always_inline]] inline Floats clamped(Floats value, const Finish& finish) {
+  return smaller(larger(value, splat(finish.realMin)), splat(finish.realMax));
+}
+
 [[gnu::always_inline]] inline void storeClamped(uint8_t* to, Floats value, const Finish& finish, int64_t count) {
-  storeWords(to, asBits(smaller(larger(value, splat(finish.realMin)), splat(finish.realMax))), count);
+  storeWords(to, asBits(clamped(value, finish)), count);
 }
 
 [[gnu::always_inline]] inline void storeClamped(uint8_t* to, Ints value, const Finish& finish, int64_t count) {

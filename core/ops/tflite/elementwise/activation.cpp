@@ -184,13 +184,7 @@ bool geluFollowsTheLibrary(const simd::Routines& routines) {
 
 Evaluate fastGelu(const KernelSetup& op, const simd::Routines& routines) {
   if (op.type(0) != ElementType::Float32) return {};
-  const bool approximate = op.options().flag("approximate");
-  if (!approximate && geluFollowsTheLibrary(routines)) return fast::overFloats(op, routines.gelu);
-  return fast::overFloats(
-      op, [gelu = approximate ? approximateGelu : exactGelu](const uint8_t* input, uint8_t* output, int64_t count) {
-        std::ranges::transform(std::span(reinterpret_cast<const float*>(input), count),
-                               reinterpret_cast<float*>(output), gelu);
-      });
+  return fast::overFloats(op, fast::geluOfFloats(op, routines));
 }
 
 ElementMap prepareTanh(const KernelSetup& op) {
@@ -260,5 +254,14 @@ const Family activations([](Catalog& ops) {
 });
 
 }  // namespace
+
+fast::FloatMap fast::geluOfFloats(const KernelSetup& setup, const simd::Routines& routines) {
+  const bool approximate = setup.options().flag("approximate");
+  if (!approximate && geluFollowsTheLibrary(routines)) return routines.gelu;
+  return [gelu = approximate ? approximateGelu : exactGelu](const uint8_t* input, uint8_t* output, int64_t count) {
+    std::ranges::transform(std::span(reinterpret_cast<const float*>(input), count), reinterpret_cast<float*>(output),
+                           gelu);
+  };
+}
 
 }  // namespace flatlens

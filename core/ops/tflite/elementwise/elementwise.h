@@ -68,8 +68,11 @@ template <bool scales>
 Evaluate bytesToFloats(const KernelSetup& setup, const simd::Routines& routines) {
   return prepareDequantize(setup, routines, scales);
 }
-/// Shares a function of float32 out among the threads. Its output may be its input.
-Evaluate overFloats(const KernelSetup& setup, std::function<void(const uint8_t*, uint8_t*, int64_t count)> routine);
+/// A function of float32. Its output may be its input.
+using FloatMap = std::function<void(const uint8_t* input, uint8_t* output, int64_t count)>;
+FloatMap geluOfFloats(const KernelSetup& setup, const simd::Routines& routines);
+/// Shares it out among the threads.
+Evaluate overFloats(const KernelSetup& setup, FloatMap routine);
 }  // namespace fast
 
 /// Calls `function` with `trace` after the values, if it takes one.

@@ -186,7 +186,7 @@ Evaluate prepareDequantize(const KernelSetup& setup, const simd::Routines& routi
   };
 }
 
-Evaluate overFloats(const KernelSetup& setup, std::function<void(const uint8_t*, uint8_t*, int64_t)> routine) {
+Evaluate overFloats(const KernelSetup& setup, FloatMap routine) {
   if (setup.type(0) != ElementType::Float32) return {};
   return [routine = std::move(routine)](KernelCall& call) {
     const uint8_t* input = call.value(0).bytes().data();

@@ -4,6 +4,7 @@
 #include "core/ops/expectations.h"
 #include "core/ops/resizing.h"
 #include "core/ops/tflite/layers/attention.h"
+#include "core/ops/tflite/layers/feed_forward.h"
 #include "core/ops/tflite/layers/layer.h"
 #include "core/ops/tflite/layers/shuffled_product.h"
 
@@ -102,6 +103,7 @@ const Family matrixProducts([](Catalog& ops) {
                 {Float32 | quantizedTypes, prepareFullyConnected, explainFullyConnected})
       .alsoIn("int16x8, hybrid, int4 and int2, sparse, blockwise and shuffled weights")
       .fast(fast::prepareLayer)
+      .starts({{"GELU", "FULLY_CONNECTED"}, fast::prepareFeedForward})
       .form(LayerForm{.product = fullyConnectedProduct, .hybrid = byOption})
       .costs(fullyConnectedCost)
       .resizes(keepWholeRows)

@@ -57,15 +57,14 @@ class StoredProduct {
     uint8_t* output = call.outputArray().writableBytes();
     const int64_t width = int64_t{routines_->lanes} * routines_->panelVectors;
     const int64_t blocks = job_.depthWords / job_.blockWords, matrixBytes = 4 * job_.depthWords * product_.columns;
-    const bool rowsInLanes = takesRowsInLanes();
+    const bool rowsInLanes = job_.storedAs == StoredAs::Floats && takesRowsInLanes(product_, *routines_);
     const int64_t bandRows = rowsInLanes ? width : product_.rows, bands = divideUp(product_.rows, bandRows);
-    const int64_t unitChannels = rowsInLanes ? 48 : width, units = divideUp(product_.columns, unitChannels);
+    const int64_t unitChannels = rowsInLanes ? channelsPerShare : width,
+                  units = divideUp(product_.columns, unitChannels);
     // Reading a weight takes about as long as multiplying it by 32 rows.
     spread(call.threads(), product_.batches() * bands * units,
            product_.batches() * (product_.rows + 32) * matrixBytes / 32, [&](int64_t begin, int64_t end) {
-             Bytes& scratch = scratchOfThread();
-             if (const size_t needed = 4 * width * (job_.depthWords * spread_ + 3 * blocks); scratch.size() < needed)
-               scratch = Bytes::allocate(needed);
+             uint8_t* scratch = panelOfThread(*routines_, job_.depthWords * spread_ + 3 * blocks);
              for (int64_t unit = begin, count = 1; unit < end; unit += count) {
                if (rowsInLanes) count = std::min(end - unit, units - unit % units);
                const int64_t batch = unit / units / bands, first = unit / units % bands * bandRows,
@@ -82,21 +81,13 @@ class StoredProduct {
                if (!blockScales_.empty()) job.blockScales = blockScales_.data() + 2 * channel * blocks;
                if (bias) job.bias = bias + channel;
                job.output = output + (batch * product_.rows + first) * job.outputRowStep + 4 * channel;
-               job.scratch = scratch.writable();
+               job.scratch = scratch;
                (rowsInLanes ? routines_->multiplyRowsInLanes : routines_->multiplyStored)(job);
              }
            });
   }
 
  private:
-  /// Whether turning the inputs and the results is less work than turning the weights, and leaves few lanes empty.
-  bool takesRowsInLanes() const {
-    const int64_t rows = product_.rows, lanes = routines_->lanes;
-    return job_.storedAs == StoredAs::Floats && product_.weightsTransposed && rows > lanes &&
-           divideUp(rows, lanes) * lanes - rows <= lanes / 2 &&
-           rows * (product_.depth + product_.columns) <= int64_t{2} * product_.depth * product_.columns;
-  }
-
   template <typename Staged, int perWord>
   static void arrange(std::span<const int8_t> bytes, uint8_t* target) {
     constexpr int perPart = 4 / sizeof(Staged), parts = perWord / perPart;
@@ -157,6 +148,19 @@ bool hasPlainBlocks(const KernelSetup& setup, const LayerArithmetic& math, int32
 }
 
 }  // namespace
+
+bool takesRowsInLanes(const MatrixProduct& product, const simd::Routines& routines) {
+  const int64_t rows = product.rows, lanes = routines.lanes;
+  return product.weightsTransposed && rows > lanes && divideUp(rows, lanes) * lanes - rows <= lanes / 2 &&
+         rows * (product.depth + product.columns) <= int64_t{2} * product.depth * product.columns;
+}
+
+uint8_t* panelOfThread(const simd::Routines& routines, int64_t words) {
+  Bytes& scratch = scratchOfThread();
+  if (const size_t needed = 4 * words * routines.lanes * routines.panelVectors; scratch.size() < needed)
+    scratch = Bytes::allocate(needed);
+  return scratch.writable();
+}
 
 Evaluate prepareStoredProduct(const KernelSetup& setup, const simd::Routines& routines, const LayerArithmetic& math) {
   using Kind = LayerArithmetic::Kind;
