@@ -131,9 +131,7 @@ struct StoredProductJob {
   int64_t outputRowStep;
   uint8_t* scratch;  ///< for a panel of spread words, and three more for each block
   Finish finish;
-  /// For `multiplyRowsInLanes`. Such values have, for each input or channel, the fewest aligned vectors that hold all
-  /// rows.
-  bool inputInLanes, outputInLanes;
+  bool outputInLanes;  ///< for `multiplyRowsInLanes`: a panel again, with a word for each channel
 };
 
 enum class Element : uint8_t { Float, Int8, UInt8 };
@@ -249,10 +247,10 @@ struct Routines {
   void (*stage)(const StageJob&);
   void (*multiply)(const ProductJob&);
   void (*multiplyStored)(const StoredProductJob&);  ///< for at most one panel of channels
-  /// For floats, and at most as many rows of inputs as a panel is wide.
-  void (*multiplyRowsInLanes)(const StoredProductJob&);
-  /// Only turns the job's input into lanes, in its scratch.
+  /// Writes the job's input of floats to its scratch as a panel, which has for each word the fewest vectors that hold
+  /// all rows.
   void (*turnRows)(const StoredProductJob&);
+  void (*multiplyRowsInLanes)(const StoredProductJob&);  ///< whose input is such a panel
   /// Of quads, for one channel whose weights lie side by side. It stores the sums of all pixels in a row.
   void (*sumPixels)(const ProductJob&);
   void (*depthwise)(const DepthwiseJob&);

@@ -176,10 +176,13 @@ class StoredPanel {
   static constexpr int headVectors = Form::words == Words::Float ? 0 : 2 * vectors;
 
  public:
-  explicit StoredPanel(const StoredProductJob& job)
-      : job_(job), panel_(reinterpret_cast<const Vector*>(job.inputInLanes ? job.weights : job.scratch)) {
-    for (int64_t v = 0; v < vectors && !job.inputInLanes; ++v)
-      pack(smaller(v * lanes, (job.channels - 1) / lanes * lanes), v);
+  StoredPanel(const StoredProductJob& job, const uint8_t* panel)
+      : job_(job), panel_(reinterpret_cast<const Vector*>(panel)) {}
+
+  /// Into the job's scratch.
+  StoredPanel& pack() {
+    for (int64_t v = 0; v < vectors; ++v) pack(smaller(v * lanes, (job_.channels - 1) / lanes * lanes), v);
+    return *this;
   }
 
   void multiply() {
@@ -224,7 +227,8 @@ class StoredPanel {
   }
 
   void multiplyIntoRows(const StoredProductJob& whole) {
-    Floats sums[vectors * stretch] = {};
+    Floats sums[vectors * stretch];
+    if (whole.channels % lanes != 0) __builtin_memset(sums, 0, sizeof sums);
     for (int64_t first = 0; first < whole.channels; first += stretch) {
       const int64_t end = smaller(first + stretch, whole.channels);
       int64_t done = first;
@@ -347,10 +351,10 @@ class StoredPanel {
 
 /// Calls `use` with the narrowest panel of floats that takes the job's channels.
 template <int vectors = panelVectors, typename Use>
-void withFloatPanel(const StoredProductJob& job, Use use) {
+void withFloatPanel(const StoredProductJob& job, const uint8_t* panel, Use use) {
   if constexpr (vectors > 1)
-    if (job.channels <= (vectors - 1) * lanes) return withFloatPanel<vectors - 1>(job, use);
-  use(StoredPanel<StoredAs::Floats, false, vectors>(job));
+    if (job.channels <= (vectors - 1) * lanes) return withFloatPanel<vectors - 1>(job, panel, use);
+  use(StoredPanel<StoredAs::Floats, false, vectors>(job, panel));
 }
 
 template <StoredAs storedAs, bool hasBlocks>
@@ -359,9 +363,9 @@ void multiplyStoredAs(const StoredProductJob& job) {
     if (job.rows == 1) return multiplyAlongRows<StoredForm<storedAs>>(job);
   if (job.rows == 1 && job.depthStep == 0) return multiplyOneRow<storedAs, hasBlocks>(job);
   if constexpr (storedAs == StoredAs::Floats)
-    withFloatPanel(job, [](auto panel) { panel.multiply(); });
+    withFloatPanel(job, job.scratch, [](auto panel) { panel.pack().multiply(); });
   else
-    StoredPanel<storedAs, hasBlocks, panelVectors>(job).multiply();
+    StoredPanel<storedAs, hasBlocks, panelVectors>(job, job.scratch).pack().multiply();
 }
 
 /// With the inputs in the place of the weights, and the reverse.
@@ -374,11 +378,11 @@ inline StoredProductJob swapped(const StoredProductJob& job) {
 }
 
 inline void multiplyRowsInLanes(const StoredProductJob& job) {
-  withFloatPanel(swapped(job), [&](auto panel) { panel.multiplyTurned(job); });
+  withFloatPanel(swapped(job), job.input, [&](auto panel) { panel.multiplyTurned(job); });
 }
 
 inline void turnRows(const StoredProductJob& job) {
-  withFloatPanel(swapped(job), [](auto /*panel*/) {});
+  withFloatPanel(swapped(job), job.scratch, [](auto panel) { panel.pack(); });
 }
 
 inline void multiplyStoredPanel(const StoredProductJob& job) {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/kernels/simd/instruction_sets.h"
-#include "core/ops/tflite/layers/stored_product.h"
+#include "core/kernels/tasks.h"
+#include "core/ops/tflite/layers/product_in_lanes.h"
 
 namespace flatlens::fast {
 namespace {
@@ -19,7 +19,7 @@ class Attention {
  public:
   Attention(std::span<const KernelSetup> chain, const simd::Routines& routines)
       : routines_(&routines),
-        width_(int64_t{routines.lanes} * routines.panelVectors),
+        width_(panelWidth(routines)),
         scoring_(productOf(chain[Scoring])),
         mixing_(productOf(chain[Mixing])),
         productFinish_(finishWithin(layerArithmetic(chain[Scoring]).realClamp)),
@@ -37,18 +37,20 @@ class Attention {
     const std::vector<int64_t> visible = visibleKeys(inputs, threads);
     Array output = Array::uninitialized({ElementType::Float32, mixing_.outputShape});
     const int64_t batches = scoring_.batches(), bands = divideUp(scoring_.rows, width_);
-    spread(threads, batches * bands, batches * (scoring_.rows + 32) * std::ranges::max(visible) * scoring_.depth / 4,
-           [&](int64_t begin, int64_t end) {
-             // Heads mostly share their mask, so they take turns within a band.
-             TurnedMask mask;
-             for (int64_t unit = begin; unit < end; ++unit) {
-               Band band{.batch = unit % batches, .first = unit / batches * width_};
-               band.rows = std::min(width_, scoring_.rows - band.first);
-               for (int64_t row = 0; row < band.rows; ++row)
-                 band.keys = std::max(band.keys, visible[maskRow(band, row)]);
-               attend(inputs, band, mask, output);
-             }
-           });
+    const int64_t steps = batches * (scoring_.rows + 32) * std::ranges::max(visible) * scoring_.depth / 4;
+    spreadTasks(threads, batches * bands, steps, [&](Tasks tasks) {
+      // Heads mostly share their mask, so they take turns within a band.
+      TurnedMask mask;
+      for (int64_t task = 0; tasks.take(task);) {
+        Band band{.batch = task % batches, .first = task / batches * width_};
+        band.rows = std::min(width_, scoring_.rows - band.first);
+        band.mask = masking_.matrixOf(maskBatches_, band.batch) * maskRows_ + band.first % maskRows_;
+        band.maskRows = std::min(band.rows, maskRows_);
+        band.keys = std::ranges::max(std::span(visible).subspan(band.mask, band.maskRows));
+        band.isInLanes = band.rows > width_ - routines_->lanes;
+        attend(inputs, band, mask, output);
+      }
+    });
     return share(std::move(output));
   }
 
@@ -56,57 +58,58 @@ class Attention {
   /// Rows of one matrix of scores.
   struct Band {
     int64_t batch = 0, first = 0, rows = 0;
-    int64_t keys = 0;  ///< that any of them sees
+    int64_t mask = 0, maskRows = 0;  ///< the first row of the mask, and as many as `rows` or one for all
+    int64_t keys = 0;                ///< that any of them sees
+    bool isInLanes = false;
   };
 
   struct TurnedMask {
-    std::pair<int64_t, int64_t> rows{-1, -1};  ///< the first and the last
+    int64_t first = -1;
     Bytes values;
   };
-
-  int64_t maskRow(const Band& band, int64_t row) const {
-    return masking_.matrixOf(maskBatches_, band.batch) * maskRows_ + (band.first + row) % maskRows_;
-  }
 
   /// For each row of the mask. A score that lies far enough below another gets the weight 0, which adds nothing as long
   /// as its value is finite.
   std::vector<int64_t> visibleKeys(std::span<const ArrayPtr> inputs, ThreadPool& threads) const {
+    std::vector<int64_t> visible(inputs[Mask]->size() / scoring_.columns, scoring_.columns);
+    // The bounds take a pass over each operand, which a few hidden keys do not repay.
+    const uint8_t* mask = inputs[Mask]->bytes().data();
+    if (routines_->unmaskedLength(mask, scoring_.columns, -256 / beta_) > scoring_.columns - scoring_.columns / 16)
+      return visible;
     const auto bound = [&](ChainInput input) { return boundOfFloats(*inputs[input], *routines_); };
     const float largestScore = static_cast<float>(scoring_.depth) * bound(Queries) * bound(Keys);
     const float cutoff = -(4 * largestScore + 256 / beta_);
-    std::vector<int64_t> visible(inputs[Mask]->size() / scoring_.columns, scoring_.columns);
     if (!(cutoff > -1e30F) || !std::isfinite(bound(Values))) return visible;
     spread(threads, std::ssize(visible), inputs[Mask]->size() / 4, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row)
-        visible[row] = routines_->unmaskedLength(inputs[Mask]->bytes().data() + 4 * row * scoring_.columns,
-                                                 scoring_.columns, cutoff);
+        visible[row] = routines_->unmaskedLength(mask + 4 * row * scoring_.columns, scoring_.columns, cutoff);
     });
     return visible;
   }
 
   void attend(std::span<const ArrayPtr> inputs, const Band& band, TurnedMask& turned, Array& output) const {
-    const bool inLanes = band.rows > width_ - routines_->lanes;
-    const int64_t rowStep = divideUp(4 * band.keys, Bytes::alignment) * Bytes::alignment;
-    Bytes scores = Bytes::allocate(inLanes ? 4 * width_ * band.keys : band.rows * rowStep);
-    const int64_t queryRow = scoring_.matrixOf(scoring_.inputBatches, band.batch) * scoring_.rows + band.first;
+    const int64_t rowStep = divideUp(4 * band.keys, Bytes::alignment) * Bytes::alignment,
+                  queryStep = int64_t{4} * scoring_.depth;
+    Bytes scores = Bytes::allocate(band.isInLanes ? 4 * width_ * band.keys : band.rows * rowStep);
+    const uint8_t* queries =
+        inputs[Queries]->bytes().data() +
+        (scoring_.matrixOf(scoring_.inputBatches, band.batch) * scoring_.rows + band.first) * queryStep;
+    if (band.isInLanes)
+      queries = turn(band, queries, scoring_.depth, queryStep, panelOfThread(*routines_, scoring_.depth));
     multiply(scoring_, *inputs[Keys], band,
              {.depthWords = scoring_.depth,
               .channels = band.keys,
-              .input = inputs[Queries]->bytes().data() + 4 * queryRow * scoring_.depth,
-              .inputRowStep = int64_t{4} * scoring_.depth,
+              .input = queries,
+              .inputRowStep = queryStep,
               .output = scores.writable(),
               .outputRowStep = rowStep,
-              .outputInLanes = inLanes});
-    const uint8_t* mask = inputs[Mask]->bytes().data() + 4 * maskRow(band, 0) * scoring_.columns;
+              .outputInLanes = band.isInLanes});
+    const uint8_t* mask = inputs[Mask]->bytes().data() + 4 * band.mask * scoring_.columns;
     const int64_t maskStep = maskRows_ == 1 ? 0 : int64_t{4} * scoring_.columns;
-    if (inLanes) {
-      if (const std::pair rows(maskRow(band, 0), maskRow(band, band.rows - 1)); rows != turned.rows) {
-        turned = {rows, Bytes::allocate(scores.size())};
-        routines_->turnRows({.depthWords = band.keys,
-                             .input = mask,
-                             .rows = band.rows,
-                             .inputRowStep = maskStep,
-                             .scratch = turned.values.writable()});
+    if (band.isInLanes) {
+      if (turned.first != band.mask) {
+        turned = {band.mask, Bytes::allocate(scores.size())};
+        turn(band, mask, band.keys, maskStep, turned.values.writable());
       }
       routines_->softmaxInLanes({scores.writable(), turned.values.data(), band.keys, beta_, maskFinish_});
     } else {
@@ -127,8 +130,13 @@ class Attention {
               .input = scores.data(),
               .inputRowStep = rowStep,
               .output = output.writableBytes() + 4 * (band.batch * mixing_.rows + band.first) * mixing_.columns,
-              .outputRowStep = int64_t{4} * mixing_.columns,
-              .inputInLanes = inLanes});
+              .outputRowStep = int64_t{4} * mixing_.columns});
+  }
+
+  uint8_t* turn(const Band& band, const uint8_t* rows, int64_t length, int64_t rowStep, uint8_t* panel) const {
+    routines_->turnRows(
+        {.depthWords = length, .input = rows, .rows = band.rows, .inputRowStep = rowStep, .scratch = panel});
+    return panel;
   }
 
   /// By the part of one matrix of `weights` that the job's depth and channels cover.
@@ -141,9 +149,9 @@ class Attention {
     job.depthStep = product.weightsTransposed ? 0 : 4 * product.columns;
     job.rows = band.rows;
     job.blockWords = job.depthWords;
-    job.scratch = panelOfThread(*routines_, job.inputInLanes ? 0 : job.depthWords);
     job.finish = productFinish_;
-    if (job.inputInLanes || job.outputInLanes) return routines_->multiplyRowsInLanes(job);
+    if (band.isInLanes) return routines_->multiplyRowsInLanes(job);
+    job.scratch = panelOfThread(*routines_, job.depthWords);
     for (int64_t left = job.channels; left > 0; left -= width_) {
       job.channels = std::min(width_, left);
       routines_->multiplyStored(job);

@@ -1,8 +1,8 @@
 #include "core/ops/tflite/layers/stored_product.h"
 
-#include "core/kernels/simd/instruction_sets.h"
+#include "core/kernels/tasks.h"
 #include "core/model/constants.h"
-#include "core/ops/kernel_call.h"
+#include "core/ops/tflite/layers/product_in_lanes.h"
 
 namespace flatlens::fast {
 namespace {
@@ -55,36 +55,28 @@ class StoredProduct {
         job_.storedAs == StoredAs::Nibbles ? call.value(1).packedBytes()->data() : call.value(1).bytes().data();
     const float* bias = call.optionalInput<float>(biasInput_).data();
     uint8_t* output = call.outputArray().writableBytes();
-    const int64_t width = int64_t{routines_->lanes} * routines_->panelVectors;
+    const int64_t width = panelWidth(*routines_), panels = divideUp(product_.columns, width);
     const int64_t blocks = job_.depthWords / job_.blockWords, matrixBytes = 4 * job_.depthWords * product_.columns;
-    const bool rowsInLanes = job_.storedAs == StoredAs::Floats && takesRowsInLanes(product_, *routines_);
-    const int64_t bandRows = rowsInLanes ? width : product_.rows, bands = divideUp(product_.rows, bandRows);
-    const int64_t unitChannels = rowsInLanes ? channelsPerShare : width,
-                  units = divideUp(product_.columns, unitChannels);
     // Reading a weight takes about as long as multiplying it by 32 rows.
-    spread(call.threads(), product_.batches() * bands * units,
-           product_.batches() * (product_.rows + 32) * matrixBytes / 32, [&](int64_t begin, int64_t end) {
-             uint8_t* scratch = panelOfThread(*routines_, job_.depthWords * spread_ + 3 * blocks);
-             for (int64_t unit = begin, count = 1; unit < end; unit += count) {
-               if (rowsInLanes) count = std::min(end - unit, units - unit % units);
-               const int64_t batch = unit / units / bands, first = unit / units % bands * bandRows,
-                             channel = unit % units * unitChannels,
-                             row = product_.matrixOf(product_.inputBatches, batch) * product_.rows + first;
-               simd::StoredProductJob job = job_;
-               job.weights = weights + product_.matrixOf(product_.weightBatches, batch) * matrixBytes +
-                             4 * channel * job.channelWords;
-               job.channels = std::min(count * unitChannels, product_.columns - channel);
-               job.rows = std::min(bandRows, product_.rows - first);
-               job.input = staged.words.data() + row * job.inputRowStep;
-               if (!staged.scales.empty()) job.inputScales = &staged.scales[row], job.inputZeros = &staged.zeros[row];
-               if (!weightScales_.empty()) job.weightScales = &weightScales_[channel];
-               if (!blockScales_.empty()) job.blockScales = blockScales_.data() + 2 * channel * blocks;
-               if (bias) job.bias = bias + channel;
-               job.output = output + (batch * product_.rows + first) * job.outputRowStep + 4 * channel;
-               job.scratch = scratch;
-               (rowsInLanes ? routines_->multiplyRowsInLanes : routines_->multiplyStored)(job);
-             }
-           });
+    const int64_t steps = product_.batches() * (product_.rows + 32) * matrixBytes / 32;
+    spreadTasks(call.threads(), product_.batches() * panels, steps, [&](Tasks tasks) {
+      simd::StoredProductJob job = job_;
+      job.scratch = panelOfThread(*routines_, job_.depthWords * spread_ + 3 * blocks);
+      for (int64_t task = 0; tasks.take(task);) {
+        const int64_t batch = task / panels, channel = task % panels * width,
+                      row = product_.matrixOf(product_.inputBatches, batch) * product_.rows;
+        job.weights =
+            weights + product_.matrixOf(product_.weightBatches, batch) * matrixBytes + 4 * channel * job.channelWords;
+        job.channels = std::min(width, product_.columns - channel);
+        job.input = staged.words.data() + row * job.inputRowStep;
+        if (!staged.scales.empty()) job.inputScales = &staged.scales[row], job.inputZeros = &staged.zeros[row];
+        if (!weightScales_.empty()) job.weightScales = &weightScales_[channel];
+        if (!blockScales_.empty()) job.blockScales = blockScales_.data() + 2 * channel * blocks;
+        if (bias) job.bias = bias + channel;
+        job.output = output + batch * product_.rows * job.outputRowStep + 4 * channel;
+        routines_->multiplyStored(job);
+      }
+    });
   }
 
  private:
@@ -149,19 +141,6 @@ bool hasPlainBlocks(const KernelSetup& setup, const LayerArithmetic& math, int32
 
 }  // namespace
 
-bool takesRowsInLanes(const MatrixProduct& product, const simd::Routines& routines) {
-  const int64_t rows = product.rows, lanes = routines.lanes;
-  return product.weightsTransposed && rows > lanes && divideUp(rows, lanes) * lanes - rows <= lanes / 2 &&
-         rows * (product.depth + product.columns) <= int64_t{2} * product.depth * product.columns;
-}
-
-uint8_t* panelOfThread(const simd::Routines& routines, int64_t words) {
-  Bytes& scratch = scratchOfThread();
-  if (const size_t needed = 4 * words * routines.lanes * routines.panelVectors; scratch.size() < needed)
-    scratch = Bytes::allocate(needed);
-  return scratch.writable();
-}
-
 Evaluate prepareStoredProduct(const KernelSetup& setup, const simd::Routines& routines, const LayerArithmetic& math) {
   using Kind = LayerArithmetic::Kind;
   constexpr int64_t largestPacked = 1 << 16, deepest = 1 << 15;
@@ -170,10 +149,16 @@ Evaluate prepareStoredProduct(const KernelSetup& setup, const simd::Routines& ro
   if (product.inputTransposed || product.depth < 8 || product.depth > deepest || product.columns < 8 ||
       math.activation > Activation::Relu6)
     return {};
-  if (math.kind == Kind::Float)
-    return setup.isConstant(1) && elementCount(setup.shape(1)) <= largestPacked
-               ? Evaluate()
-               : StoredProduct(setup, routines, math, StoredAs::Floats);
+  if (math.kind == Kind::Float) {
+    if (setup.isConstant(1) && elementCount(setup.shape(1)) <= largestPacked) return {};
+    if (!ProductInLanes::repays(product, routines)) return StoredProduct(setup, routines, math, StoredAs::Floats);
+    return
+        [multiply = ProductInLanes{&routines, product, math.realClamp}, bias = math.operands.bias](KernelCall& call) {
+          multiply({call.value(0).bytes().data(), call.value(1).bytes().data(), call.optionalInput<float>(bias).data(),
+                    call.outputArray().writableBytes()},
+                   call.threads());
+        };
+  }
   const bool isNibbles = setup.type(1) == ElementType::Int4 && setup.isConstant(1) && setup.value(1).packedBytes();
   if (!product.weightsTransposed || product.depth % 8 != 0 || math.scaling != LayerArithmetic::Scaling::BothAtOnce ||
       (math.kind == Kind::Blockwise && !(isNibbles && hasPlainBlocks(setup, math, product.depth))))
