@@ -81,12 +81,12 @@ def error_chart(tensors: Sequence[dict[str, Any]]) -> str:
     if not tensors:
         return ""
     top, step = 120, min(24, 640 / len(tensors))
-    parts = [_label(36, top - decibels + 14, f"{decibels} dB", "end") for decibels in (0, 40, 80, top)]
+    parts = [_label(48, top - decibels + 14, f"{decibels} dB", "end") for decibels in (0, 40, 80, top)]
     for i, tensor in enumerate(tensors):
         height = min(max(tensor["sqnr_db"] or 0, 1), top)
-        box = f'x="{44 + i * step}" y="{top + 10 - height}" width="{step * 0.8}" height="{height}" fill="{ACCENT}"'
+        box = f'x="{56 + i * step}" y="{top + 10 - height}" width="{step * 0.8}" height="{height}" fill="{ACCENT}"'
         parts.append(f"<rect {box}><title>{escape(str(tensor['b']))}</title></rect>")
-    return _svg(700, top + 34, [*parts, _label(44, top + 28, "SQNR, layer by layer", "start")])
+    return _svg(700, top + 34, [*parts, _label(56, top + 28, "SQNR, layer by layer", "start")])
 
 
 def confusion_matrix(cells: Sequence[dict[str, int]]) -> str:

@@ -50,8 +50,8 @@ void ErrorStats::add(const RealValues& a, const RealValues& b, const Tensor& ten
       sum.largest = std::max(sum.largest, error);
       sum.sumOfErrors += error;
       sum.squaredErrors += error * error;
-      sum.saturated +=
-          (x > range.high + range.halfStep && y >= range.high) || (x < range.low - range.halfStep && y <= range.low);
+      sum.saturated += (x > range.high + range.halfStep && y > range.high - range.halfStep) ||
+                       (x < range.low - range.halfStep && y < range.low + range.halfStep);
     }
   }
   sum.count += size;

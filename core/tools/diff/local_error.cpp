@@ -51,9 +51,10 @@ std::vector<ArrayPtr> runIsolated(Machine& machine, const Machine& finished, Sub
 
 class LocalErrors {
  public:
-  LocalErrors(const Comparison& comparison, const SubgraphMatch& match, Both<const Machine*> finished,
-              std::span<TensorError> probes)
+  LocalErrors(const Comparison& comparison, const ChannelFactors& factors, const SubgraphMatch& match,
+              Both<const Machine*> finished, std::span<TensorError> probes)
       : comparison_(comparison),
+        factors_(factors),
         match_(match),
         finished_(finished),
         probes_(probes),
@@ -67,7 +68,9 @@ class LocalErrors {
       const ArrayPtr own = finished[SideB]->value(b);
       const ArrayPtr value =
           own ? laidOutLike(comparison,
-                            convertValue(comparison.model(SideA), a, finished[SideA]->value(a), b_.tensors[b.id]), *own)
+                            convertValue(comparison.model(SideA), a, factors.toB(a, finished[SideA]->value(a)),
+                                         b_.tensors[b.id]),
+                            *own)
               : nullptr;
       if (counterparts_[b.id.value] || !value || comparison.model(SideB).isConstant(b_.tensors[b.id])) continue;
       counterparts_[b.id.value] = a.id;
@@ -91,9 +94,10 @@ class LocalErrors {
       const auto [a, b] = probe.tensors;
       if (!probe.producer || (opSpec(b_.operators[probe.producer]).has(Trait::Dequantizes) && rounds_)) continue;
       const bool sameStep = rounds_ && match_.tensors.partner(SideB, b.id) == a.id;
-      addValues(probe.local, comparison_, probe.tensors,
-                {sameStep && resultsOfA[a.id.value] ? resultsOfA[a.id.value] : finished_[SideA]->value(a),
-                 resultsOfB[b.id.value]});
+      addValues(
+          probe.local, comparison_, probe.tensors,
+          {factors_.toB(a, sameStep && resultsOfA[a.id.value] ? resultsOfA[a.id.value] : finished_[SideA]->value(a)),
+           resultsOfB[b.id.value]});
     }
   }
 
@@ -106,12 +110,16 @@ class LocalErrors {
     TensorId inB = partner && input < partner->inputs.size() ? partner->inputs[input] : TensorId();
     if (!inB || counterparts_[inB.value] != id) inB = match_.tensors.partner(SideA, id);
     if (!inB || counterparts_[inB.value] != id) return exact;
-    const ArrayPtr rounded =
-        convertValue(comparison_.model(SideB), {match_.ids[SideB], inB}, fedToB_[inB.value], a_.tensors[id]);
+    const TensorRef ofA{match_.ids[SideA], id}, ofB{match_.ids[SideB], inB};
+    ArrayPtr rounded = fedToB_[inB.value];
+    if (factors_.has(ofA))
+      rounded = factors_.toA(ofA, share(RealValues(comparison_.model(SideB), ofB, *rounded).toFloat32()));
+    rounded = convertValue(comparison_.model(SideB), ofB, rounded, a_.tensors[id]);
     return rounded ? laidOutLike(comparison_, rounded, *exact) : exact;
   }
 
   const Comparison& comparison_;
+  const ChannelFactors& factors_;
   const SubgraphMatch& match_;
   Both<const Machine*> finished_;
   std::span<TensorError> probes_;
@@ -148,9 +156,10 @@ void addValues(ErrorStats& stats, const Comparison& comparison, Both<TensorRef> 
   stats.largest = stats.squaredErrors = stats.sumOfErrors = std::numeric_limits<double>::infinity();
 }
 
-void addLocalErrors(const Comparison& comparison, const SubgraphMatch& match, Both<const Machine*> finished,
-                    Both<Machine*> scratch, std::span<TensorError> probes, const Progress& progress) {
-  LocalErrors(comparison, match, finished, probes).measure(scratch, progress);
+void addLocalErrors(const Comparison& comparison, const ChannelFactors& factors, const SubgraphMatch& match,
+                    Both<const Machine*> finished, Both<Machine*> scratch, std::span<TensorError> probes,
+                    const Progress& progress) {
+  LocalErrors(comparison, factors, match, finished, probes).measure(scratch, progress);
 }
 
 }  // namespace flatlens

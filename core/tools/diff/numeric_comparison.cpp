@@ -17,7 +17,8 @@ constexpr double sqnrOfQuantization = 20;
 class NumberComparer {
  public:
   NumberComparer(const Comparison& comparison, const PairedInputs& inputs, const NumericOptions& options)
-      : comparison_(comparison), inputs_(inputs), options_(options) {
+      : comparison_(comparison), inputs_(inputs), options_(options), factors_(comparison) {
+    result_.rescaledTensors = factors_.tensorCount();
     RunOptions keepingAll = options.run;
     keepingAll.keepAllValues = true;
     for (const Side side : bothSides) {
@@ -66,7 +67,7 @@ class NumberComparer {
       entry->second = findProbes(comparison_, match, match.ids[SideB] == inputs_.entryPoints()[SideB].subgraph);
     for (TensorError& probe : entry->second) {
       progress.throwIfCancelled();
-      const Both<ArrayPtr> values{machines_[SideA]->value(probe.tensors[SideA]),
+      const Both<ArrayPtr> values{factors_.toB(probe.tensors[SideA], machines_[SideA]->value(probe.tensors[SideA])),
                                   machines_[SideB]->value(probe.tensors[SideB])};
       addValues(probe.accumulated, comparison_, probe.tensors, values);
       if (options_.keepValues && !probe.values[SideA]) probe.values = values;
@@ -76,7 +77,7 @@ class NumberComparer {
       else
         misshapenOutputs_.insert(probe.tensors);
     }
-    addLocalErrors(comparison_, match, {machines_[SideA].get(), machines_[SideB].get()},
+    addLocalErrors(comparison_, factors_, match, {machines_[SideA].get(), machines_[SideB].get()},
                    {scratch_[SideA].get(), scratch_[SideB].get()}, entry->second, progress);
   }
 
@@ -120,18 +121,23 @@ class NumberComparer {
       if (seen.insert(tensors[index].op()).second) result_.ranking.push_back(index);
   }
 
-  bool diverges(const TensorError& tensor) const {
-    if (options_.limits.isSet()) return !options_.limits.allow(tensor.accumulated);
-    const bool alike =
-        storeAlike(comparison_.model(SideA)[tensor.tensors[SideA]], comparison_.model(SideB)[tensor.tensors[SideB]]);
-    return tensor.accumulated.sqnr() < (alike ? sqnrOfFloatRounding : sqnrOfQuantization);
+  std::optional<size_t> findFirstDivergence() const {
+    // What follows a tensor that is rounded otherwise carries its rounding.
+    bool allAlike = true;
+    for (size_t i = 0; i < result_.tensors.size(); ++i) {
+      const TensorError& tensor = result_.tensors[i];
+      allAlike &=
+          storeAlike(comparison_.model(SideA)[tensor.tensors[SideA]], comparison_.model(SideB)[tensor.tensors[SideB]]);
+      if (options_.limits.isSet() ? !options_.limits.allow(tensor.accumulated)
+                                  : tensor.accumulated.sqnr() < (allAlike ? sqnrOfFloatRounding : sqnrOfQuantization))
+        return i;
+    }
+    return std::nullopt;
   }
 
   void judge() {
     const std::vector<TensorError>& tensors = result_.tensors;
-    if (const auto first = std::ranges::find_if(tensors, [&](const TensorError& tensor) { return diverges(tensor); });
-        first != tensors.end())
-      result_.firstDivergence = first - tensors.begin();
+    result_.firstDivergence = findFirstDivergence();
 
     const Both<EntryPoint>& entries = inputs_.entryPoints();
     const SubgraphMatch& match = *comparison_.matching.find(SideA, entries[SideA].subgraph);
@@ -148,6 +154,7 @@ class NumberComparer {
   const Comparison& comparison_;
   const PairedInputs& inputs_;
   const NumericOptions& options_;
+  const ChannelFactors factors_;
   Both<std::unique_ptr<Machine>> machines_;
   Both<std::unique_ptr<Machine>> scratch_;
   std::map<SubgraphId, std::vector<TensorError>> probes_;  ///< by subgraph of B

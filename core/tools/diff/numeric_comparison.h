@@ -57,6 +57,7 @@ struct NumericComparison {
   std::optional<size_t> firstDivergence;
   std::vector<TopAgreement> agreements;  ///< for outputs that look like the scores of classes
   std::vector<Blame> blame;              ///< of B's tensors, where it is quantized in another way than A
+  size_t rescaledTensors = 0;            ///< of A, whose values were given the factors that B's channels have
   int64_t uncomparedOutputs = 0;         ///< without a partner, or of another shape
   /// Whether all outputs were compared and meet the limits; nothing without limits.
   std::optional<bool> withinLimits;

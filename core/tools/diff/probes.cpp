@@ -111,7 +111,7 @@ bool storeAlike(const Tensor& a, const Tensor& b) {
 
 ArrayPtr convertValue(const Model& model, TensorRef from, const ArrayPtr& value, const Tensor& to) {
   if (!value) return nullptr;
-  if (storeAlike(model[from], to)) return value;
+  if (storeAlike(model[from], to) && !(isInteger(to.type) && isFloat(value->type()))) return value;
   if (!holdsRealValues(value->type()) || !holdsRealValues(to.type)) return nullptr;
   try {
     const RealValues real(model, from, *value);

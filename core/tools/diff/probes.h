@@ -2,6 +2,7 @@
 
 #include "core/model/model.h"
 #include "core/tensor/array.h"
+#include "core/tools/diff/channel_factors.h"
 #include "core/tools/diff/numeric_comparison.h"
 
 namespace flatlens {
@@ -16,8 +17,9 @@ void addValues(ErrorStats& stats, const Comparison& comparison, Both<TensorRef> 
 
 /// Runs the operators of two matched subgraphs one by one on A's values, and adds to the probes' `local`.
 /// `finished` have run a sample and kept all values; `scratch` are machines of the same models, free to use.
-void addLocalErrors(const Comparison& comparison, const SubgraphMatch& match, Both<const Machine*> finished,
-                    Both<Machine*> scratch, std::span<TensorError> probes, const Progress& progress);
+void addLocalErrors(const Comparison& comparison, const ChannelFactors& factors, const SubgraphMatch& match,
+                    Both<const Machine*> finished, Both<Machine*> scratch, std::span<TensorError> probes,
+                    const Progress& progress);
 
 /// Empty unless B is quantized, and in another way than A.
 std::vector<Blame> findBlame(const Comparison& comparison, const PairedInputs& inputs, const Progress& progress);
@@ -25,7 +27,7 @@ std::vector<Blame> findBlame(const Comparison& comparison, const PairedInputs& i
 /// Whether the same stored elements mean the same real values in both.
 bool storeAlike(const Tensor& a, const Tensor& b);
 
-/// A value of tensor `from` as `to` would hold the same real numbers. Null when it cannot hold them.
+/// A value of tensor `from`, or its real numbers, as `to` would hold them. Null when it cannot hold them.
 ArrayPtr convertValue(const Model& model, TensorRef from, const ArrayPtr& value, const Tensor& to);
 
 /// The value's elements in the order and shape of `like`'s, or null when they do not correspond. With `mayTranspose`,

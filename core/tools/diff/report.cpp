@@ -100,6 +100,10 @@ std::vector<std::string> numericSummary(const Comparison& comparison, const Nume
       fmt::format("Compared {} on {}.", counted(numbers.tensors.size(), "tensor"), counted(numbers.samples, "sample")));
   lines.push_back(ofA == ofB ? fmt::format("Both ran on the target {}.", ofA->name)
                              : fmt::format("A ran on the target {}, and B on {}.", ofA->name, ofB->name));
+  if (numbers.rescaledTensors > 0)
+    lines.push_back(fmt::format(
+        "In {}, B scales the channels otherwise and its next layers undo that. A's values are scaled alike.",
+        counted(numbers.rescaledTensors, "tensor")));
   if (!numbers.ranking.empty()) {
     const TensorError& worst = numbers.tensors[numbers.ranking.front()];
     lines.push_back(

@@ -85,6 +85,7 @@ void addNumbers(ReportJson& json, const NumericComparison& numbers) {
   json["first_divergence"] = referenceJson(
       numbers.firstDivergence ? EntityRef(numbers.tensors[*numbers.firstDivergence].tensors[SideB]) : EntityRef());
   json["top1"] = std::move(agreements);
+  json["rescaled_tensors"] = numbers.rescaledTensors;
   json["uncompared_outputs"] = numbers.uncomparedOutputs;
   json["within_limits"] = numbers.withinLimits ? ReportJson(*numbers.withinLimits) : ReportJson();
 }

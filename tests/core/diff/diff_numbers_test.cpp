@@ -99,6 +99,55 @@ class DiffNumbersTest : public QObject {
     QVERIFY(std::isinf(stats.sqnr()) && stats.sqnr() < 0);
   }
 
+  void saturationIsCountedWhereFloatsMissTheEndsOfTheRange() {
+    ModelBuilder builder;
+    const TensorRef real{SubgraphId(0), builder.tensor("", {ElementType::Float32, {2}})};
+    for (int steps = 1; steps < 50; ++steps) {
+      const TensorRef narrow{SubgraphId(0), builder.tensor("", {ElementType::Int8, {2}}, {{0.013F * steps}, {-100}})};
+      const Model& model = builder.model();
+      ErrorStats stats;
+      stats.add({model, real, Array::of({2}, std::vector<float>{-1000, 1000})},
+                {model, narrow, Array::of({2}, std::vector<int8_t>{-128, 127})}, model[narrow]);
+      QCOMPARE(stats.saturation(), 1.0);
+    }
+  }
+
+  void channelsThatAreScaledApartAreNoError() {
+    const std::string path = folder_.filePath("equalized.tflite").toStdString(),
+                      pictures = sourcePath("resources/samples/digits");
+    QCOMPARE(runFlatlens({"quantize", QString::fromStdString(sourcePath("resources/samples/digits_float.tflite")),
+                          "--input", QString::fromStdString(pictures), "-o", QString::fromStdString(path)})
+                 .status,
+             0);
+    const Both<Model> models{sampleModel("digits_float.tflite"), *openComparedModel(path).model};
+    for (const Side side : bothSides) {
+      const NumericComparison result = numbers(models[side], models[opposite(side)], {.files = {pictures}});
+      QVERIFY(result.rescaledTensors > 0 && !result.firstDivergence);
+      // Eight bits give some 48 dB to values that fill their range.
+      QVERIFY(result.tensors[result.ranking.at(0)].local.sqnr() > 30);
+    }
+  }
+
+  void aFactorThatNothingUndoesIsAnError() {
+    const Model original = sampleModel("digits_float.tflite"), quantized = sampleModel("digits_int8.tflite");
+    const InputRequest picture{.files = {sourcePath("resources/samples/digit.png")}};
+    QCOMPARE(numbers(original, quantized, picture).rescaledTensors, 0U);
+    int layers = 0;
+    for (const OperatorId op : quantized.subgraphs[SubgraphId(0)].order) {
+      const OperatorRef layer{SubgraphId(0), op};
+      if (!quantized[layer].type().ends_with("CONV_2D")) continue;
+      Model damaged = quantized;
+      for (const TensorId constant : std::span(quantized[layer].inputs).subspan(1))
+        for (int channel = 0; float& scale : damaged.edit(TensorRef{SubgraphId(0), constant}).quantization.scales)
+          scale /= static_cast<float>(1 + channel++ % 3);
+      const NumericComparison result = numbers(original, damaged, picture);
+      QCOMPARE(result.rescaledTensors, 0U);
+      QCOMPARE(result.tensors[result.ranking.at(0)].op(), layer);
+      ++layers;
+    }
+    QCOMPARE(layers, 4);
+  }
+
   void aDamagedQuantizedLayerRanksFirst() {
     const Model original = sampleModel("digits_float.tflite");
     Model damaged = sampleModel("digits_int8.tflite");
