@@ -183,14 +183,17 @@ Array Assembly::finish() const {
   return Array::ofStrings(type_.shape, std::span(reinterpret_cast<const std::string_view*>(data_), count_));
 }
 
+bool isInOrder(const StridedView& view) {
+  int64_t stride = 1;
+  for (size_t axis = view.shape.size(); axis-- > 0; stride *= view.shape[axis])
+    if (view.shape[axis] != 1 && view.strides[axis] != stride) return false;
+  return true;
+}
+
 Array takeView(const Array& array, const StridedView& view, const Shape& shape) {
-  const StridedView dense(view.shape);
-  bool inOrder = elementCount(shape) == array.size();
-  for (size_t axis = 0; axis < view.shape.size(); ++axis)
-    inOrder &= view.shape[axis] == 1 || view.strides[axis] == dense.strides[axis];
-  if (inOrder) return array.reshaped(shape);
+  if (elementCount(shape) == array.size() && isInOrder(view)) return array.reshaped(shape);
   Assembly result({array.type(), shape});
-  result.copy(dense, array, view);
+  result.copy(StridedView(view.shape), array, view);
   return result.finish();
 }
 

@@ -49,6 +49,8 @@ class Assembly {
   uint8_t* data_;
 };
 
+/// Whether its elements follow one another.
+bool isInOrder(const StridedView& view);
 /// The view's elements as an array of that shape, which has as many. Shares the bytes when they are all in order.
 Array takeView(const Array& array, const StridedView& view, const Shape& shape);
 /// Runs of equal length, from each of `starts`, that together fill the shape.

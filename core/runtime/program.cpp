@@ -22,6 +22,14 @@ ArrayPtr cutToDeclared(const ArrayPtr& value, const Tensor& declared) {
   return share(Array({value->type(), shape}, value->bytes()));
 }
 
+Evaluate roundingToMx(Evaluate evaluate, int output) {
+  return [evaluate = std::move(evaluate), output](KernelCall& call) {
+    evaluate(call);
+    call.setOutput(output, roundedToMx(call.outputArray(output), call.declaredOutput(output).type,
+                                       call.outputQuantization(output)));
+  };
+}
+
 }  // namespace
 
 PreparedOperator::PreparedOperator(const OpContext& context, std::span<const ArrayPtr> values, KernelSet kernels,
@@ -35,6 +43,9 @@ PreparedOperator::PreparedOperator(const OpContext& context, std::span<const Arr
   }
   const KernelSetup setup(context, outputTypes, variant);
   evaluate = prepareKernel(setup, kernels);
+  for (int i = 0; i < context.outputCount(); ++i)
+    if (context.op().outputs[i] && isMx(context.declaredOutput(i).type))
+      evaluate = roundingToMx(std::move(evaluate), i);
   holdsForOneRun = setup.readVaryingValue();
   bool foldable = !context.spec().hasEffects;
   for (int i = 0; i < context.inputCount(); ++i) {
@@ -66,9 +77,6 @@ std::vector<ArrayPtr> PreparedOperator::compute(const KernelSetup& setup, Resour
   KernelCall call(setup, outputs, resources, threads);
   call.mayOverwriteInput = mayOverwriteInput;
   evaluate(call);
-  for (int i = 0; i < setup.outputCount(); ++i)
-    if (setup.op().outputs[i] && outputs[i] && isMx(setup.declaredOutput(i).type))
-      outputs[i] = share(roundedToMx(*outputs[i], setup.declaredOutput(i).type, setup.outputQuantization(i)));
   for (int i = 0; i < setup.outputCount() && variant.keepsDeclaredShapes; ++i)
     if (setup.op().outputs[i] && outputs[i]) outputs[i] = cutToDeclared(outputs[i], setup.declaredOutput(i));
   for (const auto& [index, next] : call.nextStates())

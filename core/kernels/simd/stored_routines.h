@@ -228,7 +228,9 @@ class StoredPanel {
 
   void multiplyIntoRows(const StoredProductJob& whole) {
     Floats sums[vectors * stretch];
-    if (whole.channels % lanes != 0) __builtin_memset(sums, 0, sizeof sums);
+    // The last vector of channels is turned whole.
+    for (int64_t channel = whole.channels; channel % lanes != 0; ++channel)
+      for (int64_t v = 0; v < vectors; ++v) sums[v * stretch + channel % stretch] = Floats{};
     for (int64_t first = 0; first < whole.channels; first += stretch) {
       const int64_t end = smaller(first + stretch, whole.channels);
       int64_t done = first;

@@ -49,6 +49,7 @@ class FastKernelsTest : public QObject {
                              "QUANTIZE",
                              "DEQUANTIZE",
                              "CAST",
+                             "TRANSPOSE",
                              "ARG_MAX",
                              "ARG_MIN"})
       QTest::newRow(type) << type;

@@ -20,6 +20,13 @@ SingleOperator RandomOperators::next(const std::string& type) {
     return SingleOperator(type, Record("ReducerOptions"))
         .input(values(Float32, {extent(1), extent(1), channelCount() + 1}))
         .input(Array::of<int32_t>({2}, {2, pick({1, 2})}));
+  if (type == "TRANSPOSE") {
+    std::vector<int32_t> order{0, 1, 2, 3};
+    std::ranges::shuffle(order, random_);
+    return SingleOperator(type)
+        .input(values(pick({Float32, Int8, Int16}), {between(2, 5), between(2, 70), between(2, 9), between(1, 40)}))
+        .input(Array::of({4}, order));
+  }
   if (type == "QUANTIZE") return quantize();
   if (type == "DEQUANTIZE" || type == "CAST") {
     const ElementType bytes = pick({Int8, UInt8});

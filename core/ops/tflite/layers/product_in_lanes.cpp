@@ -11,9 +11,9 @@ bool ProductInLanes::repays(const MatrixProduct& product, const simd::Routines& 
 }
 
 void ProductInLanes::operator()(const Operands& operands, ThreadPool& threads) const {
-  // Whole tiles and whole vectors.
-  constexpr int64_t taskChannels = 48;
   const int64_t width = panelWidth(*routines), rows = product.rows, depth = product.depth, columns = product.columns;
+  // Four dozen are whole tiles and whole vectors. With smaller tasks, threads end closer together.
+  const int64_t taskChannels = threads.threadCount() == 1 || depth <= 256 ? 48 : depth < 1024 ? 24 : 12;
   const int64_t bands = divideUp(rows, width), bandTasks = divideUp(columns, taskChannels);
   spreadTasks(
       threads, product.batches() * bands * bandTasks, product.batches() * rows * depth * columns / 8, [&](Tasks tasks) {

@@ -2,6 +2,7 @@
 
 #include "core/kernels/moving.h"
 #include "core/kernels/shape_math.h"
+#include "core/kernels/simd/instruction_sets.h"
 #include "core/kernels/strided_view.h"
 #include "core/ops/catalog.h"
 #include "core/ops/expectations.h"
@@ -48,6 +49,21 @@ OutputTypes tileRule(const OpContext& c) {
 
 Evaluate prepareTranspose(const KernelSetup& setup) {
   return takingView(StridedView(setup.shape(0)).permuted(setup.integers(1)));
+}
+
+/// Threads share the longest axis. In a transformer that is the tokens, as in the layers around it.
+Evaluate fastTranspose(const KernelSetup& setup, const simd::Routines& /*routines*/) {
+  const StridedView from = StridedView(setup.shape(0)).permuted(setup.integers(1)), to(from.shape);
+  if (setup.type(0) == ElementType::String || isInOrder(from)) return {};
+  const auto axis = static_cast<int>(std::ranges::max_element(to.shape) - to.shape.begin());
+  return [from, to, axis](KernelCall& call) {
+    const Elements source(call.value(0));
+    Assembly result(call.outputArray());
+    fast::spread(call.threads(), to.shape[axis], call.value(0).size(), [&](int64_t begin, int64_t end) {
+      result.copy(StridedView(to).narrow(axis, begin, end - begin), source,
+                  StridedView(from).narrow(axis, begin, end - begin));
+    });
+  };
 }
 
 Evaluate prepareReverse(const KernelSetup& setup) {
@@ -111,6 +127,7 @@ const Family rearrangements([](Catalog& ops) {
   using enum ElementType;
   ops.add("TRANSPOSE", Category::Shape, {"input", "permutation"}, "TransposeOptions", "Reorders the axes.")
       .computes(transposeRule, {anyType, prepareTranspose})
+      .fast(fastTranspose)
       .has(Trait::KeepsScale)
       .has(Trait::Transposes)
       .versions({"1.6", since("1.14", takes<Int8>), since("1.15", takes<Bool>), since("2.3", hasRankAbove<4>),
