@@ -12,7 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-ROUNDS = 7
+# MiniLM's are short, and its two times are close.
+ROUNDS = {"int8": 7, "int4": 7, "minilm": 35}
 TOKENS = 33
 # Two prefills of 128, of which the second needs no preparing.
 PROMPT = "word" + " word" * 256
@@ -71,6 +72,13 @@ def ours(folder: Path, path: Path, threads: int) -> dict[str, float]:
     }
 
 
+def peak_with_full_cache(folder: Path, path: Path, threads: int) -> float:
+    words = ["--tokenizer", folder / "decoder", "--raw", "--prompt", "word" + " word" * 1020, f"--threads={threads}"]
+    answer, _, peak = timed("build/flatlens", "generate", path, *words, "--json")
+    assert answer["end"] == "cache"
+    return peak
+
+
 def bandwidth(threads: int) -> float:
     """GB/s at which NumPy reads through memory, on that many threads."""
     blocks = [np.ones(1 << 25, np.int64) for _ in range(threads)]
@@ -114,6 +122,7 @@ def check_answers(folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--models", nargs="+", choices=ROUNDS, default=list(ROUNDS))
     parser.add_argument("--peer", type=int)
     parser.add_argument("--launched", type=float)
     arguments = parser.parse_args()
@@ -122,14 +131,18 @@ def main() -> None:
         return litert_times(str(folder), arguments.peer, arguments.launched)
     check_answers(folder)
     for threads in 1, 2:
-        for name in "int8", "int4", "minilm":
+        for name in arguments.models:
             path = folder / f"{name}.tflite"
             # The two take turns, so that a busy spell of the machine falls on both.
-            rounds = [(ours(folder, path, threads), theirs(path, threads)) for _ in range(ROUNDS)]
+            rounds = [(ours(folder, path, threads), theirs(path, threads)) for _ in range(ROUNDS[name])]
             best = {key: np.min([(own[key], peer[key]) for own, peer in rounds], axis=0) for key in rounds[0][0]}
             cells = [f"{key}: {own:.1f} / {peer:.1f} = {own / peer:.2f}" for key, (own, peer) in best.items()]
             if "decode" in best:
+                cells.append(f"peak with a full cache: {peak_with_full_cache(folder, path, threads):.1f}")
                 cells.append(f"{path.stat().st_size / best['decode'][0] / 1e6:.0f} GB/s of {bandwidth(threads):.0f}")
+            else:
+                ratios = [own["serving_default"] / peer["serving_default"] for own, peer in rounds]
+                cells.append(f"quartiles of the rounds' ratios: {np.percentile(ratios, [25, 50, 75]).round(2)}")
             print(f"| {name} | {threads} | {' | '.join(cells)} |", flush=True)
     return None
 
