@@ -46,6 +46,16 @@ def test_classifiers_keep_their_accuracy(flatlens, shared, tmp_path, name, flags
     assert score["agreement"] >= agreement
     assert score["bytes"] <= size
 
+    # Factors of channels, also through a folded MUL and a HARD_SWISH, must not pass for errors, which would be near 0 dB.
+    picture = min(path for path in (folder / "pictures/test").rglob("*") if path.is_file())
+    report = json.loads(
+        flatlens(
+            "diff", folder / f"{name}.tflite", result, "-i", picture, "--std=255", "--run", "--json", status=1
+        ).stdout
+    )
+    errors = [tensor["local"] for tensor in report["tensors"] if tensor["local"]]
+    assert min(error["sqnr_db"] for error in errors if error["saturation"] == 0) > 10
+
 
 def float_models(shared):
     for path in sorted((shared / "corpus/real").rglob("*.tflite")):

@@ -3,21 +3,23 @@
 #include "core/model/connections.h"
 #include "core/rewrite/float_twin.h"
 #include "core/rewrite/hard_swish.h"
+#include "core/tools/check/validator.h"
 #include "core/tools/quantize/channel_regions.h"
 #include "core/tools/quantize/rounding.h"
 
 namespace flatlens {
 namespace {
 
-/// Scales one subgraph of A's float twin, region after region, to the weights of B.
+/// Scales one subgraph of a side's float twin, region after region, to the weights of the other side.
 class FactorFinder {
  public:
-  FactorFinder(const Comparison& comparison, const SubgraphMatch& match, Model& twin)
-      : b_(comparison.model(SideB)),
+  FactorFinder(const Comparison& comparison, const SubgraphMatch& match, Side side, Model& twin)
+      : side_(side),
+        other_(comparison.model(opposite(side))),
         match_(match),
-        graphOfB_(b_.subgraphs[match.ids[SideB]]),
-        connectionsOfB_(graphOfB_),
-        writer_(twin, match.ids[SideA]) {}
+        otherGraph_(other_.subgraphs[match.ids[opposite(side)]]),
+        otherConnections_(otherGraph_),
+        writer_(twin, match.ids[side]) {}
 
   std::map<TensorRef, std::vector<float>> run() {
     const std::vector<ChannelRegion> regions = findChannelRegions(writer_);
@@ -28,33 +30,38 @@ class FactorFinder {
 
     const std::vector<double> before = misfits();
     std::map<TensorRef, std::vector<float>> found;
+    std::set<const ChannelRegion*> seen;
     for (const OperatorId op : writer_.graph.order) {
       const ChannelRegion* region = written.contains(op) ? written[op] : nullptr;
-      if (!region || found.contains({writer_.id, region->tensors[0]})) continue;
+      if (!region || !seen.insert(region).second) continue;
       const std::optional<std::vector<float>> factors = fit(*region, op);
-      if (!factors) continue;
+      // Rounding the weights explains as much.
+      const auto isNearOne = [](float factor) { return std::abs(factor - 1) < 0.01F; };
+      if (!factors || std::ranges::all_of(*factors, isNearOne)) continue;
       scaleRegion(writer_, *region, *factors);
       for (const TensorId tensor : region->tensors) found[{writer_.id, tensor}] = *factors;
     }
-    // A factor that is undone brings two layers nearer to B's. One that is not only moves the misfit to the next.
+    // A factor that is undone brings two layers nearer to the others. One that is not only moves the misfit to the
+    // next.
     int gained = 0;
-    for (size_t i = 0; const double after : misfits()) gained += (after < before[i] / 2) - (after > before[i] * 2), ++i;
+    const std::vector<double> after = misfits();
+    for (size_t i = 0; i < after.size(); ++i) gained += (after[i] < before[i] / 2) - (after[i] > before[i] * 2);
     if (gained < 2) found.clear();
     return found;
   }
 
  private:
-  /// The real values of B's constant in that place, if it has as many.
-  std::optional<Array> constantOfB(OperatorId id, size_t input) const {
+  /// The real values of the other side's constant in that place.
+  std::optional<Array> otherConstant(OperatorId id, size_t input) const {
     const Operator& op = writer_.graph.operators[id];
-    const Operator* partner = graphOfB_.operators.find(match_.operators.partner(SideA, id));
+    const Operator* partner = otherGraph_.operators.find(match_.operators.partner(side_, id));
     if (!partner)
-      partner = graphOfB_.operators.find(connectionsOfB_.producer(match_.tensors.partner(SideA, op.outputs[0])));
+      partner = otherGraph_.operators.find(otherConnections_.producer(match_.tensors.partner(side_, op.outputs[0])));
     if (!partner || partner->type() != op.type() || input >= partner->inputs.size()) return std::nullopt;
-    const TensorRef ref{match_.ids[SideB], partner->inputs[input]};
-    const Tensor* tensor = b_.find(ref);
-    if (!tensor || !b_.isConstant(*tensor) || !holdsRealValues(tensor->type)) return std::nullopt;
-    return RealValues(b_, ref, decodeConstant(b_, *tensor)).toFloat32();
+    const TensorRef ref{match_.ids[opposite(side_)], partner->inputs[input]};
+    const Tensor* tensor = other_.find(ref);
+    if (!tensor || !other_.isConstant(*tensor) || !holdsRealValues(tensor->type)) return std::nullopt;
+    return RealValues(other_, ref, decodeConstant(other_, *tensor)).toFloat32();
   }
 
   /// By least squares, over the constants with which that operator writes the region.
@@ -64,8 +71,8 @@ class FactorFinder {
     for (const Absorber& absorber : region.absorbers) {
       if (absorber.op != op || absorber.divides) continue;
       const Array own = writer_.value(writer_.graph.operators[op].inputs[absorber.input]);
-      std::optional<Array> other = constantOfB(op, absorber.input);
-      // B has folded such a multiplication into the next layers.
+      std::optional<Array> other = otherConstant(op, absorber.input);
+      // The other side has folded such a multiplication into the next layers.
       if (!other && std::ranges::count(region.multipliers, op) > 0) other = Array::of<float>({}, {1});
       if (!other || (own.size() != other->size() && own.size() != 1 && other->size() != 1)) return std::nullopt;
       const std::span<const float> a = own.values<float>(), b = other->values<float>();
@@ -83,13 +90,13 @@ class FactorFinder {
     return factors;
   }
 
-  /// For each layer's weights, their squared distance from B's.
+  /// For each layer's weights, their squared distance from the other side's.
   std::vector<double> misfits() const {
     std::vector<double> distances;
     for (const OperatorId op : writer_.graph.order) {
       const std::vector<TensorId>& inputs = writer_.graph.operators[op].inputs;
       if (!isWeightedLayer(writer_.model, {writer_.id, op})) continue;
-      const std::optional<Array> other = constantOfB(op, 1);
+      const std::optional<Array> other = otherConstant(op, 1);
       const Array own = writer_.reals(inputs[1]);
       double& distance = distances.emplace_back();
       if (!other || other->size() != own.size()) continue;
@@ -99,48 +106,54 @@ class FactorFinder {
     return distances;
   }
 
-  const Model& b_;
+  Side side_;
+  const Model& other_;
   const SubgraphMatch& match_;
-  const Subgraph& graphOfB_;
-  Connections connectionsOfB_;
+  const Subgraph& otherGraph_;
+  Connections otherConnections_;
   GraphWriter writer_;
 };
 
 }  // namespace
 
-ChannelFactors::ChannelFactors(const Comparison& comparison) : a_(comparison.model(SideA)) {
-  const Model& b = comparison.model(SideB);
-  if (mixesLayouts(a_, b) || !(hasQuantizedActivations(a_) || hasQuantizedActivations(b)) ||
-      std::ranges::count(comparison.changes, ChangeKind::Weights, &Change::kind) < 2)
+ChannelFactors::ChannelFactors(const Comparison& comparison)
+    : comparison_(comparison), side_(hasQuantizedActivations(comparison.model(SideB)) ? SideA : SideB) {
+  const Model &own = comparison.model(side_), &other = comparison.model(opposite(side_));
+  if (mixesLayouts(own, other) || !hasQuantizedActivations(other) ||
+      std::ranges::count(comparison.changes, ChangeKind::Weights, &Change::kind) < 2 ||
+      std::ranges::count(checkModel(own), Severity::Error, &Problem::severity) > 0)
     return;
   try {
-    Model twin = floatTwin(a_);
-    // Factors pass through a HARD_SWISH where B has written it out.
+    Model twin = floatTwin(own);
+    // Factors pass through a HARD_SWISH where the other side has written it out.
     replaceOperators(twin, [&](GraphWriter& writer, OperatorId id, const Operator& op) {
-      const EntityRef partner = comparison.matching.partner(SideA, OperatorRef{writer.id, id});
+      const EntityRef partner = comparison.matching.partner(side_, OperatorRef{writer.id, id});
       const auto* ref = std::get_if<OperatorRef>(&partner);
-      return (!ref || b[*ref].type() != op.type()) && writeHardSwishAsProduct(writer, op, true);
+      return (!ref || other[*ref].type() != op.type()) && writeHardSwishAsProduct(writer, op, true);
     });
     for (const SubgraphMatch& match : comparison.matching.subgraphs())
-      factors_.merge(FactorFinder(comparison, match, twin).run());
-    std::erase_if(factors_, [&](const auto& entry) { return !a_.find(entry.first); });
+      factors_.merge(FactorFinder(comparison, match, side_, twin).run());
+    std::erase_if(factors_, [&](const auto& entry) { return !own.find(entry.first); });
+    // The twin has no conversions.
+    for (const SubgraphId id : own.subgraphs.ids())
+      for (const OperatorId opId : own.subgraphs[id].order)
+        if (const Operator& op = own[OperatorRef{id, opId}];
+            (opSpec(op).has(Trait::Quantizes) || opSpec(op).has(Trait::Dequantizes)) &&
+            factors_.contains({id, op.inputs[0]}))
+          factors_[{id, op.outputs[0]}] = factors_[{id, op.inputs[0]}];
   } catch (const Error&) {
     // Running the models names what is wrong with them.
     factors_.clear();
   }
 }
 
-ArrayPtr ChannelFactors::toB(TensorRef ofA, const ArrayPtr& value) const { return scaled(ofA, value, false); }
-ArrayPtr ChannelFactors::toA(TensorRef ofA, const ArrayPtr& value) const { return scaled(ofA, value, true); }
-
-ArrayPtr ChannelFactors::scaled(TensorRef ofA, const ArrayPtr& value, bool divides) const {
-  const auto found = factors_.find(ofA);
-  if (!value || found == factors_.end()) return value;
-  const std::vector<float>& factors = found->second;
-  Array reals = RealValues(a_, ofA, *value).toFloat32().clone();
+ArrayPtr ChannelFactors::forOtherSide(Side side, Both<TensorRef> tensors, const ArrayPtr& value) const {
+  if (!value || !has(tensors)) return value;
+  const std::vector<float>& factors = factors_.at(tensors[side_]);
+  Array reals = RealValues(comparison_.model(side), tensors[side], *value).toFloat32().clone();
   for (size_t i = 0; float& real : reals.writable<float>()) {
     const float factor = factors[i++ % factors.size()];
-    real = divides ? real / factor : real * factor;
+    real = side == side_ ? real * factor : real / factor;
   }
   return share(std::move(reals));
 }

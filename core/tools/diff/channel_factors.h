@@ -6,24 +6,21 @@
 
 namespace flatlens {
 
-/// Quantizers scale the channels of a tensor apart, and the layers that read it undo that. B's values are then A's
-/// times a factor for each channel, which is no error.
+/// Quantizers scale the channels of a tensor apart, and the layers that read it undo that. One model's values are then
+/// the other's times a factor for each channel, which is no error.
 class ChannelFactors {
  public:
   /// Finds them from the weights. Factors that the next layers do not undo are an error, and are left out.
   explicit ChannelFactors(const Comparison& comparison);
 
-  size_t tensorCount() const { return factors_.size(); }
-  /// A value of A's tensor as B would have it, in FLOAT32, or else the value itself.
-  ArrayPtr toB(TensorRef ofA, const ArrayPtr& value) const;
-  ArrayPtr toA(TensorRef ofA, const ArrayPtr& value) const;
-  bool has(TensorRef ofA) const { return factors_.contains(ofA); }
+  bool has(Both<TensorRef> tensors) const { return factors_.contains(tensors[side_]); }
+  /// A value of one side's tensor as the other would have it, in FLOAT32. Without factors, the value itself.
+  ArrayPtr forOtherSide(Side side, Both<TensorRef> tensors, const ArrayPtr& value) const;
 
  private:
-  ArrayPtr scaled(TensorRef ofA, const ArrayPtr& value, bool divides) const;
-
-  const Model& a_;
-  std::map<TensorRef, std::vector<float>> factors_;
+  const Comparison& comparison_;
+  Side side_;                                        ///< the one in floats, if there is one
+  std::map<TensorRef, std::vector<float>> factors_;  ///< that its tensors have on the other side
 };
 
 }  // namespace flatlens

@@ -68,7 +68,8 @@ class LocalErrors {
       const ArrayPtr own = finished[SideB]->value(b);
       const ArrayPtr value =
           own ? laidOutLike(comparison,
-                            convertValue(comparison.model(SideA), a, factors.toB(a, finished[SideA]->value(a)),
+                            convertValue(comparison.model(SideA), a,
+                                         factors.forOtherSide(SideA, probe.tensors, finished[SideA]->value(a)),
                                          b_.tensors[b.id]),
                             *own)
               : nullptr;
@@ -94,10 +95,11 @@ class LocalErrors {
       const auto [a, b] = probe.tensors;
       if (!probe.producer || (opSpec(b_.operators[probe.producer]).has(Trait::Dequantizes) && rounds_)) continue;
       const bool sameStep = rounds_ && match_.tensors.partner(SideB, b.id) == a.id;
-      addValues(
-          probe.local, comparison_, probe.tensors,
-          {factors_.toB(a, sameStep && resultsOfA[a.id.value] ? resultsOfA[a.id.value] : finished_[SideA]->value(a)),
-           resultsOfB[b.id.value]});
+      addValues(probe.local, comparison_, probe.tensors,
+                {factors_.forOtherSide(
+                     SideA, probe.tensors,
+                     sameStep && resultsOfA[a.id.value] ? resultsOfA[a.id.value] : finished_[SideA]->value(a)),
+                 resultsOfB[b.id.value]});
     }
   }
 
@@ -110,11 +112,9 @@ class LocalErrors {
     TensorId inB = partner && input < partner->inputs.size() ? partner->inputs[input] : TensorId();
     if (!inB || counterparts_[inB.value] != id) inB = match_.tensors.partner(SideA, id);
     if (!inB || counterparts_[inB.value] != id) return exact;
-    const TensorRef ofA{match_.ids[SideA], id}, ofB{match_.ids[SideB], inB};
-    ArrayPtr rounded = fedToB_[inB.value];
-    if (factors_.has(ofA))
-      rounded = factors_.toA(ofA, share(RealValues(comparison_.model(SideB), ofB, *rounded).toFloat32()));
-    rounded = convertValue(comparison_.model(SideB), ofB, rounded, a_.tensors[id]);
+    const Both<TensorRef> tensors{TensorRef{match_.ids[SideA], id}, TensorRef{match_.ids[SideB], inB}};
+    const ArrayPtr rounded = convertValue(comparison_.model(SideB), tensors[SideB],
+                                          factors_.forOtherSide(SideB, tensors, fedToB_[inB.value]), a_.tensors[id]);
     return rounded ? laidOutLike(comparison_, rounded, *exact) : exact;
   }
 

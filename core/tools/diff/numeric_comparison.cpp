@@ -18,7 +18,6 @@ class NumberComparer {
  public:
   NumberComparer(const Comparison& comparison, const PairedInputs& inputs, const NumericOptions& options)
       : comparison_(comparison), inputs_(inputs), options_(options), factors_(comparison) {
-    result_.rescaledTensors = factors_.tensorCount();
     RunOptions keepingAll = options.run;
     keepingAll.keepAllValues = true;
     for (const Side side : bothSides) {
@@ -67,8 +66,9 @@ class NumberComparer {
       entry->second = findProbes(comparison_, match, match.ids[SideB] == inputs_.entryPoints()[SideB].subgraph);
     for (TensorError& probe : entry->second) {
       progress.throwIfCancelled();
-      const Both<ArrayPtr> values{factors_.toB(probe.tensors[SideA], machines_[SideA]->value(probe.tensors[SideA])),
-                                  machines_[SideB]->value(probe.tensors[SideB])};
+      const Both<ArrayPtr> values{
+          factors_.forOtherSide(SideA, probe.tensors, machines_[SideA]->value(probe.tensors[SideA])),
+          machines_[SideB]->value(probe.tensors[SideB])};
       addValues(probe.accumulated, comparison_, probe.tensors, values);
       if (options_.keepValues && !probe.values[SideA]) probe.values = values;
       if (!probe.isOutput || !values[SideA] || !values[SideB]) continue;
@@ -101,7 +101,9 @@ class NumberComparer {
       if (probe.producer)
         for (const SubgraphCall& call : calledSubgraphs(comparison_.model(SideB)[probe.op()]))
           collectTensors(call.subgraph);
-      if (probe.accumulated.count > 0) result_.tensors.push_back(std::move(probe));
+      if (probe.accumulated.count == 0) continue;
+      result_.rescaledTensors += factors_.has(probe.tensors);
+      result_.tensors.push_back(std::move(probe));
     }
   }
 
