@@ -18,7 +18,8 @@ class Tasks {
   bool take(int64_t& task) {
     for (; passed_ < shares_.size(); ++passed_) {
       Share& share = shares_[(own_ + passed_) % shares_.size()];
-      if ((task = share.next.fetch_add(1, std::memory_order_relaxed)) < share.end) return true;
+      task = share.next.fetch_add(1, std::memory_order_relaxed);
+      if (task < share.end) return true;
     }
     return false;
   }

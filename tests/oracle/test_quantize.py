@@ -46,7 +46,7 @@ def test_classifiers_keep_their_accuracy(flatlens, shared, tmp_path, name, flags
     assert score["agreement"] >= agreement
     assert score["bytes"] <= size
 
-    # Factors of channels, also through a folded MUL and a HARD_SWISH, must not pass for errors, which would be near 0 dB.
+    # Factors of channels, also through a folded MUL and a HARD_SWISH, must not pass for errors, at about 0 dB.
     picture = min(path for path in (folder / "pictures/test").rglob("*") if path.is_file())
     report = json.loads(
         flatlens(

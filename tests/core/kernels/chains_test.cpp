@@ -125,9 +125,8 @@ class ChainsTest : public QObject {
     const auto outcome = [&](Machine& machine) {
       std::vector<std::vector<uint32_t>> bits;
       // With copies that only the machine holds.
-      std::vector<ArrayPtr> inputs;
-      for (const ArrayPtr& input : drawn.inputs)
-        inputs.push_back(share(Array(input->arrayType(), Bytes::copyOf(input->bytes().text()))));
+      std::vector<ArrayPtr> inputs = drawn.inputs;
+      for (ArrayPtr& input : inputs) input = share(input->clone());
       machine.start(SubgraphId(0), std::exchange(inputs, {}));
       machine.run();
       for (const ArrayPtr& output : machine.state().outputs) bits.push_back(bitsOf(*output));
